@@ -1,0 +1,39 @@
+project(
+  'xpufs',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DXPUFS_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+glib = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
+fuse = dependency('fuse3', version: '>= 3.14', include_type: 'system')
+
+subdir('src')
+subdir('fs')
+subdir('backends')
+
+# The programs are made here, so that they lie side by side at the top of the build directory.
+xpufs = executable('xpufs', fs_sources, dependencies: [runtime, fuse])
+
+workers = []
+foreach name, backend : backends
+  workers += executable(
+    'xpufs-' + name,
+    dependencies: [worker_loop, backend],
+    # Drivers bring their own fault handlers, and never free what they hold.
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
+
+subdir('tests')

@@ -1,0 +1,68 @@
+/* The names that users make: a tree of folders, buffers, programs and stored files. */
+#pragma once
+
+#include "base/auto.h"
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+#include <time.h>
+
+enum entry_kind {
+	ENTRY_FOLDER,
+	ENTRY_PROGRAM,	/* a folder; the object is a struct program */
+	ENTRY_BUFFER,	/* struct buffer */
+	ENTRY_DOCUMENT, /* GByteArray: a file in the server's own memory */
+};
+
+struct entry {
+	enum entry_kind kind;
+	unsigned references; /* 0 once only watchers are left, and the object is gone */
+	uint64_t id;	     /* never reused */
+	char *name;
+	struct entry *parent; /* NULL for a root, and once removed */
+	GHashTable *children; /* by name; NULL unless a folder or a program */
+	mode_t permissions;
+	struct timespec accessed, modified, changed;
+	bool removed;
+	void *object;
+	GDestroyNotify destroy_object;
+};
+
+struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *object,
+			   GDestroyNotify destroy_object);
+struct entry *entry_ref(struct entry *entry);
+void entry_unref(struct entry *entry);
+
+/* A watcher keeps the struct readable, but not the object alive. */
+struct entry *entry_watch(struct entry *entry);
+void entry_unwatch(struct entry *entry);
+
+/* Gives `entry` its one name, in place of whatever had that name. The folder holds a reference. */
+void entry_link(struct entry *folder, const char *name, struct entry *entry);
+
+/* Takes away its name, and those of everything below it. */
+void entry_remove(struct entry *entry);
+
+struct entry *entry_child(const struct entry *folder, const char *name);
+
+/* Follows a relative path of `length` bytes. Returns NULL if it leads nowhere. */
+struct entry *entry_find(struct entry *folder, const char *path, size_t length);
+
+/* The topmost folder above `entry`. */
+struct entry *entry_root(struct entry *entry);
+
+/* The path from `top`, which is above `entry`. */
+char *entry_path(const struct entry *entry, const struct entry *top);
+
+/* The folder's entries, sorted by name and borrowed. */
+GPtrArray *entry_list(const struct entry *folder);
+
+/* Visits everything below `folder` that is not a folder, in order of name. */
+void entry_walk(const struct entry *folder, void (*visit)(struct entry *entry, void *data),
+		void *data);
+
+/* Records that the content changed now. */
+void entry_touch(struct entry *entry);
+
+DEFINE_AUTO(entry, entry_unref)

@@ -1,0 +1,77 @@
+#include "base/memfd.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+bool write_fully(int fd, const void *data, size_t size, off_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = TEMP_FAILURE_RETRY(
+			pwrite(fd, (const char *)data + done, size - done, offset + (off_t)done));
+
+		if (count < 0)
+			return false;
+		done += count;
+	}
+	return true;
+}
+
+ssize_t read_fully(int fd, void *data, size_t size, off_t offset)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t count = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)data + done, size - done, offset + (off_t)done));
+
+		if (count < 0)
+			return -1;
+		if (!count)
+			break;
+		done += count;
+	}
+	return (ssize_t)done;
+}
+
+int memfd_holding(GBytes *content, struct error *err)
+{
+	g_auto(owned_fd) fd = memfd_create("xpufs", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	size_t size = 0;
+	const void *data = content ? g_bytes_get_data(content, &size) : NULL;
+
+	if (fd < 0 || !write_fully(fd, data, size, 0)) {
+		error_set(err, errno, "cannot make a memory file: %s", g_strerror(errno));
+		return -1;
+	}
+	return g_steal_fd(&fd);
+}
+
+GBytes *memfd_content(int fd)
+{
+	struct stat status;
+	size_t size = fstat(fd, &status) ? 0 : status.st_size;
+	void *data = g_try_malloc(size);
+	ssize_t count = data ? read_fully(fd, data, size, 0) : 0;
+
+	return g_bytes_new_take(data, MAX(count, 0));
+}
+
+void *memfd_map_new(size_t size, int *fd, struct error *err)
+{
+	g_auto(owned_fd) file = memfd_holding(NULL, err);
+	void *memory = MAP_FAILED;
+
+	if (file < 0)
+		return NULL;
+	/* Sealed, so that no worker can pull pages from under the server. */
+	if (!ftruncate(file, (off_t)size) && !fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK))
+		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	if (memory == MAP_FAILED) {
+		error_set(err, ENOSPC, "cannot map %zu bytes of host memory: %s", size,
+			  g_strerror(errno));
+		return NULL;
+	}
+	*fd = g_steal_fd(&file);
+	return memory;
+}

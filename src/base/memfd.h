@@ -1,0 +1,23 @@
+/* Memory files: how bulk data passes between the server and its workers. */
+#pragma once
+
+#include "base/error.h"
+
+#include <unistd.h>
+
+/* A descriptor that g_auto() closes. */
+typedef int owned_fd;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(owned_fd, close, -1)
+
+/* Returns a new memory file that holds `content`, which may be NULL, or -1. */
+int memfd_holding(GBytes *content, struct error *err);
+
+/* A copy of all that the file holds; empty if it cannot be read. */
+GBytes *memfd_content(int fd);
+
+/* Makes a memory file of a fixed size and maps it. Returns NULL on failure. */
+void *memfd_map_new(size_t size, int *fd, struct error *err);
+
+/* These carry on after short transfers, and set errno on failure. */
+bool write_fully(int fd, const void *data, size_t size, off_t offset);
+ssize_t read_fully(int fd, void *data, size_t size, off_t offset);

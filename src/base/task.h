@@ -1,0 +1,68 @@
+/*
+ * Tasks: pieces of work that take turns on the server's one thread, each on a stack of its own.
+ *
+ * A task runs undisturbed until it calls a function documented as "Waits". Anything may have
+ * changed when that returns, so the caller holds references and checks its conditions again.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct task;
+
+/* Tasks that wait for the same thing. Starts zeroed, and must outlive them. */
+struct waiters {
+	GQueue tasks;
+};
+
+/* Excludes other tasks across waits. Starts zeroed. */
+struct lock {
+	bool held;
+	struct waiters waiters;
+};
+
+void tasks_init(void);
+void tasks_finish(void);
+
+/* Runs every task that is ready, then one turn of the event loop. */
+void tasks_turn(void);
+
+/* Turns until no task is left. */
+void tasks_drain(void);
+
+/* The task starts after the current one waits or ends. */
+void task_start(void (*run)(void *data), void *data);
+
+struct task *task_current(void);
+
+/* Waits until woken. */
+void task_wait(struct waiters *waiters);
+
+/* Waits until woken, or fails with EINTR once the task is cancelled. */
+bool task_wait_cancellable(struct waiters *waiters, struct error *err);
+
+void task_wake_all(struct waiters *waiters);
+
+/* Says that nobody wants the task's result any more. */
+void task_cancel(struct task *task);
+
+/* Cancels every task that there is now. */
+void tasks_cancel_all(void);
+
+/* Fails with EINTR if the current task is cancelled. */
+bool task_is_wanted(struct error *err);
+
+/* Waits while everything else gets a turn. */
+void task_yield(void);
+
+/* Waits until `fd` is readable (true) or the time is up. */
+bool task_wait_readable(int fd, int64_t microseconds);
+
+/* Waits while another thread calls `run`, which must not touch the server's state. */
+void task_offload(void (*run)(void *data), void *data);
+
+/* Waits. */
+void lock_acquire(struct lock *lock);
+void lock_release(struct lock *lock);

@@ -1,0 +1,22 @@
+/* What a context has to tell: its log, its last error and what kernels printed. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+struct journal {
+	GQueue lines;
+	GString *last_error;
+	GString *output;
+};
+
+void journal_init(struct journal *journal);
+void journal_finish(struct journal *journal);
+
+/* `pid` is whose doing it was, or 0. */
+void journal_note(struct journal *journal, pid_t pid, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void journal_error(struct journal *journal, pid_t pid, const struct error *err);
+
+void journal_add_output(struct journal *journal, const char *data, size_t size);
+void journal_append_log(GString *text, const struct journal *journal);

@@ -1,0 +1,300 @@
+#include "device/scheduler.h"
+
+#include "base/loop.h"
+
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_KERNELS_NAMED 4
+
+/* Our own counts, which no kernel can scribble over. */
+struct lane {
+	uint32_t submitted, completed;
+	struct batch *batches[LANE_SLOTS];
+};
+
+struct scheduler {
+	struct worker *worker;
+	struct channel *channel;
+	bool spins;
+	struct lane lanes[LANE_COUNT];
+	int open_lanes;
+	GQueue waiting; /* the queues that have unsent batches */
+	bool may_send;	/* something has changed since they were last tried */
+	unsigned unfinished;
+	unsigned launching;   /* batches on the lanes that hold a launch */
+	struct poller poller; /* added while anything is unfinished */
+	struct waiters progress;
+};
+
+static uint32_t in_flight(const struct lane *lane)
+{
+	return lane->submitted - lane->completed;
+}
+
+static int idle_lane(struct scheduler *scheduler)
+{
+	for (int i = 0; i < scheduler->open_lanes; i++)
+		if (!in_flight(&scheduler->lanes[i]))
+			return i;
+	if (scheduler->open_lanes == LANE_COUNT)
+		return -1;
+	worker_post(scheduler->worker,
+		    (struct call){ .kind = CALL_OPEN_LANE, .index = scheduler->open_lanes });
+	return scheduler->open_lanes++;
+}
+
+/* Returns -1 if the batch has to stay where it is. */
+static int choose_lane(struct scheduler *scheduler, const struct batch *batch)
+{
+	int chosen = -1;
+	bool follows_last = false;
+
+	for (unsigned i = 0; batch->after && i < batch->after->len; i++) {
+		const struct batch *earlier = batch->after->pdata[i];
+
+		if (earlier->done)
+			continue;
+		if (earlier->lane < 0 || (chosen >= 0 && earlier->lane != chosen))
+			return -1;
+		chosen = earlier->lane;
+		follows_last |= earlier->sequence + 1 == scheduler->lanes[chosen].submitted;
+	}
+	if (chosen < 0)
+		return idle_lane(scheduler);
+	return follows_last && in_flight(&scheduler->lanes[chosen]) < LANE_SLOTS ? chosen : -1;
+}
+
+static uint32_t distance_to_previous(const struct batch *batch)
+{
+	for (unsigned i = 0; batch->after && i < batch->after->len; i++) {
+		const struct batch *earlier = batch->after->pdata[i];
+
+		if (earlier->queue == batch->queue && !earlier->done)
+			return batch->sequence - earlier->sequence;
+	}
+	return 0;
+}
+
+static void send_batch(struct scheduler *scheduler, struct batch *batch, int index)
+{
+	struct lane *lane = &scheduler->lanes[index];
+	struct lane_ring *ring = &scheduler->channel->lanes[index];
+	struct batch_slot *slot = &ring->slots[lane->submitted % LANE_SLOTS];
+
+	batch->closed = true;
+	batch->lane = index;
+	scheduler->launching += batch->launches != NULL;
+	batch->sequence = lane->submitted++;
+	lane->batches[batch->sequence % LANE_SLOTS] = batch;
+
+	slot->size = batch->commands->len;
+	slot->follows = distance_to_previous(batch);
+	slot->skip = batch->queue->error != NULL;
+	slot->error.code = 0;
+	memcpy(slot->commands, batch->commands->data, batch->commands->len);
+	atomic_store(&ring->submitted, lane->submitted);
+	if (atomic_load(&ring->asleep))
+		syscall(SYS_futex, &ring->submitted, FUTEX_WAKE, 1, NULL, NULL, 0);
+	if (scheduler->spins)
+		loop_spin(SPIN_MICROSECONDS);
+}
+
+static void send_batches(struct scheduler *scheduler)
+{
+	while (scheduler->may_send) {
+		scheduler->may_send = false;
+		for (GList *link = scheduler->waiting.head, *next; link; link = next) {
+			struct queue *queue = link->data;
+			int lane;
+
+			next = link->next;
+			while (queue->unsent.length &&
+			       (lane = choose_lane(scheduler, queue->unsent.head->data)) >= 0) {
+				send_batch(scheduler, g_queue_pop_head(&queue->unsent), lane);
+				scheduler->may_send = true;
+			}
+			if (!queue->unsent.length)
+				g_queue_unlink(&scheduler->waiting, link);
+		}
+	}
+}
+
+static void describe_refusal(const struct batch *batch, const struct batch_slot *slot,
+			     struct error *err)
+{
+	error_set(err, EINVAL, "%.*s", (int)sizeof(slot->error.text) - 1, slot->error.text);
+	for (unsigned i = 0; batch->launches && i < batch->launches->len; i++) {
+		const struct batch_launch *launch =
+			&g_array_index(batch->launches, struct batch_launch, i);
+
+		if (launch->offset == slot->refused)
+			error_prefix(err, "line %" PRIu64 ": %s", launch->origin.line,
+				     launch->origin.kernel);
+	}
+}
+
+static void complete(struct scheduler *scheduler, struct batch *batch, const struct error *cause)
+{
+	scheduler->launching -= batch->launches && batch->lane >= 0;
+	batch_complete(batch, cause);
+	scheduler->may_send = true;
+	task_wake_all(&scheduler->progress);
+	if (!--scheduler->unfinished)
+		loop_remove_poller(&scheduler->poller);
+}
+
+static bool collect_lane(struct scheduler *scheduler, int index)
+{
+	struct lane *lane = &scheduler->lanes[index];
+	struct lane_ring *ring = &scheduler->channel->lanes[index];
+	uint32_t count = in_flight(lane) ? atomic_load(&ring->completed) - lane->completed : 0;
+
+	if (count > in_flight(lane)) {
+		worker_kill(scheduler->worker);
+		return false;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		const struct batch_slot *slot = &ring->slots[lane->completed % LANE_SLOTS];
+		struct batch *batch = lane->batches[lane->completed++ % LANE_SLOTS];
+		bool refused = slot->error.code != 0;
+		struct error refusal;
+
+		if (refused)
+			describe_refusal(batch, slot, &refusal);
+		complete(scheduler, batch, refused ? &refusal : NULL);
+	}
+	return count > 0;
+}
+
+static bool collect(struct scheduler *scheduler)
+{
+	bool any = false;
+
+	for (int i = 0; i < scheduler->open_lanes; i++)
+		any |= collect_lane(scheduler, i);
+	if (any && scheduler->spins)
+		loop_spin(SPIN_MICROSECONDS);
+	return any;
+}
+
+static bool poll_lanes(void *data, bool before_sleep)
+{
+	struct scheduler *scheduler = data;
+	bool sent = scheduler->may_send;
+
+	send_batches(scheduler);
+	/* Sending starts a spin, and then nobody is going to sleep. */
+	if (sent && scheduler->spins && before_sleep)
+		return true;
+	if (atomic_load_explicit(&scheduler->channel->server_asleep, memory_order_relaxed) !=
+	    before_sleep)
+		atomic_store(&scheduler->channel->server_asleep, before_sleep);
+	return collect(scheduler);
+}
+
+struct scheduler *scheduler_create(struct worker *worker, bool spins)
+{
+	struct scheduler *scheduler = g_new0(struct scheduler, 1);
+
+	scheduler->worker = worker;
+	scheduler->channel = worker_channel(worker);
+	scheduler->spins = spins;
+	scheduler->poller = (struct poller){ .poll = poll_lanes, .data = scheduler };
+	return scheduler;
+}
+
+void scheduler_destroy(struct scheduler *scheduler)
+{
+	g_free(scheduler);
+}
+
+void scheduler_add(struct scheduler *scheduler, struct batch *batch)
+{
+	struct queue *queue = batch->queue;
+
+	/* All earlier batches are whole by now. */
+	send_batches(scheduler);
+	if (!queue->unsent.length)
+		g_queue_push_tail_link(&scheduler->waiting, &queue->link);
+	g_queue_push_tail(&queue->unsent, batch);
+	scheduler->may_send = true;
+	if (!scheduler->unfinished++)
+		loop_add_poller(&scheduler->poller);
+}
+
+/* Says which lines of its own were under way. */
+static void abort_batch(struct scheduler *scheduler, struct batch *batch, const struct error *cause)
+{
+	struct error own = *cause;
+	GArray *launches = batch->launches;
+
+	if (launches) {
+		uint64_t first = g_array_index(launches, struct batch_launch, 0).origin.line;
+		uint64_t last =
+			g_array_index(launches, struct batch_launch, launches->len - 1).origin.line;
+
+		if (first == last)
+			error_prefix(&own, "line %" PRIu64, first);
+		else
+			error_prefix(&own, "lines %" PRIu64 " to %" PRIu64, first, last);
+	}
+	complete(scheduler, batch, &own);
+}
+
+void scheduler_abort(struct scheduler *scheduler, const struct error *cause)
+{
+	collect(scheduler);
+	for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++)
+		while (in_flight(lane))
+			abort_batch(scheduler, lane->batches[lane->completed++ % LANE_SLOTS],
+				    cause);
+	while (scheduler->waiting.length) {
+		AUTO(queue) queue = queue_ref(g_queue_pop_head_link(&scheduler->waiting)->data);
+
+		while (queue->unsent.length)
+			abort_batch(scheduler, g_queue_pop_head(&queue->unsent), cause);
+	}
+}
+
+static void note_kernels(GPtrArray *names, const struct batch *batch)
+{
+	for (unsigned i = 0; batch->launches && i < batch->launches->len; i++) {
+		char *name = g_array_index(batch->launches, struct batch_launch, i).origin.kernel;
+
+		if (names->len <= MAX_KERNELS_NAMED && !g_ptr_array_find(names, name, NULL))
+			g_ptr_array_add(names, name);
+	}
+}
+
+bool scheduler_append_running(GString *text, struct scheduler *scheduler)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	collect(scheduler);
+	for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++)
+		for (uint32_t i = lane->completed; i != lane->submitted; i++)
+			note_kernels(names, lane->batches[i % LANE_SLOTS]);
+	for (unsigned i = 0; i < names->len; i++)
+		g_string_append_printf(text, "%s%s", i ? " or " : "",
+				       i < MAX_KERNELS_NAMED ? (char *)names->pdata[i] : "another");
+	return names->len > 0;
+}
+
+bool scheduler_has_launches(const struct scheduler *scheduler)
+{
+	return scheduler->launching > 0;
+}
+
+bool scheduler_is_idle(const struct scheduler *scheduler)
+{
+	return !scheduler->unfinished;
+}
+
+bool scheduler_await_progress(struct scheduler *scheduler, struct error *err)
+{
+	return task_wait_cancellable(&scheduler->progress, err);
+}

@@ -1,0 +1,30 @@
+/*
+ * Sends batches to a worker's lanes when their turn has come, and completes them. A batch goes to
+ * an idle lane, or straight behind a batch that it must follow anyway, so it never waits for work
+ * that has nothing to do with it.
+ */
+#pragma once
+
+#include "device/queue.h"
+#include "device/worker.h"
+
+/* With `spins`, the event loop stays awake while work is flowing. */
+struct scheduler *scheduler_create(struct worker *worker, bool spins);
+void scheduler_destroy(struct scheduler *scheduler);
+
+/* For queues: takes over a new, empty batch. */
+void scheduler_add(struct scheduler *scheduler, struct batch *batch);
+
+/* Fails every unfinished batch. None may be added afterwards. */
+void scheduler_abort(struct scheduler *scheduler, const struct error *cause);
+
+/* Appends the kernels that may be running now. Returns whether there are any. */
+bool scheduler_append_running(GString *text, struct scheduler *scheduler);
+
+/* Whether a launch has been sent that has not finished. */
+bool scheduler_has_launches(const struct scheduler *scheduler);
+
+bool scheduler_is_idle(const struct scheduler *scheduler);
+
+/* Waits, cancellably, until one more batch has completed. It must not be idle. */
+bool scheduler_await_progress(struct scheduler *scheduler, struct error *err);

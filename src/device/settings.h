@@ -1,0 +1,22 @@
+/* What `set` and the mount options change. */
+#pragma once
+
+#include "device/info.h"
+#include "memory/pool.h"
+
+struct settings {
+	uint64_t memory; /* an enum memory_model */
+	uint64_t memory_limit;
+	struct pool_limits device_pool;
+	uint64_t staging_size;
+	uint64_t staging_count;
+	uint64_t build_timeout; /* seconds */
+};
+
+void settings_init(struct settings *settings, const struct device_info *info);
+bool settings_has(const char *key);
+bool settings_set(struct settings *settings, const struct device_info *info, const char *key,
+		  const char *value, struct error *err);
+
+/* Appends "KEY VALUE" lines. */
+void settings_append(GString *text, const struct settings *settings);

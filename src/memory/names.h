@@ -1,0 +1,22 @@
+/* Buffers by name, as commands give them, and the report on them all. */
+#pragma once
+
+#include "memory/buffer.h"
+#include "text/scalar.h"
+
+/* If `name` is NAME@TYPE, gives the type and the length of NAME. */
+bool name_is_view(const char *name, size_t *length, enum scalar_type *type);
+
+/* Fails unless a buffer can be given this name in the folder. */
+bool name_suits_buffer(const struct entry *folder, const char *name, struct error *err);
+
+/* Fails with ENOENT, and returns NULL. */
+struct buffer *buffer_find(struct context *context, const char *path, size_t length,
+			   struct error *err);
+
+/* Finds the folder in which a buffer can have this path, and its name there. */
+struct entry *buffer_find_folder(struct context *context, const char *path, const char **name,
+				 struct error *err);
+
+/* The text of the file `memory`. */
+void context_append_memory(GString *text, const struct context *context);

@@ -1,0 +1,62 @@
+/*
+ * The pooled allocator, for any kind of memory. Small blocks are slots in slabs of one size class;
+ * a large block has a region to itself. Regions that fall empty wait in a bounded cache.
+ * The pool never touches the memory, so a block comes with whatever it held before.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct region {
+	uint64_t handle;
+	uint64_t address; /* 0 where memory has no addresses */
+	uint64_t size;
+};
+
+struct pool_source {
+	/* May wait, while other tasks use the pool. Regions have the pool's alignment. */
+	bool (*reserve)(void *data, uint64_t size, struct region *region, struct error *err);
+	void (*release)(void *data, const struct region *region);
+	void *data;
+};
+
+struct pool_limits {
+	uint64_t max_pooled;	/* the largest block that shares a slab */
+	uint64_t slab_capacity; /* the fewest blocks in a slab */
+	uint64_t size;		/* the most free memory kept in the cache */
+};
+
+struct pool_figures {
+	uint64_t live;	   /* in blocks */
+	uint64_t cached;   /* held, but in no block */
+	uint64_t peak;	   /* the most that was ever live */
+	uint64_t requests; /* that succeeded */
+	uint64_t hits;	   /* those that did not reach the source */
+};
+
+struct block {
+	struct slab *slab;
+	uint64_t region; /* its handle */
+	uint64_t offset;
+	uint64_t address; /* 0 where memory has no addresses */
+	uint64_t size;
+};
+
+/* `limits` is borrowed, and may change. */
+struct pool *pool_create(struct pool_source source, const struct pool_limits *limits,
+			 uint64_t alignment);
+
+/* Every block has been freed. */
+void pool_destroy(struct pool *pool);
+
+/* Waits if the source does. The cache is given back before it fails with ENOSPC. */
+bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct error *err);
+void pool_free(struct pool *pool, const struct block *block);
+
+/* These give the cache back: all of it, or what is over the limit. */
+void pool_trim(struct pool *pool);
+void pool_apply_limits(struct pool *pool);
+
+struct pool_figures pool_figures(const struct pool *pool);

@@ -1,0 +1,25 @@
+/* Reading a buffer, in order with every command. A sequential reader is read ahead of. */
+#pragma once
+
+#include "base/units.h"
+#include "memory/buffer.h"
+
+#include <sys/uio.h>
+
+#define MAX_READ MIB
+
+/* Gets the bytes, which last until it returns. It must not wait. */
+typedef void reader_sink(const struct iovec *parts, int count, void *data);
+
+/* The caller keeps the buffer alive. */
+struct reader *reader_create(struct buffer *buffer);
+void reader_destroy(struct reader *reader);
+DEFINE_AUTO(reader, reader_destroy)
+
+/* Waits, cancellably. Calls `sink` once, with up to MAX_READ bytes, unless it fails. */
+bool reader_read(struct reader *reader, uint64_t offset, size_t size, reader_sink *sink, void *data,
+		 struct error *err);
+
+/* The same, appending to `bytes`. */
+bool reader_append(struct reader *reader, uint64_t offset, size_t size, GByteArray *bytes,
+		   struct error *err);

@@ -1,0 +1,127 @@
+#include "memory/staging.h"
+
+#include "base/memfd.h"
+
+#include <sys/mman.h>
+
+struct staging {
+	struct engine *engine;
+	GQueue spare; /* the most recently used first */
+	unsigned count, permits;
+	struct waiters returned;
+};
+
+struct staging *staging_create(struct engine *engine)
+{
+	struct staging *staging = g_new0(struct staging, 1);
+
+	staging->engine = engine;
+	return staging;
+}
+
+static void stage_destroy(struct staging *staging, struct stage *stage)
+{
+	worker_post(staging->engine->worker,
+		    (struct call){ .kind = CALL_RELEASE, .handle = stage->storage.place.region });
+	munmap(stage->memory, stage->storage.capacity);
+	g_free(stage);
+	staging->count--;
+}
+
+void staging_trim(struct staging *staging)
+{
+	while (staging->spare.length)
+		stage_destroy(staging, g_queue_pop_head(&staging->spare));
+	task_wake_all(&staging->returned);
+}
+
+void staging_destroy(struct staging *staging)
+{
+	staging_trim(staging);
+	g_free(staging);
+}
+
+static void return_to_pool(struct resource *resource)
+{
+	struct stage *stage = (struct stage *)resource;
+	AUTO(engine) engine = stage->storage.engine;
+	struct staging *staging = engine->staging;
+
+	if (engine->end.code || staging->count > engine->settings->staging_count ||
+	    stage->storage.capacity != engine->settings->staging_size)
+		stage_destroy(staging, stage);
+	else
+		g_queue_push_head(&staging->spare, stage);
+	task_wake_all(&staging->returned);
+}
+
+static struct stage *stage_create(struct engine *engine, struct error *err)
+{
+	struct call call = { .kind = CALL_IMPORT, .size = engine->settings->staging_size };
+	g_auto(owned_fd) fd = -1;
+	void *memory = memfd_map_new(call.size, &fd, err);
+	struct answer answer;
+
+	if (!memory)
+		return NULL;
+	engine->staging->count++;
+	if (!worker_call(engine->worker, call, fd, &answer, err)) {
+		engine->staging->count--;
+		task_wake_all(&engine->staging->returned);
+		munmap(memory, call.size);
+		return NULL;
+	}
+
+	struct stage *stage = g_new(struct stage, 1);
+	*stage = (struct stage){ { .place.region = answer.handle, .capacity = call.size }, memory };
+	return stage;
+}
+
+struct stage *stage_take(struct engine *engine, struct error *err)
+{
+	struct staging *staging = engine->staging;
+
+	while (engine_is_alive(engine, err)) {
+		if (!staging->spare.length &&
+		    staging->count >= MAX(engine->settings->staging_count, staging->permits + 1)) {
+			if (!task_wait_cancellable(&staging->returned, err))
+				break;
+			continue;
+		}
+
+		struct stage *stage = staging->spare.length ? g_queue_pop_head(&staging->spare)
+							    : stage_create(engine, err);
+		if (stage) {
+			resource_init(&stage->storage.resource, return_to_pool);
+			stage->storage.engine = engine_ref(engine);
+		}
+		return stage;
+	}
+	return NULL;
+}
+
+void stage_unref(struct stage *stage)
+{
+	if (stage)
+		storage_unref(&stage->storage);
+}
+
+bool staging_take_permit(struct staging *staging)
+{
+	if (staging->permits >= staging->engine->settings->staging_count / 2)
+		return false;
+	staging->permits++;
+	return true;
+}
+
+void staging_return_permit(struct staging *staging)
+{
+	staging->permits--;
+}
+
+bool staging_has_plenty(const struct staging *staging)
+{
+	uint64_t most = staging->engine->settings->staging_count;
+
+	return staging->permits < most / 2 && (staging->spare.length || staging->count < most);
+}

@@ -1,0 +1,138 @@
+#include "program/binary.h"
+
+#include <string.h>
+
+#define MAGIC "XPUFSBIN"
+#define VERSION 1
+/* Back end, platform, device, log, native code, signatures. */
+#define BODY "(ayayayayay" SIGNATURES_VARIANT ")"
+
+struct header {
+	char magic[8];
+	uint64_t version;
+	uint8_t sha256[32]; /* of the body, which follows */
+};
+
+static struct header header_for(const void *body, size_t size)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	struct header header = { .version = VERSION };
+	size_t digest_size = sizeof(header.sha256);
+
+	memcpy(header.magic, MAGIC, sizeof(header.magic));
+	g_checksum_update(checksum, body, (gssize)size);
+	g_checksum_get_digest(checksum, header.sha256, &digest_size);
+	return header;
+}
+
+struct binary *binary_create(const struct device *device, const char *log, GBytes *native,
+			     const GPtrArray *signatures, struct error *err)
+{
+	g_autoptr(GVariant) body = g_variant_ref_sink(
+		g_variant_new("(^ay^ay^ay^ay@ay@" SIGNATURES_VARIANT ")", device->backend->name,
+			      device->info.platform, device->info.name, log,
+			      g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, native, TRUE),
+			      signatures_pack(signatures)));
+	struct header header = header_for(g_variant_get_data(body), g_variant_get_size(body));
+	GByteArray *file = g_byte_array_new();
+
+	g_byte_array_append(file, (const uint8_t *)&header, sizeof(header));
+	g_byte_array_append(file, g_variant_get_data(body), g_variant_get_size(body));
+
+	g_autoptr(GBytes) packed = g_byte_array_free_to_bytes(file);
+	return binary_unpack(packed, err);
+}
+
+bool binary_has_magic(GBytes *packed)
+{
+	size_t size;
+	const char *data = g_bytes_get_data(packed, &size);
+
+	return size >= strlen(MAGIC) && !memcmp(data, MAGIC, strlen(MAGIC));
+}
+
+static GVariant *checked_body(GBytes *packed, struct error *err)
+{
+	size_t size;
+	const struct header *header = g_bytes_get_data(packed, &size);
+
+	if (size >= sizeof(*header) && header->version != VERSION) {
+		error_set(err, ENOEXEC, "this binary has a format that this xpufs does not know");
+		return NULL;
+	}
+	if (size >= sizeof(*header)) {
+		struct header expected = header_for(header + 1, size - sizeof(*header));
+		g_autoptr(GBytes) body =
+			g_bytes_new_from_bytes(packed, sizeof(*header), size - sizeof(*header));
+
+		if (!memcmp(header, &expected, sizeof(expected)))
+			return g_variant_ref_sink(
+				g_variant_new_from_bytes(G_VARIANT_TYPE(BODY), body, FALSE));
+	}
+	error_set(err, ENOEXEC, "this binary is damaged or cut short");
+	return NULL;
+}
+
+struct binary *binary_unpack(GBytes *packed, struct error *err)
+{
+	g_autoptr(GVariant) body = checked_body(packed, err);
+	g_autoptr(GVariant) native = NULL, signatures = NULL;
+
+	if (!body)
+		return NULL;
+
+	AUTO(binary) binary = g_atomic_rc_box_new0(struct binary);
+	g_variant_get(body, "(^ay^ay^ay^ay@ay@" SIGNATURES_VARIANT ")", &binary->backend,
+		      &binary->platform, &binary->device, &binary->log, &native, &signatures);
+	binary->native = g_variant_get_data_as_bytes(native);
+	binary->packed = g_bytes_ref(packed);
+	binary->indexes = g_hash_table_new(g_str_hash, g_str_equal);
+	binary->signatures = signatures_unpack(signatures);
+	if (!binary->signatures) {
+		error_set(err, ENOEXEC, "the signatures of this binary make no sense");
+		return NULL;
+	}
+	for (unsigned i = 0; i < binary->signatures->len; i++) {
+		struct signature *signature = binary->signatures->pdata[i];
+
+		g_hash_table_insert(binary->indexes, signature->symbol, GUINT_TO_POINTER(i + 1));
+		g_hash_table_insert(binary->indexes, signature->name, GUINT_TO_POINTER(i + 1));
+	}
+	return g_steal_pointer(&binary);
+}
+
+struct binary *binary_ref(struct binary *binary)
+{
+	return g_atomic_rc_box_acquire(binary);
+}
+
+static void binary_finish(void *data)
+{
+	struct binary *binary = data;
+
+	g_hash_table_unref(binary->indexes);
+	g_clear_pointer(&binary->signatures, g_ptr_array_unref);
+	g_bytes_unref(binary->packed);
+	g_bytes_unref(binary->native);
+	g_free(binary->log);
+	g_free(binary->device);
+	g_free(binary->platform);
+	g_free(binary->backend);
+}
+
+void binary_unref(struct binary *binary)
+{
+	if (binary)
+		g_atomic_rc_box_release_full(binary, binary_finish);
+}
+
+bool binary_suits(const struct binary *binary, const struct device *device)
+{
+	return !strcmp(binary->backend, device->backend->name) &&
+	       !strcmp(binary->platform, device->info.platform);
+}
+
+int binary_find(const struct binary *binary, const char *name)
+{
+	return GPOINTER_TO_INT(g_hash_table_lookup(binary->indexes, name)) - 1;
+}

@@ -1,0 +1,36 @@
+/*
+ * A built program: native code together with the signatures, which drivers forget. Packed, it is
+ * the file `binary` and an entry of the cache. Immutable, and shared between threads.
+ */
+#pragma once
+
+#include "base/auto.h"
+#include "device/device.h"
+#include "program/signature.h"
+
+struct binary {
+	char *backend, *platform, *device;
+	char *log;
+	GBytes *native;
+	GPtrArray *signatures;
+	GHashTable *indexes; /* from a kernel's name or symbol to its index plus one */
+	GBytes *packed;
+};
+
+struct binary *binary_create(const struct device *device, const char *log, GBytes *native,
+			     const GPtrArray *signatures, struct error *err);
+
+bool binary_has_magic(GBytes *packed);
+
+/* Fails with ENOEXEC if it is damaged. */
+struct binary *binary_unpack(GBytes *packed, struct error *err);
+
+struct binary *binary_ref(struct binary *binary);
+void binary_unref(struct binary *binary);
+DEFINE_AUTO(binary, binary_unref)
+
+/* Whether it is for this device's driver. */
+bool binary_suits(const struct binary *binary, const struct device *device);
+
+/* The kernel's index among the signatures, or -1. */
+int binary_find(const struct binary *binary, const char *name);

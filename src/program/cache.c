@@ -1,0 +1,92 @@
+#include "program/cache.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/stat.h>
+
+#define SUFFIX ".xpubin"
+
+struct stored {
+	char *path;
+	int64_t used; /* nanoseconds */
+	uint64_t size;
+};
+
+static char *entry_path(const struct build_cache *cache, const char *key)
+{
+	return g_strconcat(cache->directory, "/", key, SUFFIX, NULL);
+}
+
+struct binary *cache_load(const struct build_cache *cache, const char *key)
+{
+	g_autofree char *path = entry_path(cache, key);
+	struct error ignored;
+	char *data;
+	size_t size;
+
+	if (!cache->limit || !g_file_get_contents(path, &data, &size, NULL))
+		return NULL;
+	utimensat(AT_FDCWD, path, NULL, 0);
+
+	g_autoptr(GBytes) packed = g_bytes_new_take(data, size);
+	return binary_unpack(packed, &ignored);
+}
+
+static void clear_stored(void *stored)
+{
+	g_free(((struct stored *)stored)->path);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	int64_t first = ((const struct stored *)a)->used, second = ((const struct stored *)b)->used;
+
+	return (first < second) - (first > second);
+}
+
+static void evict(const struct build_cache *cache)
+{
+	g_autoptr(GDir) directory = g_dir_open(cache->directory, 0, NULL);
+	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct stored));
+	uint64_t total = 0;
+
+	g_array_set_clear_func(entries, clear_stored);
+	for (const char *name; directory && (name = g_dir_read_name(directory));) {
+		g_autofree char *path = g_build_filename(cache->directory, name, NULL);
+		struct stat status;
+
+		if (!g_str_has_suffix(name, SUFFIX) || stat(path, &status))
+			continue;
+
+		struct stored stored = { g_steal_pointer(&path),
+					 status.st_mtim.tv_sec * 1000000000 +
+						 status.st_mtim.tv_nsec,
+					 status.st_size };
+		g_array_append_val(entries, stored);
+	}
+	g_array_sort(entries, newest_first);
+	for (unsigned i = 0; i < entries->len; i++) {
+		const struct stored *stored = &g_array_index(entries, struct stored, i);
+
+		total += stored->size;
+		if (total > cache->limit)
+			g_unlink(stored->path);
+	}
+}
+
+void cache_store(const struct build_cache *cache, const char *key, const struct binary *binary)
+{
+	g_autofree char *path = entry_path(cache, key);
+	size_t size;
+	const char *data = g_bytes_get_data(binary->packed, &size);
+
+	if (size > cache->limit)
+		return;
+	g_mkdir_with_parents(cache->directory, 0700);
+	/* Renamed into place but not synced: an entry that a crash tears fails its checksum. */
+	g_unlink(path);
+	g_file_set_contents_full(path, data, (gssize)size,
+				 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+				 0600, NULL);
+	evict(cache);
+}

@@ -1,0 +1,15 @@
+/* The disk cache of builds. It is disposable, so its failures are not errors. Off-thread. */
+#pragma once
+
+#include "program/binary.h"
+
+struct build_cache {
+	char *directory;
+	uint64_t limit; /* bytes; 0 turns it off */
+};
+
+/* Returns NULL if the entry is missing or damaged. */
+struct binary *cache_load(const struct build_cache *cache, const char *key);
+
+/* Makes room by removing the entries that were used longest ago. */
+void cache_store(const struct build_cache *cache, const char *key, const struct binary *binary);

@@ -1,0 +1,24 @@
+/*
+ * Finds every header that a source may include, without running a preprocessor: it ignores
+ * conditions and follows each name in every directory, so it errs towards too many. Off-thread.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct includes {
+	GPtrArray *own; /* the names of the program's files among them */
+	bool complete;	/* false if a macro or an option hides what is included */
+};
+
+/*
+ * `files` maps the paths of the program's files to their GBytes. Every header found goes into
+ * `checksum`. The includes need finishing even if this fails.
+ */
+bool includes_scan(struct includes *includes, GBytes *source, GHashTable *files,
+		   const char *const *options, GChecksum *checksum, struct error *err);
+void includes_finish(struct includes *includes);
+
+/* Adds a piece to a checksum so that it cannot run into its neighbours. */
+void checksum_add(GChecksum *checksum, const void *data, size_t size);
+void checksum_add_text(GChecksum *checksum, const char *text);

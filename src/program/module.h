@@ -1,0 +1,23 @@
+/* A binary, loaded in one engine. Launches keep it alive. */
+#pragma once
+
+#include "device/engine.h"
+#include "program/binary.h"
+
+struct module {
+	struct resource resource;
+	struct engine *engine;
+	struct binary *binary;
+	uint64_t handle;   /* 0 until it is first needed */
+	uint64_t *kernels; /* for each signature; 0 likewise */
+	char **titles;	   /* "PROGRAM/KERNEL" as GRefString, for those kernels */
+	struct lock lock;
+};
+
+struct module *module_create(struct engine *engine, struct binary *binary);
+struct module *module_ref(struct module *module);
+void module_unref(struct module *module);
+DEFINE_AUTO(module, module_unref)
+
+/* Waits, the first time, until the kernel of this index has a handle and a title. */
+bool module_prepare(struct module *module, unsigned kernel, const char *program, struct error *err);

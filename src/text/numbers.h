@@ -1,0 +1,25 @@
+/*
+ * Lists of numbers, as seq, an editor or a spreadsheet writes them. The text may come in pieces
+ * that are cut anywhere. Each parser may be used by one thread at a time.
+ */
+#pragma once
+
+#include "text/scalar.h"
+
+struct number_parser;
+
+struct number_parser *number_parser_create(enum scalar_type type);
+void number_parser_destroy(struct number_parser *parser);
+
+/*
+ * Appends to `values` the numbers that this piece completes; with `last`, all that are left.
+ * Fails with EINVAL and names the line. A parser that has failed is fed no more.
+ */
+bool number_parser_feed(struct number_parser *parser, const char *text, size_t length, bool last,
+			GByteArray *values, struct error *err);
+
+/* Whether it holds text that may be the start of a longer number. */
+bool number_parser_has_rest(const struct number_parser *parser);
+
+/* Appends `count` values, one a line. */
+void numbers_format(enum scalar_type type, const void *values, size_t count, GString *text);

@@ -1,0 +1,100 @@
+#include "text/words.h"
+
+#include "text/scalar.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char size_suffixes[] = "KMG";
+
+/* Unquotes the word at `*cursor`, ends it with a NUL and steps past it. */
+static bool take_word(char **cursor, struct error *err)
+{
+	char *in = *cursor, *out = in;
+	char quote = '\0';
+
+	for (; *in && (quote || !g_ascii_isspace(*in)); in++) {
+		if (*in == quote)
+			quote = '\0';
+		else if (!quote && (*in == '\'' || *in == '"'))
+			quote = *in;
+		else if (*in == '\\' && in[1] &&
+			 (!quote || (quote == '"' && strchr("\"\\$`", in[1]))))
+			*out++ = *++in;
+		else
+			*out++ = *in;
+	}
+	if (quote)
+		return fail(err, EINVAL, "a %c quote is not closed", quote);
+	*cursor = *in ? in + 1 : in;
+	*out = '\0';
+	return true;
+}
+
+bool words_split(char *line, struct words *words, struct error *err)
+{
+	for (words->count = 0;;) {
+		while (g_ascii_isspace(*line))
+			line++;
+		if (!*line || *line == '#')
+			return true;
+		if (words->count == MAX_WORDS)
+			return fail(err, E2BIG, "a line may have at most %d words", MAX_WORDS);
+		words->list[words->count++] = line;
+		if (!take_word(&line, err))
+			return false;
+	}
+}
+
+bool size_parse(const char *text, size_t length, uint64_t *size, struct error *err)
+{
+	const char *suffix = length && text[length - 1] > '9'
+				     ? strchr(size_suffixes, g_ascii_toupper(text[length - 1]))
+				     : NULL;
+	int shift = suffix ? 10 * (int)(suffix - size_suffixes + 1) : 0;
+
+	if (!scalar_parse(SCALAR_U64, text, length - (suffix != NULL), size, err) ||
+	    *size > (uint64_t)INT64_MAX >> shift)
+		return fail(
+			err, EINVAL,
+			"'%.*s' is not a size: expected a whole number, which may end in K, M or G",
+			(int)MIN(length, 80), text);
+	*size <<= shift;
+	return true;
+}
+
+void size_append(GString *text, uint64_t size)
+{
+	const char *suffix = size_suffixes;
+
+	for (; size && size % 1024 == 0 && *suffix; suffix++)
+		size /= 1024;
+	g_string_append_printf(text, "%" PRIu64, size);
+	if (suffix != size_suffixes)
+		g_string_append_c(text, suffix[-1]);
+}
+
+bool text_skip_mark(const char **text, size_t *length, struct error *err)
+{
+	if (*length >= 2 && (!memcmp(*text, "\xff\xfe", 2) || !memcmp(*text, "\xfe\xff", 2)))
+		return fail(err, EINVAL, "the text is UTF-16: save it as UTF-8");
+	if (*length >= 3 && !memcmp(*text, "\xef\xbb\xbf", 3)) {
+		*text += 3;
+		*length -= 3;
+	}
+	return true;
+}
+
+void text_append_escaped(GString *text, const char *raw)
+{
+	while (*raw) {
+		gunichar character = g_utf8_get_char_validated(raw, -1);
+
+		if (!g_unichar_validate(character) || g_unichar_iscntrl(character)) {
+			g_string_append_printf(text, "\\x%02x", (unsigned char)*raw++);
+		} else {
+			g_string_append_unichar(text, character);
+			raw = g_utf8_next_char(raw);
+		}
+	}
+}

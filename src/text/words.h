@@ -1,0 +1,36 @@
+/* The words of a command, a descriptor or a line of options. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define MAX_WORDS 1024
+
+struct words {
+	char **list;
+	unsigned count;
+};
+
+/*
+ * Splits `line` in place as a shell would, with quotes, backslashes and "#" comments.
+ * `words->list` has room for MAX_WORDS.
+ */
+bool words_split(char *line, struct words *words, struct error *err);
+
+static inline struct words words_after(struct words words, unsigned skipped)
+{
+	return (struct words){ words.list + skipped, words.count - skipped };
+}
+
+/* Reads a count that may end in K, M or G. */
+bool size_parse(const char *text, size_t length, uint64_t *size, struct error *err);
+
+/* Appends a size as size_parse() reads it. */
+void size_append(GString *text, uint64_t size);
+
+/* Steps over a UTF-8 byte-order mark, and refuses the start of a UTF-16 file by name. */
+bool text_skip_mark(const char **text, size_t *length, struct error *err);
+
+/* Appends `raw` as one line of UTF-8: control characters and stray bytes become \xNN. */
+void text_append_escaped(GString *text, const char *raw);
