@@ -1,0 +1,88 @@
+/*
+ * What a back end implements. It only translates: the server has checked every request, and does
+ * the pooling, staging and ordering. A worker process uses one device.
+ *
+ * Calls on memory and modules come from several threads at once. A lane is used by one thread.
+ */
+#pragma once
+
+#include "device/protocol.h"
+
+/* Each back end defines these for itself. */
+struct region;
+struct module;
+struct kernel;
+struct lane;
+
+struct build_request {
+	enum image_format format;
+	GBytes *image;
+	const char *const *compile_options, *const *link_options;
+};
+
+struct build_result {
+	GString *log;
+	GBytes *native;
+	GPtrArray *signatures; /* left empty for IMAGE_NATIVE */
+};
+
+enum outcome {
+	ACCEPTED,
+	REFUSED, /* nothing was done, and the device is well */
+	FAULTED,
+};
+
+struct backend {
+	/* Appends the name of each installed driver. No driver is loaded. */
+	void (*drivers)(GPtrArray *names);
+	/* Appends a struct device_info for each of the driver's devices. */
+	bool (*list)(const char *driver, GArray *devices, struct error *err);
+	bool (*open)(const char *driver, unsigned index, struct device_info *info,
+		     struct error *err);
+
+	/* What the user can mend goes into the log. */
+	bool (*build)(const struct build_request *request, struct build_result *result,
+		      struct error *err);
+
+	/* Device memory, ready for use. Fails with ENOSPC if there is no room. */
+	struct region *(*allocate)(enum memory_model model, uint64_t size, uint64_t *address,
+				   struct error *err);
+	/* Makes mapped host memory a source and a target of copies. */
+	struct region *(*import)(void *memory, uint64_t size, struct error *err);
+	/* No command uses the region any more. */
+	void (*release)(struct region *region);
+
+	struct module *(*load)(GBytes *native, struct error *err);
+	/* The module owns its kernels. */
+	struct kernel *(*kernel)(struct module *module, const char *symbol, struct error *err);
+	void (*unload)(struct module *module);
+
+	/* A lane runs its commands in order. These need not wait for them. */
+	struct lane *(*lane_create)(unsigned index, struct error *err);
+	enum outcome (*launch)(struct lane *lane, const struct launch_command *launch,
+			       struct error *err);
+	bool (*copy)(struct lane *lane, const struct copy_command *copy, struct error *err);
+	bool (*fill)(struct lane *lane, const struct fill_command *fill, struct error *err);
+
+	/* Sets mark number `mark` (below LANE_SLOTS) behind the commands so far, and starts them.
+	 */
+	bool (*mark)(struct lane *lane, unsigned mark, struct error *err);
+	/* Tells whether the lane has passed the mark; with `block`, once it has. */
+	bool (*passed)(struct lane *lane, unsigned mark, bool block, bool *passed,
+		       struct error *err);
+};
+
+/* The one that this worker is linked with. */
+extern const struct backend backend;
+
+/* Handles are the worker's own pointers. */
+static inline void *from_handle(uint64_t handle)
+{
+	return (void *)(uintptr_t)handle; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline const void *argument_bytes(const struct launch_command *launch,
+					 const struct argument *argument)
+{
+	return (const char *)launch + argument->place.offset;
+}

@@ -1,0 +1,9 @@
+worker_loop = declare_dependency(
+  sources: files('lane.c', 'main.c', 'serve.c'),
+  include_directories: '.',
+  dependencies: common,
+)
+
+# From a back end's name to its sources and libraries.
+backends = {}
+subdir('opencl')

@@ -1,0 +1,195 @@
+/* Drivers and their devices. A process loads one driver, because two can clash. */
+#include "opencl.h"
+
+#include <string.h>
+
+struct opencl opencl;
+
+static void add_library(GPtrArray *names, const char *library)
+{
+	/* The worker that loads it has another working directory. */
+	char *name =
+		strchr(library, '/') ? g_canonicalize_filename(library, NULL) : g_strdup(library);
+
+	if (*name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+		g_ptr_array_add(names, name);
+	else
+		g_free(name);
+}
+
+static void add_icd_file(GPtrArray *names, const char *path)
+{
+	g_autofree char *text = NULL;
+
+	if (g_file_get_contents(path, &text, NULL, NULL)) {
+		text[strcspn(text, "\r\n")] = '\0';
+		add_library(names, g_strstrip(text));
+	}
+}
+
+static void add_icd_directory(GPtrArray *names, const char *path)
+{
+	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+	GSList *files = NULL;
+
+	for (const char *name; directory && (name = g_dir_read_name(directory));)
+		if (g_str_has_suffix(name, ".icd"))
+			files = g_slist_insert_sorted(files, g_build_filename(path, name, NULL),
+						      (GCompareFunc)strcmp);
+	for (GSList *link = files; link; link = link->next)
+		add_icd_file(names, link->data);
+	g_slist_free_full(files, g_free);
+}
+
+/* Looks where the ICD loaders do. */
+void opencl_drivers(GPtrArray *names)
+{
+	const char *vendors = g_getenv("OCL_ICD_VENDORS"), *system = g_getenv("OPENCL_VENDOR_PATH");
+	const char *extra = g_getenv("OCL_ICD_FILENAMES");
+	g_auto(GStrv) libraries = g_strsplit(extra ? extra : "", ":", -1);
+
+	if (!system || !*system)
+		system = "/etc/OpenCL/vendors";
+	if (!vendors || !*vendors)
+		vendors = system;
+
+	if (g_str_has_suffix(vendors, ".icd")) {
+		g_autofree char *installed = g_build_filename(system, vendors, NULL);
+
+		add_icd_file(names,
+			     g_file_test(installed, G_FILE_TEST_EXISTS) ? installed : vendors);
+	} else if (vendors == system || g_file_test(vendors, G_FILE_TEST_IS_DIR)) {
+		add_icd_directory(names, vendors);
+	} else {
+		add_library(names, vendors);
+	}
+	for (char **library = libraries; *library; library++)
+		add_library(names, *library);
+}
+
+static GArray *driver_devices(const char *driver, struct error *err)
+{
+	cl_platform_id platforms[16];
+	cl_uint platform_count = 0;
+
+	/* ocl-icd takes a library in the first; the Khronos loader finds no directory there. */
+	g_setenv("OCL_ICD_VENDORS", driver, TRUE);
+	g_setenv("OCL_ICD_FILENAMES", driver, TRUE);
+	if (clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &platform_count) ||
+	    !platform_count) {
+		error_set(err, EIO, "the driver does not load, or has no platform");
+		return NULL;
+	}
+
+	GArray *devices = g_array_new(FALSE, FALSE, sizeof(cl_device_id));
+	for (cl_uint i = 0; i < MIN(platform_count, G_N_ELEMENTS(platforms)); i++) {
+		cl_uint count = 0, known = devices->len;
+
+		if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 0, NULL, &count))
+			continue;
+		g_array_set_size(devices, known + count);
+		clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, count,
+			       &g_array_index(devices, cl_device_id, known), NULL);
+	}
+	return devices;
+}
+
+/* Any whole number of up to 64 bits; 0 if the device does not tell. */
+static uint64_t number(cl_device_id device, cl_device_info name)
+{
+	uint64_t value = 0;
+
+	return clGetDeviceInfo(device, name, sizeof(value), &value, NULL) ? 0 : value;
+}
+
+static cl_platform_id platform_of(cl_device_id device)
+{
+	return from_handle(number(device, CL_DEVICE_PLATFORM));
+}
+
+#define READ_TEXT(name, field) clGetDeviceInfo(device, name, sizeof(field), field, NULL)
+
+static void describe(cl_device_id device, struct device_info *info)
+{
+	cl_device_type type = number(device, CL_DEVICE_TYPE);
+	size_t sizes[16] = { 1, 1, 1 };
+
+	READ_TEXT(CL_DEVICE_NAME, info->name);
+	READ_TEXT(CL_DEVICE_VENDOR, info->vendor);
+	READ_TEXT(CL_DEVICE_VERSION, info->api_version);
+	READ_TEXT(CL_DRIVER_VERSION, info->driver_version);
+	READ_TEXT(CL_DEVICE_EXTENSIONS, info->extensions);
+	clGetPlatformInfo(platform_of(device), CL_PLATFORM_NAME, sizeof(info->platform),
+			  info->platform, NULL);
+	info->kind = type & CL_DEVICE_TYPE_CPU	 ? DEVICE_CPU
+		     : type & CL_DEVICE_TYPE_GPU ? DEVICE_GPU
+						 : DEVICE_ACCELERATOR;
+
+	info->memory_models = 1U << MEMORY_CL_MEM;
+	if (number(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
+		info->memory_models |= 1U << MEMORY_SVM;
+	if (strstr(info->extensions, "cl_intel_unified_shared_memory"))
+		info->memory_models |= 1U << MEMORY_USM;
+	info->image_formats = 1U << IMAGE_NATIVE;
+	if (number(device, CL_DEVICE_COMPILER_AVAILABLE))
+		info->image_formats |= 1U << IMAGE_SOURCE;
+
+	info->compute_units = number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+	info->alignment = MAX(number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, MAX_PATTERN);
+	info->memory = number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+	info->max_allocation = number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+	info->local_memory = number(device, CL_DEVICE_LOCAL_MEM_SIZE);
+	info->max_group = number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+	clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof(sizes), sizes, NULL);
+	for (int axis = 0; axis < 3; axis++) {
+		info->max_group_sizes[axis] = sizes[axis];
+		info->max_groups[axis] = INT32_MAX;
+	}
+}
+
+bool opencl_list(const char *driver, GArray *devices, struct error *err)
+{
+	g_autoptr(GArray) ids = driver_devices(driver, err);
+
+	if (!ids)
+		return false;
+	g_array_set_size(devices, ids->len);
+	for (unsigned i = 0; i < ids->len; i++)
+		describe(g_array_index(ids, cl_device_id, i),
+			 &g_array_index(devices, struct device_info, i));
+	return ids->len || fail(err, EIO, "the driver has no device");
+}
+
+static void find_usm(cl_platform_id platform)
+{
+#define FIND(name) (name##_fn) clGetExtensionFunctionAddressForPlatform(platform, #name)
+	opencl.usm_allocate = FIND(clDeviceMemAllocINTEL);
+	opencl.usm_free = FIND(clMemFreeINTEL);
+	opencl.usm_copy = FIND(clEnqueueMemcpyINTEL);
+	opencl.usm_fill = FIND(clEnqueueMemFillINTEL);
+	opencl.usm_set_argument = FIND(clSetKernelArgMemPointerINTEL);
+}
+
+bool opencl_open(const char *driver, unsigned index, struct device_info *info, struct error *err)
+{
+	g_autoptr(GArray) ids = driver_devices(driver, err);
+	cl_int status;
+
+	if (!ids)
+		return false;
+	if (index >= ids->len)
+		return fail(err, EIO, "the driver no longer lists this device");
+	opencl.device = g_array_index(ids, cl_device_id, index);
+	describe(opencl.device, info);
+	opencl.is_cpu = info->kind == DEVICE_CPU;
+	opencl.max_allocation = info->max_allocation;
+	opencl.alignment = info->alignment;
+	if (info->memory_models & 1U << MEMORY_USM)
+		find_usm(platform_of(opencl.device));
+
+	opencl.context = clCreateContext(NULL, 1, &opencl.device, NULL, NULL, &status);
+	if (!check(status, "clCreateContext", err))
+		return false;
+	opencl.queue = clCreateCommandQueue(opencl.context, opencl.device, 0, &status);
+	return check(status, "clCreateCommandQueue", err);
+}

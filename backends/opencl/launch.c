@@ -1,0 +1,175 @@
+/* Loaded programs and their launches. */
+#include "opencl.h"
+
+struct module {
+	cl_program program;
+	GPtrArray *kernels;
+};
+
+/* A cl_kernel holds its arguments, so each lane has its own. */
+struct kernel {
+	cl_program program;
+	char *symbol;
+	cl_kernel instances[LANE_COUNT];
+	bool reaches[LANE_COUNT]; /* the instance was told of SVM that it reaches indirectly */
+};
+
+static void drop_instance(struct kernel *kernel, unsigned lane)
+{
+	if (kernel->instances[lane])
+		clReleaseKernel(g_steal_pointer(&kernel->instances[lane]));
+	kernel->reaches[lane] = false;
+}
+
+static void kernel_destroy(void *data)
+{
+	struct kernel *kernel = data;
+
+	for (unsigned lane = 0; lane < LANE_COUNT; lane++)
+		drop_instance(kernel, lane);
+	g_free(kernel->symbol);
+	g_free(kernel);
+}
+
+struct module *opencl_load(GBytes *native, struct error *err)
+{
+	struct module module = { .program = program_from_native(native, err) };
+
+	if (!module.program)
+		return NULL;
+	module.kernels = g_ptr_array_new_with_free_func(kernel_destroy);
+	return g_memdup2(&module, sizeof(module));
+}
+
+void opencl_unload(struct module *module)
+{
+	g_ptr_array_unref(module->kernels);
+	clReleaseProgram(module->program);
+	g_free(module);
+}
+
+static cl_kernel instance(struct kernel *kernel, unsigned lane, struct error *err)
+{
+	cl_int status = CL_SUCCESS;
+
+	if (!kernel->instances[lane])
+		kernel->instances[lane] = clCreateKernel(kernel->program, kernel->symbol, &status);
+	check(status, "clCreateKernel", err);
+	return kernel->instances[lane];
+}
+
+struct kernel *opencl_kernel(struct module *module, const char *symbol, struct error *err)
+{
+	struct kernel *kernel = g_new0(struct kernel, 1);
+
+	kernel->program = module->program;
+	kernel->symbol = g_strdup(symbol);
+	if (!instance(kernel, 0, err)) {
+		kernel_destroy(kernel);
+		return NULL;
+	}
+	g_ptr_array_add(module->kernels, kernel);
+	return kernel;
+}
+
+/* A sub-buffer that this makes is added to `*temporaries`. */
+static bool set_pointer(cl_kernel kernel, unsigned index, struct place place, GSList **temporaries,
+			struct error *err)
+{
+	const struct region *region = from_handle(place.region);
+	cl_mem buffer = region ? region->buffer : NULL;
+
+	if (region && region->kind == REGION_USM)
+		return CHECK(opencl.usm_set_argument, kernel, index,
+			     region->pointer + place.offset);
+	if (region && region->kind == REGION_SVM)
+		return CHECK(clSetKernelArgSVMPointer, kernel, index,
+			     region->pointer + place.offset);
+	if (buffer && place.offset) {
+		cl_buffer_region part = { place.offset, region->size - place.offset };
+		cl_int status;
+
+		buffer = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
+		if (!check(status, "clCreateSubBuffer", err))
+			return false;
+		*temporaries = g_slist_prepend(*temporaries, buffer);
+	}
+	return CHECK(clSetKernelArg, kernel, index, sizeof(cl_mem), &buffer);
+}
+
+static bool set_arguments(cl_kernel kernel, const struct launch_command *launch,
+			  GSList **temporaries, struct error *err)
+{
+	for (unsigned i = 0; i < launch->argument_count; i++) {
+		const struct argument *argument = &launch->arguments[i];
+		const void *bytes =
+			argument->kind == ARGUMENT_BYTES ? argument_bytes(launch, argument) : NULL;
+
+		if (argument->kind == ARGUMENT_POINTER
+			    ? !set_pointer(kernel, i, argument->place, temporaries, err)
+			    : !CHECK(clSetKernelArg, kernel, i, argument->size, bytes))
+			return fail_within(err, "argument %u", i + 1);
+	}
+	return true;
+}
+
+static bool set_reached(cl_kernel kernel, const struct launch_command *launch, struct error *err)
+{
+	if (!launch->reached_count)
+		return true;
+
+	g_autofree void **pointers = g_new(void *, launch->reached_count);
+	const struct region *first = from_handle(launch_reached(launch)[0]);
+
+	for (unsigned i = 0; i < launch->reached_count; i++)
+		pointers[i] = ((struct region *)from_handle(launch_reached(launch)[i]))->pointer;
+
+	cl_int status =
+		clSetKernelExecInfo(kernel,
+				    first->kind == REGION_USM ? CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
+							      : CL_KERNEL_EXEC_INFO_SVM_PTRS,
+				    launch->reached_count * sizeof(*pointers), pointers);
+	return check(status, "clSetKernelExecInfo", err);
+}
+
+static bool enqueue(cl_command_queue queue, cl_kernel kernel, const struct geometry *geometry,
+		    struct error *err)
+{
+	size_t offset[3], global[3], local[3];
+
+	for (int axis = 0; axis < 3; axis++) {
+		offset[axis] = geometry->offset[axis];
+		local[axis] = geometry->local[axis];
+		global[axis] = geometry->groups[axis] * local[axis];
+	}
+	return CHECK(clEnqueueNDRangeKernel, queue, kernel, geometry->dimensions, offset, global,
+		     local, 0, NULL, NULL);
+}
+
+static void release_buffer(void *buffer)
+{
+	clReleaseMemObject(buffer);
+}
+
+enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,
+			   struct error *err)
+{
+	struct kernel *kernel = from_handle(launch->kernel);
+	GSList *temporaries = NULL;
+
+	/* No call empties the list of reached memory, which may have been freed since. */
+	if (kernel->reaches[lane->index] && !launch->reached_count)
+		drop_instance(kernel, lane->index);
+	kernel->reaches[lane->index] = launch->reached_count > 0;
+
+	cl_kernel own = instance(kernel, lane->index, err);
+	bool accepted = own && set_arguments(own, launch, &temporaries, err) &&
+			set_reached(own, launch, err) &&
+			enqueue(lane->queue, own, &launch->geometry, err);
+
+	g_slist_free_full(temporaries, release_buffer);
+	if (accepted)
+		return ACCEPTED;
+	/* Only the queue can tell a bad launch from a device that an earlier one broke. */
+	return CHECK(clFinish, lane->queue) ? REFUSED : FAULTED;
+}

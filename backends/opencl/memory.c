@@ -1,0 +1,108 @@
+/* Memory of each model, and the commands that move bytes in it. */
+#include "opencl.h"
+
+#include <inttypes.h>
+
+static bool fill_region(cl_command_queue queue, const struct region *region, uint64_t offset,
+			uint64_t size, const void *pattern, size_t pattern_size, struct error *err)
+{
+	switch (region->kind) {
+	case REGION_USM:
+		return CHECK(opencl.usm_fill, queue, region->pointer + offset, pattern,
+			     pattern_size, size, 0, NULL, NULL);
+	case REGION_SVM:
+		return CHECK(clEnqueueSVMMemFill, queue, region->pointer + offset, pattern,
+			     pattern_size, size, 0, NULL, NULL);
+	default:
+		return CHECK(clEnqueueFillBuffer, queue, region->buffer, pattern, pattern_size,
+			     offset, size, 0, NULL, NULL);
+	}
+}
+
+/* A GPU's driver may put off the real allocation until first use, when failing would be a fault. */
+static bool commit(const struct region *region, struct error *err)
+{
+	return opencl.is_cpu || region->kind == REGION_USM ||
+	       (fill_region(opencl.queue, region, 0, 4, "\0\0\0", 4, err) &&
+		CHECK(clFinish, opencl.queue));
+}
+
+struct region *opencl_allocate(enum memory_model model, uint64_t size, uint64_t *address,
+			       struct error *err)
+{
+	struct region region = { .size = size };
+	cl_int status = CL_SUCCESS;
+
+	if (model == MEMORY_USM) {
+		region.kind = REGION_USM;
+		region.pointer = opencl.usm_allocate(opencl.context, opencl.device, NULL, size,
+						     MAX_PATTERN, &status);
+	} else if (model == MEMORY_SVM) {
+		region.kind = REGION_SVM;
+		region.pointer = clSVMAlloc(opencl.context, CL_MEM_READ_WRITE, size, 0);
+	} else {
+		region.kind = REGION_BUFFER;
+		region.buffer =
+			clCreateBuffer(opencl.context, CL_MEM_READ_WRITE, size, NULL, &status);
+	}
+
+	struct region *result = g_memdup2(&region, sizeof(region));
+	if ((region.pointer || region.buffer) && commit(result, err)) {
+		*address = (uintptr_t)region.pointer;
+		return result;
+	}
+	opencl_release(result);
+	if (size > opencl.max_allocation)
+		error_set(err, ENOSPC, "the driver allocates at most %" PRIu64 " bytes at once",
+			  opencl.max_allocation);
+	else
+		error_set(err, ENOSPC, "the device is out of memory");
+	return NULL;
+}
+
+struct region *opencl_import(void *memory, uint64_t size, G_GNUC_UNUSED struct error *err)
+{
+	struct region region = { .kind = REGION_HOST, .pointer = memory, .size = size };
+
+	return g_memdup2(&region, sizeof(region));
+}
+
+void opencl_release(struct region *region)
+{
+	if (region->buffer)
+		clReleaseMemObject(region->buffer);
+	else if (region->kind == REGION_USM && region->pointer)
+		opencl.usm_free(opencl.context, region->pointer);
+	else if (region->kind == REGION_SVM && region->pointer)
+		clSVMFree(opencl.context, region->pointer);
+	g_free(region);
+}
+
+bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct error *err)
+{
+	const struct region *to = from_handle(copy->to.region);
+	const struct region *from = from_handle(copy->from.region);
+
+	if (to->buffer && from->buffer)
+		return CHECK(clEnqueueCopyBuffer, lane->queue, from->buffer, to->buffer,
+			     copy->from.offset, copy->to.offset, copy->size, 0, NULL, NULL);
+	if (to->buffer)
+		return CHECK(clEnqueueWriteBuffer, lane->queue, to->buffer, CL_FALSE,
+			     copy->to.offset, copy->size, from->pointer + copy->from.offset, 0,
+			     NULL, NULL);
+	if (from->buffer)
+		return CHECK(clEnqueueReadBuffer, lane->queue, from->buffer, CL_FALSE,
+			     copy->from.offset, copy->size, to->pointer + copy->to.offset, 0, NULL,
+			     NULL);
+	if (to->kind == REGION_USM || from->kind == REGION_USM)
+		return CHECK(opencl.usm_copy, lane->queue, CL_FALSE, to->pointer + copy->to.offset,
+			     from->pointer + copy->from.offset, copy->size, 0, NULL, NULL);
+	return CHECK(clEnqueueSVMMemcpy, lane->queue, CL_FALSE, to->pointer + copy->to.offset,
+		     from->pointer + copy->from.offset, copy->size, 0, NULL, NULL);
+}
+
+bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct error *err)
+{
+	return fill_region(lane->queue, from_handle(fill->to.region), fill->to.offset, fill->size,
+			   fill->pattern, fill->pattern_size, err);
+}

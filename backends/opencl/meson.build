@@ -1,0 +1,15 @@
+backends += {
+  'opencl': declare_dependency(
+    sources: files(
+      'backend.c',
+      'build.c',
+      'device.c',
+      'launch.c',
+      'memory.c',
+      'signatures.c',
+      'status.c',
+      'types.c',
+    ),
+    dependencies: dependency('OpenCL'),
+  ),
+}

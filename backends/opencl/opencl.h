@@ -1,0 +1,78 @@
+/* What the files of the OpenCL back end share. */
+#pragma once
+
+#include "backend.h"
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+
+/* The device that this process has opened. */
+extern struct opencl {
+	cl_device_id device;
+	cl_context context;
+	cl_command_queue queue; /* for work outside the lanes */
+	bool is_cpu;
+	uint64_t max_allocation;
+	size_t alignment;
+
+	/* NULL without Intel's unified shared memory. */
+	clDeviceMemAllocINTEL_fn usm_allocate;
+	clMemFreeINTEL_fn usm_free;
+	clEnqueueMemcpyINTEL_fn usm_copy;
+	clEnqueueMemFillINTEL_fn usm_fill;
+	clSetKernelArgMemPointerINTEL_fn usm_set_argument;
+} opencl;
+
+struct region {
+	enum { REGION_USM, REGION_SVM, REGION_BUFFER, REGION_HOST } kind;
+	char *pointer; /* NULL for a buffer */
+	cl_mem buffer;
+	uint64_t size;
+};
+
+struct lane {
+	unsigned index;
+	cl_command_queue queue;
+	cl_event marks[LANE_SLOTS];
+};
+
+/* Turns a status into an error: ENOSPC for a lack of memory, and otherwise EIO. */
+bool check(cl_int status, const char *call, struct error *err);
+#define CHECK(function, ...) check(function(__VA_ARGS__), #function, err)
+
+void opencl_drivers(GPtrArray *names);
+bool opencl_list(const char *driver, GArray *devices, struct error *err);
+bool opencl_open(const char *driver, unsigned index, struct device_info *info, struct error *err);
+
+bool opencl_build(const struct build_request *request, struct build_result *result,
+		  struct error *err);
+
+/* Builds a program from native code, or from `source` with `options`. `log` may be NULL. */
+cl_program program_from_native(GBytes *native, struct error *err);
+cl_program program_from_source(const char *source, const char *options, GString *log,
+			       struct error *err);
+
+/* Adds the signatures of a program that was built from `source` with `options`. */
+bool read_signatures(cl_program program, const char *source, const char *options,
+		     GPtrArray *signatures, struct error *err);
+
+/* Sets the kind of a parameter from the name of a built-in type. Returns whether it is one. */
+bool parameter_from_builtin(struct parameter *parameter, const char *type_name);
+
+/* Asks the compiler about the types of untold parameters. Those it cannot tell stay untold. */
+void probe_types(const char *source, const char *options, const GPtrArray *parameters);
+
+struct region *opencl_allocate(enum memory_model model, uint64_t size, uint64_t *address,
+			       struct error *err);
+struct region *opencl_import(void *memory, uint64_t size, struct error *err);
+void opencl_release(struct region *region);
+bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct error *err);
+bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct error *err);
+
+struct module *opencl_load(GBytes *native, struct error *err);
+struct kernel *opencl_kernel(struct module *module, const char *symbol, struct error *err);
+void opencl_unload(struct module *module);
+enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,
+			   struct error *err);

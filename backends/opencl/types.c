@@ -1,0 +1,179 @@
+/*
+ * The types of OpenCL C. A driver tells only a typedef's name, and accepts values of the wrong
+ * size, so a kernel is added to the source that reports what the compiler knows.
+ */
+#include "opencl.h"
+
+#include <string.h>
+
+static const struct builtin {
+	const char *name;
+	enum scalar_type type;
+	const char *extension; /* that it needs, or NULL */
+} builtins[] = {
+	{ "char", SCALAR_I8, NULL },
+	{ "uchar", SCALAR_U8, NULL },
+	{ "short", SCALAR_I16, NULL },
+	{ "ushort", SCALAR_U16, NULL },
+	{ "int", SCALAR_I32, NULL },
+	{ "uint", SCALAR_U32, NULL },
+	{ "long", SCALAR_I64, NULL },
+	{ "ulong", SCALAR_U64, NULL },
+	{ "half", SCALAR_F16, "cl_khr_fp16" },
+	{ "float", SCALAR_F32, NULL },
+	{ "double", SCALAR_F64, "cl_khr_fp64" },
+};
+
+static const struct {
+	const char *suffix;
+	unsigned count;
+} widths[] = { { "", 1 }, { "2", 2 }, { "3", 3 }, { "4", 4 }, { "8", 8 }, { "16", 16 } };
+
+/* What the probe says of a type, besides its size. */
+enum { IS_OTHER, IS_STRUCT, IS_SAMPLER, IS_BUILTIN };
+
+struct finding {
+	cl_uint size;
+	cl_uint what; /* from IS_BUILTIN on: each width of each built-in type in turn */
+};
+
+bool parameter_from_builtin(struct parameter *parameter, const char *type_name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
+		if (!g_str_has_prefix(type_name, builtins[i].name))
+			continue;
+		for (size_t j = 0; j < G_N_ELEMENTS(widths); j++) {
+			if (!strcmp(type_name + strlen(builtins[i].name), widths[j].suffix)) {
+				parameter_set_number(parameter, builtins[i].type, widths[j].count);
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+static void append_question(GString *source, const char *type_name, unsigned index)
+{
+	unsigned what = IS_BUILTIN;
+
+	g_string_append_printf(source,
+			       "{\ntypedef %s xpufs_type;\n"
+			       "xpufs_out[%u] = sizeof(xpufs_type);\n"
+			       "xpufs_out[%u] =\n",
+			       type_name, 2 * index, 2 * index + 1);
+	for (const struct builtin *builtin = builtins; builtin < builtins + G_N_ELEMENTS(builtins);
+	     builtin++) {
+		g_string_append_printf(source, builtin->extension ? "#ifdef %s\n" : "#if 1\n",
+				       builtin->extension);
+		for (size_t j = 0; j < G_N_ELEMENTS(widths); j++)
+			g_string_append_printf(source, "XPUFS_IS(%s%s) ? %u :\n", builtin->name,
+					       widths[j].suffix, what++);
+		g_string_append(source, "#endif\n");
+	}
+	/* Classes 12 and 13 are structs and unions. */
+	g_string_append_printf(
+		source,
+		"XPUFS_IS(signed char) ? %d : XPUFS_IS(sampler_t) ? %d :\n"
+		"__builtin_classify_type(*(__private xpufs_type *)0) / 2 == 6 ? %d : %d;\n}\n",
+		IS_BUILTIN, IS_SAMPLER, IS_STRUCT, IS_OTHER);
+}
+
+static char *probe_source(const char *program, const GPtrArray *type_names)
+{
+	GString *source = g_string_new(program);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
+		if (builtins[i].extension)
+			g_string_append_printf(
+				source, "#ifdef %s\n#pragma OPENCL EXTENSION %s : enable\n#endif\n",
+				builtins[i].extension, builtins[i].extension);
+	/* The program may have given these names other meanings. */
+	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
+		g_string_append_printf(source, "#undef %s\n", builtins[i].name);
+	g_string_append(source, "#define XPUFS_IS(T) __builtin_types_compatible_p(xpufs_type, T)\n"
+				"__kernel void xpufs_probe(__global unsigned *xpufs_out)\n{\n");
+	for (unsigned i = 0; i < type_names->len; i++)
+		append_question(source, type_names->pdata[i], i);
+	g_string_append(source, "}\n");
+	return g_string_free(source, FALSE);
+}
+
+static bool run_probe(const char *program_source, const char *options, const GPtrArray *type_names,
+		      struct finding *findings)
+{
+	g_autofree char *source = probe_source(program_source, type_names);
+	g_autofree char *quiet = g_strconcat(options, " -w", NULL);
+	size_t one = 1, size = type_names->len * sizeof(*findings);
+	struct error ignored;
+	cl_program program = program_from_source(source, quiet, NULL, &ignored);
+
+	if (!program)
+		return false;
+
+	cl_kernel kernel = clCreateKernel(program, "xpufs_probe", NULL);
+	cl_mem out = clCreateBuffer(opencl.context, CL_MEM_WRITE_ONLY, size, NULL, NULL);
+	bool ran =
+		kernel && out && !clSetKernelArg(kernel, 0, sizeof(cl_mem), &out) &&
+		!clEnqueueNDRangeKernel(opencl.queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL) &&
+		!clEnqueueReadBuffer(opencl.queue, out, CL_TRUE, 0, size, findings, 0, NULL, NULL);
+
+	if (out)
+		clReleaseMemObject(out);
+	if (kernel)
+		clReleaseKernel(kernel);
+	clReleaseProgram(program);
+	return ran;
+}
+
+static void apply(struct parameter *parameter, struct finding finding)
+{
+	unsigned builtin = (finding.what - IS_BUILTIN) / G_N_ELEMENTS(widths);
+	unsigned width = (finding.what - IS_BUILTIN) % G_N_ELEMENTS(widths);
+
+	parameter->size = finding.size;
+	if (finding.what == IS_STRUCT)
+		parameter->kind = PARAMETER_STRUCT;
+	else if (finding.what == IS_SAMPLER)
+		parameter->kind = PARAMETER_UNSUPPORTED;
+	else if (builtin < G_N_ELEMENTS(builtins))
+		parameter_set_number(parameter, builtins[builtin].type, widths[width].count);
+}
+
+static bool probe_together(const char *source, const char *options, const GPtrArray *type_names,
+			   const GPtrArray *parameters)
+{
+	g_autofree struct finding *findings = g_new0(struct finding, type_names->len);
+
+	if (!run_probe(source, options, type_names, findings))
+		return false;
+	for (unsigned i = 0; i < parameters->len; i++) {
+		struct parameter *parameter = parameters->pdata[i];
+
+		for (unsigned j = 0; j < type_names->len; j++)
+			if (!strcmp(parameter->type_name, type_names->pdata[j]))
+				apply(parameter, findings[j]);
+	}
+	return true;
+}
+
+void probe_types(const char *source, const char *options, const GPtrArray *parameters)
+{
+	g_autoptr(GPtrArray) type_names = g_ptr_array_new();
+
+	for (unsigned i = 0; i < parameters->len; i++) {
+		char *name = ((struct parameter *)parameters->pdata[i])->type_name;
+
+		if (!g_ptr_array_find_with_equal_func(type_names, name, g_str_equal, NULL))
+			g_ptr_array_add(type_names, name);
+	}
+	if (probe_together(source, options, type_names, parameters) || type_names->len == 1)
+		return;
+
+	/* One name that cannot be written again, such as a nameless struct's, hides no other. */
+	for (unsigned i = 0; i < type_names->len; i++) {
+		g_autoptr(GPtrArray) one = g_ptr_array_new();
+
+		g_ptr_array_add(one, type_names->pdata[i]);
+		probe_together(source, options, one, parameters);
+	}
+}

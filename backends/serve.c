@@ -1,0 +1,169 @@
+#include "serve.h"
+
+#include "base/memfd.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+/* Several, because a driver may keep one waiting for as long as a kernel runs. */
+#define CALL_THREADS 4
+
+struct import {
+	void *memory;
+	size_t size;
+};
+
+static struct {
+	struct channel *channel;
+	bool spins;
+	GMutex lock;
+	GHashTable *imports; /* by region; under `lock` */
+} worker;
+
+static void send_answer(const struct answer *answer)
+{
+	if (TEMP_FAILURE_RETRY(send(SOCKET_FD, answer, sizeof(*answer), MSG_NOSIGNAL)) < 0)
+		_exit(EXIT_FAILURE);
+}
+
+void serve_fault(const struct error *err)
+{
+	struct answer answer = { .id = FAULT_ID, .error = *err };
+
+	answer.error.code = EIO;
+	send_answer(&answer);
+	_exit(EXIT_FAILURE);
+}
+
+static struct region *import(int fd, size_t size, struct error *err)
+{
+	struct import import = { mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
+				 size };
+
+	if (import.memory == MAP_FAILED) {
+		error_set(err, ENOSPC, "cannot map host memory: %s", g_strerror(errno));
+		return NULL;
+	}
+
+	struct region *region = backend.import(import.memory, size, err);
+	if (!region) {
+		munmap(import.memory, size);
+		return NULL;
+	}
+	g_mutex_lock(&worker.lock);
+	g_hash_table_insert(worker.imports, region, g_memdup2(&import, sizeof(import)));
+	g_mutex_unlock(&worker.lock);
+	return region;
+}
+
+static void release(struct region *region)
+{
+	g_autofree void *found = NULL;
+
+	g_mutex_lock(&worker.lock);
+	g_hash_table_steal_extended(worker.imports, region, NULL, &found);
+	g_mutex_unlock(&worker.lock);
+	backend.release(region);
+	if (found)
+		munmap(((struct import *)found)->memory, ((struct import *)found)->size);
+}
+
+static struct module *load(int fd, struct error *err)
+{
+	g_autoptr(GBytes) native = memfd_content(fd);
+
+	return backend.load(native, err);
+}
+
+static struct kernel *find_kernel(struct module *module, int fd, struct error *err)
+{
+	g_autoptr(GBytes) text = memfd_content(fd);
+	g_autofree char *symbol = g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+
+	return backend.kernel(module, symbol, err);
+}
+
+/* Returns the handle of the answer, if it has one. */
+static void *perform(const struct call *call, int fd, struct answer *answer)
+{
+	struct error *err = &answer->error;
+
+	switch (call->kind) {
+	case CALL_OPEN_LANE:
+		lane_start(worker.channel, call->index, worker.spins);
+		return NULL;
+	case CALL_ALLOCATE:
+		return backend.allocate(call->model, call->size, &answer->address, err);
+	case CALL_IMPORT:
+		return import(fd, call->size, err);
+	case CALL_RELEASE:
+		release(from_handle(call->handle));
+		return NULL;
+	case CALL_LOAD:
+		return load(fd, err);
+	case CALL_KERNEL:
+		return find_kernel(from_handle(call->handle), fd, err);
+	case CALL_UNLOAD:
+		backend.unload(from_handle(call->handle));
+		return NULL;
+	default:
+		error_set(err, EIO, "the worker does not know call %u", call->kind);
+		return NULL;
+	}
+}
+
+/* Returns the descriptor that came with the call, or -1. Ends the process when the server has. */
+static int receive_call(struct call *call)
+{
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	struct iovec part = { call, sizeof(*call) };
+	struct msghdr message = { .msg_iov = &part,
+				  .msg_iovlen = 1,
+				  .msg_control = control,
+				  .msg_controllen = sizeof(control) };
+	int fd = -1;
+
+	if (TEMP_FAILURE_RETRY(recvmsg(SOCKET_FD, &message, MSG_CMSG_CLOEXEC)) != sizeof(*call))
+		_exit(EXIT_SUCCESS);
+
+	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+	if (header)
+		memcpy(&fd, CMSG_DATA(header), sizeof(fd));
+	return fd;
+}
+
+G_NORETURN static void *answer_calls(G_GNUC_UNUSED void *unused)
+{
+	for (;;) {
+		struct call call;
+		g_auto(owned_fd) fd = receive_call(&call);
+		struct answer answer = { .id = call.id };
+
+		answer.handle = (uintptr_t)perform(&call, fd, &answer);
+		if (answer.handle)
+			answer.error.code = 0;
+		send_answer(&answer);
+	}
+}
+
+void serve(const char *driver, unsigned index)
+{
+	struct device_info info = { 0 };
+	struct error err;
+
+	worker.channel = mmap(NULL, sizeof(struct channel), PROT_READ | PROT_WRITE, MAP_SHARED,
+			      CHANNEL_FD, 0);
+	if (worker.channel == MAP_FAILED) {
+		error_set(&err, EIO, "cannot map the channel: %s", g_strerror(errno));
+		serve_fault(&err);
+	}
+	if (!backend.open(driver, index, &info, &err))
+		serve_fault(&err);
+	worker.spins = info.kind != DEVICE_CPU;
+	worker.imports = g_hash_table_new(NULL, NULL);
+	for (int i = 1; i < CALL_THREADS; i++)
+		g_thread_unref(g_thread_new("calls", answer_calls, NULL));
+	answer_calls(NULL);
+}

@@ -1,0 +1,13 @@
+/* A serving worker: threads that answer calls, and one for each lane. */
+#pragma once
+
+#include "backend.h"
+
+/* Does not return. */
+G_NORETURN void serve(const char *driver, unsigned index);
+
+/* Tells the server why the device cannot go on, and ends the process. */
+G_NORETURN void serve_fault(const struct error *err);
+
+/* Starts the thread of a lane. With `spins`, it stays awake while work is flowing. */
+void lane_start(struct channel *channel, unsigned index, bool spins);
