@@ -1,0 +1,264 @@
+/* Operations on open files and directories. */
+#include "operations.h"
+
+#include "flock.h"
+#include "memory/copy.h"
+#include "types.h"
+
+#include <unistd.h>
+
+/* Opens the request's node, as its file. */
+static bool open_file(struct request *request, struct fuse_file_info *info)
+{
+	const struct node_type *type = request->node->type;
+	int mode = info->flags & O_ACCMODE;
+	int mask = (mode != O_WRONLY ? R_OK : 0) |
+		   (mode != O_RDONLY || info->flags & O_TRUNC ? W_OK : 0);
+
+	if (!request->node->created && !request_may(request, mask))
+		return false;
+
+	struct file *file = request->file = file_create(request->node, info->flags, request->pid);
+	if (type->open ? !type->open(request)
+		       : info->flags & O_TRUNC && type->truncate && !type->truncate(request, 0))
+		return false;
+	if (type->show && mode != O_WRONLY) {
+		file->snapshot = g_string_new(NULL);
+		if (!type->show(request->node, file->snapshot, &request->error))
+			return false;
+	}
+	info->fh = (uintptr_t)file;
+	info->direct_io = S_ISREG(type->mode);
+	info->noflush = !type->flush || mode == O_RDONLY;
+	return true;
+}
+
+static void on_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+{
+	g_auto(owned_request) request;
+
+	if (request_begin(&request, fuse, id, NULL) && open_file(&request, info) && request.fuse &&
+	    !fuse_reply_open(request_claim(&request), info))
+		file_ref(request.file);
+}
+
+/* A command may have made the name since the kernel looked. */
+static struct node *find_or_create(struct request *request, const char *name, mode_t mode,
+				   int flags)
+{
+	struct node *node = node_lookup(request->node, name, &request->error);
+
+	if (node && flags & O_EXCL) {
+		node_unref(node);
+		(void)fail_plainly(&request->error, EEXIST);
+		return NULL;
+	}
+	if (node || request->error.code != ENOENT)
+		return node;
+	node = create_child(request, name, S_IFREG | (mode & ALLPERMS));
+	if (node)
+		node->created = true;
+	return node;
+}
+
+static void on_create(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_t mode,
+		      struct fuse_file_info *info)
+{
+	g_auto(owned_request) request;
+
+	if (!request_begin(&request, fuse, parent, NULL))
+		return;
+
+	struct node *node = find_or_create(&request, name, mode, info->flags);
+	if (!node)
+		return;
+	node_unref(request.node);
+	entry_unref(request.entry);
+	request.node = node;
+	request.entry = entry_ref(node->entry);
+
+	bool opened = open_file(&request, info);
+	node->created = false;
+	if (!opened || !request.fuse)
+		return;
+
+	struct fuse_entry_param entry = entry_parameters(node);
+	if (fuse_reply_create(request_claim(&request), &entry, info))
+		node_forget(node_from_id(entry.ino), 1);
+	else
+		file_ref(request.file);
+}
+
+static void on_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
+		    struct fuse_file_info *info)
+{
+	g_auto(owned_request) request;
+
+	if (!request_begin(&request, fuse, id, info))
+		return;
+	if (request.node->type->read)
+		request.node->type->read(&request, offset, size);
+	else
+		read_snapshot(&request, offset, size);
+}
+
+bool read_snapshot(struct request *request, uint64_t offset, size_t size)
+{
+	const GString *text = request->file->snapshot;
+
+	request_reply_slice(request, text->str, text->len, offset, size);
+	return true;
+}
+
+static void on_write(fuse_req_t fuse, fuse_ino_t id, const char *data, size_t size, off_t offset,
+		     struct fuse_file_info *info)
+{
+	g_auto(owned_request) request;
+
+	if (!request_begin(&request, fuse, id, info) || !request.node->type->write)
+		return;
+	/* fcntl() can change it. */
+	request.file->flags = (request.file->flags & ~O_APPEND) | (info->flags & O_APPEND);
+	if (request.node->type->write(&request, offset, data, size))
+		request.file->position = offset + size;
+}
+
+static void run_optional(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info,
+			 bool (*handler)(struct request *request))
+{
+	g_auto(owned_request) request;
+
+	if (request_begin(&request, fuse, id, info) && (!handler || handler(&request)))
+		request_succeed(&request);
+}
+
+static void on_flush(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+{
+	run_optional(fuse, id, info, node_from_id(id)->type->flush);
+}
+
+static void on_fsync(fuse_req_t fuse, fuse_ino_t id, G_GNUC_UNUSED int data_only,
+		     struct fuse_file_info *info)
+{
+	run_optional(fuse, id, info, node_from_id(id)->type->sync);
+}
+
+static void on_release(fuse_req_t fuse, G_GNUC_UNUSED fuse_ino_t id, struct fuse_file_info *info)
+{
+	fuse_reply_err(fuse, 0);
+	file_unref(file_from_info(info));
+}
+
+static void on_readdir(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
+		       struct fuse_file_info *info)
+{
+	g_auto(owned_request) request;
+
+	if (!request_begin(&request, fuse, id, info))
+		return;
+
+	GArray **listing = (GArray **)&request.file->state;
+	if (!offset || !*listing) {
+		GArray *fresh = node_list(request.node, &request.error);
+
+		if (!fresh)
+			return;
+		g_clear_pointer(listing, g_array_unref);
+		*listing = fresh;
+	}
+
+	g_autofree char *reply = g_malloc(size);
+	size_t used = 0;
+	for (off_t i = offset; i < (*listing)->len; i++) {
+		const struct listed *listed = &g_array_index(*listing, struct listed, i);
+		struct stat status = { .st_ino = listed->ino, .st_mode = listed->mode };
+		size_t length = fuse_add_direntry(NULL, reply + used, size - used, listed->name,
+						  &status, i + 1);
+
+		if (length > size - used)
+			break;
+		used += length;
+	}
+	request_reply_slice(&request, reply, used, 0, used);
+}
+
+static void on_fallocate(fuse_req_t fuse, fuse_ino_t id, int mode, off_t offset, off_t length,
+			 struct fuse_file_info *info)
+{
+	g_auto(owned_request) request;
+
+	if (!request_begin(&request, fuse, id, info))
+		return;
+	if (request.node->type != &buffer_type || mode & ~FALLOC_FL_KEEP_SIZE) {
+		request.error.code = EOPNOTSUPP;
+		return;
+	}
+
+	struct buffer *buffer = request.entry->object;
+	uint64_t end = offset + length;
+	if (buffer_reserve(buffer, end, true, &request.error) &&
+	    (mode || end <= buffer->contents.size || buffer_resize(buffer, end, &request.error)))
+		request_succeed(&request);
+}
+
+static void on_copy_file_range(fuse_req_t fuse, fuse_ino_t from_id, off_t from_offset,
+			       struct fuse_file_info *from_info, fuse_ino_t to_id, off_t to_offset,
+			       struct fuse_file_info *to_info, size_t length,
+			       G_GNUC_UNUSED int flags)
+{
+	AUTO(file) source = file_ref(file_from_info(from_info));
+	g_auto(owned_request) request;
+	uint64_t size = length;
+
+	if (!request_begin(&request, fuse, to_id, to_info))
+		return;
+	/* The kernel then reads and writes instead. */
+	if (request.node->type != &buffer_type || node_from_id(from_id)->type != &buffer_type ||
+	    source->entry == request.entry)
+		request.error.code = EOPNOTSUPP;
+	else if (buffer_copy_range((struct position){ request.entry->object, to_offset },
+				   (struct position){ source->entry->object, from_offset }, &size,
+				   &request.error))
+		request_reply_written(&request, size);
+}
+
+static void on_flock(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info, int operation)
+{
+	g_auto(owned_request) request;
+
+	if (request_begin(&request, fuse, id, info) &&
+	    flock_apply(request.file, operation, &request.error))
+		request_succeed(&request);
+}
+
+/* Left to the kernel, record locks would be granted and exclude nobody. */
+static void on_getlk(fuse_req_t fuse, G_GNUC_UNUSED fuse_ino_t id,
+		     G_GNUC_UNUSED struct fuse_file_info *info, G_GNUC_UNUSED struct flock *lock)
+{
+	fuse_reply_err(fuse, ENOLCK);
+}
+
+static void on_setlk(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info,
+		     struct flock *lock, G_GNUC_UNUSED int sleep)
+{
+	on_getlk(fuse, id, info, lock);
+}
+
+void file_operations_add(struct fuse_lowlevel_ops *operations)
+{
+	operations->open = on_open;
+	operations->create = on_create;
+	operations->read = on_read;
+	operations->write = on_write;
+	operations->flush = on_flush;
+	operations->fsync = on_fsync;
+	operations->release = on_release;
+	operations->opendir = on_open;
+	operations->readdir = on_readdir;
+	operations->releasedir = on_release;
+	operations->fallocate = on_fallocate;
+	operations->copy_file_range = on_copy_file_range;
+	operations->flock = on_flock;
+	operations->getlk = on_getlk;
+	operations->setlk = on_setlk;
+}

@@ -1,0 +1,125 @@
+#include "options.h"
+#include "session.h"
+#include "types.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char what_to_install[] =
+	"no compute device was found. Install an OpenCL driver:\n"
+	"  any CPU  pocl-opencl-icd\n"
+	"  NVIDIA   nvidia-opencl-icd (Debian), or Ubuntu's libnvidia-compute-VERSION\n"
+	"  Intel    intel-opencl-icd\n"
+	"  AMD      mesa-opencl-icd, or ROCm's OpenCL runtime";
+
+/* The workers are beside the program. */
+static char *worker_directory(void)
+{
+	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+
+	return g_path_get_dirname(self ? self : ".");
+}
+
+static bool apply_settings(struct context *context, const GPtrArray *settings, struct error *err)
+{
+	for (unsigned i = 0; i < settings->len; i++) {
+		g_auto(GStrv) pair = g_strsplit(settings->pdata[i], "=", 2);
+
+		if (!context_set(context, pair[0], pair[1], err))
+			return fail_within(err, "%s", context->device->directory);
+	}
+	return true;
+}
+
+static struct fuse_session *mount_session(const struct mount_options *options, struct error *err)
+{
+	struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
+
+	fuse_opt_add_arg(&arguments, "xpufs");
+	fuse_opt_add_arg(&arguments, "-ofsname=xpufs,subtype=xpufs");
+	for (unsigned i = 0; i < options->fuse->len; i++) {
+		fuse_opt_add_arg(&arguments, "-o");
+		fuse_opt_add_arg(&arguments, options->fuse->pdata[i]);
+	}
+
+	struct fuse_session *fuse = session_create(&arguments);
+	fuse_opt_free_args(&arguments);
+	if (fuse && fuse_session_mount(fuse, options->mount_point))
+		g_clear_pointer(&fuse, fuse_session_destroy);
+	if (!fuse)
+		error_set(err, EIO, "cannot mount %s", options->mount_point);
+	return fuse;
+}
+
+static bool serve(const struct mount_options *options, const GPtrArray *devices,
+		  GPtrArray *contexts, struct error *err)
+{
+	struct fuse_session *fuse = mount_session(options, err);
+
+	if (!fuse)
+		return false;
+
+	AUTO(node) root = root_create(devices, contexts);
+	nodes_init(root);
+	if (!fuse_daemonize(options->foreground))
+		session_serve(fuse);
+
+	for (unsigned i = 0; i < contexts->len; i++)
+		context_close(contexts->pdata[i]);
+	tasks_cancel_all();
+	tasks_drain();
+	fuse_session_unmount(fuse);
+	fuse_session_destroy(fuse);
+	files_close_all();
+	nodes_finish();
+	root_finish();
+	return true;
+}
+
+static bool run(const struct mount_options *options, struct error *err)
+{
+	g_autofree char *workers = worker_directory();
+	g_autoptr(GString) problems = g_string_new(NULL);
+	g_autoptr(GPtrArray) devices = devices_discover(workers, options->filter, problems);
+	g_autoptr(GPtrArray) contexts =
+		g_ptr_array_new_with_free_func((GDestroyNotify)context_destroy);
+	g_auto(GStrv) lines = g_strsplit(g_strchomp(problems->str), "\n", -1);
+
+	for (char **line = lines; *line; line++)
+		fprintf(stderr, "xpufs: skipped %s\n", *line);
+	if (!devices->len &&
+	    (options->filter.backends || options->filter.kinds || options->filter.directories->len))
+		return fail(err, ENODEV,
+			    "no device matches the options backend=, kind= and device=");
+	if (!devices->len)
+		return fail(err, ENODEV, "%s", what_to_install);
+
+	for (unsigned i = 0; i < devices->len; i++) {
+		g_ptr_array_add(contexts, context_create(devices->pdata[i], &options->cache));
+		if (!apply_settings(contexts->pdata[i], options->settings, err))
+			return false;
+	}
+	return serve(options, devices, contexts, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct mount_options options;
+	struct error err;
+	bool succeeded = mount_options_parse(&options, argc, argv, &err);
+
+	if (succeeded && options.version) {
+		puts("xpufs " XPUFS_VERSION);
+	} else if (succeeded) {
+		signal(SIGCHLD, SIG_DFL); /* if ignored, children would leave no status */
+		tasks_init();
+		succeeded = run(&options, &err);
+		tasks_finish();
+	}
+	if (!succeeded)
+		fprintf(stderr, "xpufs: %s\n", err.text);
+	mount_options_finish(&options);
+	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,120 @@
+/*
+ * A node is what the kernel gets for a lookup, and its type is the table of what can be done to it.
+ *
+ * A file that can be written gets a fresh node for each lookup. A write that waits holds the lock
+ * of the kernel's inode, and with one node it would keep other writers, and `rm`, waiting where no
+ * signal reaches them.
+ */
+#pragma once
+
+#include "device/context.h"
+#include "text/scalar.h"
+
+#include <sys/stat.h>
+
+struct file;
+struct node;
+struct request;
+
+/* A name that every directory of a type has. */
+struct fixed_file {
+	const char *name;
+	const struct node_type *type;
+};
+
+struct listed {
+	char *name;
+	uint64_t ino;
+	mode_t mode;
+};
+
+/* Handlers return false or NULL with the error set. Those that are NULL refuse or do nothing. */
+struct node_type {
+	mode_t mode;
+	bool stored; /* the entry is the node's own, and has its permissions */
+
+	/* Directories. */
+	const struct fixed_file *fixed; /* ends in an empty row */
+	/* For the top of a tree of stored names: its entry. */
+	struct entry *(*top)(struct context *context);
+	/* For a directory of stored names: the type of one of them. */
+	const struct node_type *(*type_of)(const struct entry *entry);
+	struct node *(*lookup)(struct node *directory, const char *name, struct error *err);
+	bool (*list)(struct node *directory, GArray *listing, struct error *err);
+	/* Only for what is stored. These never wait. */
+	struct node *(*create)(struct request *request, const char *name, mode_t mode);
+	bool (*remove)(struct request *request, struct node *child);
+	bool (*rename)(struct request *request, struct node *child, struct node *directory,
+		       const char *name);
+
+	/* The content of a generated file, taken at each open, or the target of a link. */
+	bool (*show)(struct node *node, GString *text, struct error *err);
+
+	/* Brings the attributes up to date, and may wait. */
+	bool (*settle)(struct node *node, struct error *err);
+	void (*stat)(const struct node *node, struct stat *status);
+	bool (*truncate)(struct request *request, uint64_t size);
+	void (*touched)(struct request *request);
+
+	/* Open files. A read or a write that succeeds has replied. */
+	bool (*open)(struct request *request);
+	bool (*read)(struct request *request, uint64_t offset, size_t size);
+	bool (*write)(struct request *request, uint64_t offset, const char *data, size_t size);
+	bool (*flush)(struct request *request);
+	bool (*sync)(struct request *request);
+	void (*release)(struct file *file);
+};
+
+struct node {
+	const struct node_type *type;
+	struct context *context; /* NULL above the devices */
+	struct entry *entry;	 /* watched: its own, or that of what it belongs to */
+	uint64_t ino;
+	char *kernel;		 /* of a kernel's file */
+	enum scalar_type scalar; /* of a text view */
+	bool created;		 /* by the request that made the node */
+	uint64_t lookups;	 /* that the kernel has not forgotten */
+};
+
+/* Numbers below this tell fixed files and views from the entry that they belong to. */
+#define FIRST_FREE_SLOT 256
+
+static inline uint64_t node_number(const struct entry *entry, uint32_t slot)
+{
+	return entry->id | (uint64_t)slot << 40;
+}
+
+struct node *node_create(const struct node_type *type, struct context *context, struct entry *entry,
+			 uint32_t slot);
+struct node *node_ref(struct node *node);
+void node_unref(struct node *node);
+DEFINE_AUTO(node, node_unref)
+
+/* These know the fixed files as well. */
+struct node *node_lookup(struct node *directory, const char *name, struct error *err);
+GArray *node_list(struct node *directory, struct error *err);
+bool node_has_fixed(const struct node *directory, const char *name);
+
+void listing_add(GArray *listing, const char *name, uint64_t ino, mode_t mode);
+
+void node_stat(const struct node *node, struct stat *status);
+
+/* An error that the errno tells well enough, and that stays out of the log. */
+#define fail_plainly(err, errno_value) ((err)->code = (errno_value), (err)->text[0] = '\0', false)
+
+/* The kernel's side: which nodes it holds, and by what numbers. */
+
+void nodes_init(struct node *root);
+void nodes_finish(void);
+
+struct node *node_from_id(uint64_t id);
+
+/* Whether the kernel may remember the name. */
+bool node_is_cacheable(const struct node *node);
+
+/* Counts a lookup, and returns the number of `node` or of an earlier one that stands for it. */
+uint64_t node_hand_out(struct node *node);
+void node_forget(struct node *node, uint64_t lookups);
+
+/* The kernel thinks that the node is gone, so the next lookup must give another. */
+void node_retire(const struct node *node);

@@ -1,0 +1,225 @@
+/* `programs/`, a program's directory, and the files that are stored in it. */
+#include "types.h"
+
+#include "base/units.h"
+#include "caller.h"
+#include "program/program.h"
+
+#include <string.h>
+
+#define MAX_DOCUMENT_SIZE GIB
+
+static const struct node_type program_type, program_folder_type;
+
+static void note_edit(struct request *request, const struct entry *entry)
+{
+	struct program *program = program_of(entry);
+
+	if (program)
+		program_edited(program, request->pid);
+}
+
+static void stat_document(const struct node *node, struct stat *status)
+{
+	status->st_size = ((GByteArray *)node->entry->object)->len;
+}
+
+static void touch_document(struct request *request)
+{
+	note_edit(request, request->entry);
+}
+
+static bool truncate_document(struct request *request, uint64_t size)
+{
+	GByteArray *content = request->entry->object;
+	size_t old_size = content->len;
+
+	if (size > MAX_DOCUMENT_SIZE)
+		return fail(&request->error, EFBIG, "%s: a program's file may have at most 1G",
+			    request->entry->name);
+	g_byte_array_set_size(content, size);
+	if (size > old_size)
+		memset(content->data + old_size, 0, size - old_size);
+	entry_touch(request->entry);
+	touch_document(request);
+	return true;
+}
+
+static bool read_document(struct request *request, uint64_t offset, size_t size)
+{
+	const GByteArray *content = request->entry->object;
+
+	request_reply_slice(request, content->data, content->len, offset, size);
+	return true;
+}
+
+static bool write_document(struct request *request, uint64_t offset, const char *data, size_t size)
+{
+	GByteArray *content = request->entry->object;
+
+	if (request->file->flags & O_APPEND)
+		offset = content->len;
+	if (!truncate_document(request, MAX(content->len, offset + size)))
+		return false;
+	memcpy(content->data + offset, data, size);
+	request_reply_written(request, size);
+	return true;
+}
+
+/*
+ * Closing `image` builds it and reports a failure, but only to whoever opened it, and only at the
+ * last close. A shell's children each close their copy of a file that is not yet whole.
+ */
+static bool flush_document(struct request *request)
+{
+	struct program *program = program_of(request->entry);
+	const struct file *file = request->file;
+
+	if (!file->position || !program || request->entry != entry_child(program->entry, "image") ||
+	    (request->pid != file->opener &&
+	     caller_process(request->pid) != caller_process(file->opener)) ||
+	    !request_is_last_close(request))
+		return true;
+
+	AUTO(entry) held = entry_ref(program->entry);
+	return program_settle(program, &request->error) &&
+	       (!program->failure || fail_plainly(&request->error, ENOEXEC));
+}
+
+const struct node_type document_type = {
+	.mode = S_IFREG,
+	.stored = true,
+	.stat = stat_document,
+	.truncate = truncate_document,
+	.touched = touch_document,
+	.read = read_document,
+	.write = write_document,
+	.flush = flush_document,
+};
+
+static bool settle(struct node *node, struct error *err)
+{
+	return program_settle(node->entry->object, err);
+}
+
+static bool show_status(struct node *node, GString *text, struct error *err)
+{
+	const struct program *program = node->entry->object;
+
+	if (!settle(node, err))
+		return false;
+	g_string_append(text, program->binary	 ? "built\n"
+			      : program->failure ? "failed\n"
+						 : "empty\n");
+	return true;
+}
+
+static bool show_log(struct node *node, GString *text, struct error *err)
+{
+	const struct program *program = node->entry->object;
+
+	if (!settle(node, err))
+		return false;
+	g_string_append(text, program->log ? program->log : "");
+	return true;
+}
+
+static bool show_binary(struct node *node, GString *text, struct error *err)
+{
+	const struct program *program = node->entry->object;
+
+	if (!settle(node, err))
+		return false;
+	if (program->binary)
+		g_string_append_len(text, g_bytes_get_data(program->binary->packed, NULL),
+				    (gssize)g_bytes_get_size(program->binary->packed));
+	return true;
+}
+
+static void stat_binary(const struct node *node, struct stat *status)
+{
+	const struct program *program = node->entry->object;
+
+	status->st_size = program->binary ? (off_t)g_bytes_get_size(program->binary->packed) : 0;
+}
+
+static const struct node_type binary_type = {
+	.mode = S_IFREG | 0444,
+	.show = show_binary,
+	.settle = settle,
+	.stat = stat_binary,
+};
+
+static const struct node_type *type_of(const struct entry *entry)
+{
+	if (entry->kind == ENTRY_PROGRAM)
+		return &program_type;
+	return entry->kind == ENTRY_FOLDER ? &program_folder_type : &document_type;
+}
+
+static struct node *create_in_program(struct request *request, const char *name, mode_t mode)
+{
+	note_edit(request, request->entry);
+	return folder_add(request->node, name,
+			  S_ISDIR(mode) ? entry_create(ENTRY_FOLDER, mode & ALLPERMS, NULL, NULL)
+					: document_create(mode & ALLPERMS));
+}
+
+static bool remove_in_program(struct request *request, struct node *child)
+{
+	note_edit(request, request->entry);
+	return folder_remove(request, child);
+}
+
+static bool rename_in_program(struct request *request, struct node *child, struct node *directory,
+			      const char *name)
+{
+	note_edit(request, request->entry);
+	note_edit(request, directory->entry);
+	return folder_rename(request, child, directory, name);
+}
+
+#define PROGRAM_FOLDER_HANDLERS                                                                    \
+	FOLDER_HANDLERS, .lookup = folder_lookup, .create = create_in_program,                     \
+			 .remove = remove_in_program, .rename = rename_in_program
+
+static const struct node_type program_folder_type = { PROGRAM_FOLDER_HANDLERS };
+
+static const struct node_type program_type = {
+	PROGRAM_FOLDER_HANDLERS,
+	.fixed =
+		(const struct fixed_file[]){
+			{ "status", GENERATED(show_status) },
+			{ "log", GENERATED(show_log) },
+			{ "binary", &binary_type },
+			{ "kernels", &kernels_type },
+			{ 0 },
+		},
+};
+
+static struct entry *programs_top(struct context *context)
+{
+	return context->programs;
+}
+
+static struct node *create_program(struct request *request, const char *name, mode_t mode)
+{
+	if (S_ISDIR(mode))
+		return folder_add(request->node, name,
+				  program_create(request->node->context, mode & ALLPERMS));
+	error_set(&request->error, EPERM,
+		  "a program is a directory: mkdir programs/%s, and write to programs/%s/image",
+		  name, name);
+	return NULL;
+}
+
+static bool remove_program(G_GNUC_UNUSED struct request *request, struct node *child)
+{
+	program_remove(child->entry);
+	return true;
+}
+
+const struct node_type programs_type = {
+	FOLDER_HANDLERS,	  .top = programs_top,	    .lookup = folder_lookup,
+	.create = create_program, .remove = remove_program, .rename = folder_rename,
+};

@@ -1,0 +1,108 @@
+#include "session.h"
+
+#include "base/units.h"
+#include "operations.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#define MAX_WRITE MIB
+#define MESSAGE_SIZE (MAX_WRITE + 8 * KIB)
+#define SPARE_MESSAGES 4
+
+static struct {
+	struct fuse_session *fuse;
+	struct watch device, signals;
+	GQueue spare; /* struct fuse_buf */
+	bool ended;
+} session;
+
+static void on_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
+{
+	connection->max_write = MAX_WRITE;
+	connection->want |= connection->capable & FUSE_CAP_CACHE_SYMLINKS;
+	/* Nothing is cached, so there is nothing to invalidate; and each piece waits its turn. */
+	connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
+}
+
+struct fuse_session *session_create(struct fuse_args *arguments)
+{
+	struct fuse_lowlevel_ops operations = { .init = on_init };
+
+	name_operations_add(&operations);
+	file_operations_add(&operations);
+	return fuse_session_new(arguments, &operations, sizeof(operations), NULL);
+}
+
+static struct fuse_buf *take_message(void)
+{
+	struct fuse_buf *message = g_queue_pop_head(&session.spare);
+
+	if (!message)
+		message = g_malloc(sizeof(*message) + MESSAGE_SIZE);
+	*message = (struct fuse_buf){ .mem = message + 1 };
+	return message;
+}
+
+static void return_message(struct fuse_buf *message)
+{
+	if (session.spare.length < SPARE_MESSAGES)
+		g_queue_push_head(&session.spare, message);
+	else
+		g_free(message);
+}
+
+static void process(void *message)
+{
+	fuse_session_process_buf(session.fuse, message);
+	return_message(message);
+}
+
+static void receive(G_GNUC_UNUSED void *data)
+{
+	struct fuse_buf *message = take_message();
+	ssize_t size = read(session.device.fd, message->mem, MESSAGE_SIZE);
+
+	if (size > 0) {
+		message->size = size;
+		task_start(process, message);
+		return;
+	}
+	/* ENOENT: the request was withdrawn. */
+	session.ended |= errno != EAGAIN && errno != EINTR && errno != ENOENT;
+	return_message(message);
+}
+
+static void on_signal(G_GNUC_UNUSED void *data)
+{
+	session.ended = true;
+}
+
+static int catch_signals(void)
+{
+	sigset_t signals;
+
+	signal(SIGPIPE, SIG_IGN);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+void session_serve(struct fuse_session *fuse)
+{
+	session.fuse = fuse;
+	session.device = (struct watch){ .fd = fuse_session_fd(fuse), .readable = receive };
+	session.signals = (struct watch){ .fd = catch_signals(), .readable = on_signal };
+	fcntl(session.device.fd, F_SETFL, O_NONBLOCK);
+	loop_watch(&session.device);
+	loop_watch(&session.signals);
+	while (!session.ended && !fuse_session_exited(fuse))
+		tasks_turn();
+	loop_unwatch(&session.signals);
+	loop_unwatch(&session.device);
+	close(session.signals.fd);
+}

@@ -1,0 +1,32 @@
+/* The kinds of node, and what their files share. */
+#pragma once
+
+#include "request.h"
+
+extern const struct node_type device_type, control_type;
+extern const struct node_type buffers_type, buffer_type, view_type;
+extern const struct node_type programs_type, document_type, kernels_type, kernel_type;
+
+/* The type of a file that only shows something. */
+#define GENERATED(function) (&(const struct node_type){ S_IFREG | 0444, .show = (function) })
+
+/* root.c. `contexts` has one for each device, and outlives the node. */
+struct node *root_create(const GPtrArray *devices, const GPtrArray *contexts);
+void root_finish(void);
+struct context *root_default_context(void);
+
+/* folder.c: the handlers that all directories of stored names share. */
+#define FOLDER_HANDLERS .mode = S_IFDIR, .stored = true, .type_of = type_of, .list = folder_list
+struct node *folder_lookup(struct node *directory, const char *name, struct error *err);
+bool folder_list(struct node *directory, GArray *listing, struct error *err);
+/* Takes over `entry`. */
+struct node *folder_add(struct node *directory, const char *name, struct entry *entry);
+bool folder_remove(struct request *request, struct node *child);
+bool folder_rename(struct request *request, struct node *child, struct node *directory,
+		   const char *name);
+
+/* file_operations.c */
+bool read_snapshot(struct request *request, uint64_t offset, size_t size);
+
+/* buffers.c */
+void stat_buffer_time(const struct node *node, struct stat *status);
