@@ -53,7 +53,8 @@ fuse_req_t request_claim(struct request *request);
 /* Has request_end() answer with no error. */
 void request_succeed(struct request *request);
 
-void request_reply_parts(const struct iovec *parts, int count, void *request);
+/* A reader_sink: `data` is the request. */
+void request_reply_parts(const struct iovec *parts, int count, void *data);
 
 /* Answers a read with the part of `data` that it asks for. */
 void request_reply_slice(struct request *request, const void *data, size_t length, uint64_t offset,

@@ -4,7 +4,7 @@
 #include "operations.h"
 
 #include <signal.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define MAX_WRITE MIB
@@ -79,24 +79,28 @@ static void on_signal(G_GNUC_UNUSED void *data)
 	session.ended = true;
 }
 
-static int catch_signals(void)
+static void ring_signal(G_GNUC_UNUSED int number)
 {
-	sigset_t signals;
+	eventfd_write(session.signals.fd, 1);
+}
 
+/* Not by signalfd: that needs them blocked, and each task has a signal mask of its own. */
+static void catch_signals(void)
+{
+	const struct sigaction action = { .sa_handler = ring_signal, .sa_flags = SA_RESTART };
+
+	session.signals = (struct watch){ .fd = eventfd(0, EFD_CLOEXEC), .readable = on_signal };
 	signal(SIGPIPE, SIG_IGN);
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	return signalfd(-1, &signals, SFD_CLOEXEC);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, &action, NULL);
 }
 
 void session_serve(struct fuse_session *fuse)
 {
 	session.fuse = fuse;
 	session.device = (struct watch){ .fd = fuse_session_fd(fuse), .readable = receive };
-	session.signals = (struct watch){ .fd = catch_signals(), .readable = on_signal };
+	catch_signals();
 	fcntl(session.device.fd, F_SETFL, O_NONBLOCK);
 	loop_watch(&session.device);
 	loop_watch(&session.signals);
@@ -104,5 +108,4 @@ void session_serve(struct fuse_session *fuse)
 		tasks_turn();
 	loop_unwatch(&session.signals);
 	loop_unwatch(&session.device);
-	close(session.signals.fd);
 }

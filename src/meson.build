@@ -1,15 +1,14 @@
-libraries = [glib, cc.find_library('m'), cc.find_library('stdc++')]
-
-# What the server shares with the workers.
+# What the server shares with the workers. They must not link the C++ runtime: a driver may need a
+# newer one of its own.
 common = declare_dependency(
   sources: files(
     'base/error.c',
     'base/memfd.c',
     'program/signature.c',
-    'text/scalar.c',
+    'text/scalar_type.c',
   ),
   include_directories: '.',
-  dependencies: libraries,
+  dependencies: glib,
 )
 
 runtime = declare_dependency(
@@ -54,11 +53,12 @@ runtime = declare_dependency(
       'program/recipe.c',
       'text/descriptor.c',
       'text/numbers.c',
+      'text/scalar.c',
       'text/value.c',
       'text/words.c',
     ),
     dependencies: common,
   ),
   include_directories: '.',
-  dependencies: libraries,
+  dependencies: [glib, cc.find_library('m'), cc.find_library('stdc++')],
 )

@@ -62,7 +62,7 @@ static void add_options(GString *options, GString *source, const char *const *wo
 {
 	for (unsigned i = 0; words[i]; i++) {
 		const char *word = words[i];
-		char letter = *word == '-' ? word[1] : '\0';
+		int letter = *word == '-' ? word[1] : '\0';
 
 		if (!letter || !strchr("DUI", letter) || !(word[2] || words[i + 1])) {
 			g_string_append_printf(options, " %s", word);

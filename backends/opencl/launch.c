@@ -6,19 +6,24 @@ struct module {
 	GPtrArray *kernels;
 };
 
+/* What a cl_kernel remembers of a launch, and cannot be made to forget. */
+struct habits {
+	uint64_t svm_arguments; /* a bit for each; NVIDIA's driver then takes nothing else for it */
+	bool reaches;		/* no call empties the list of memory that it reaches indirectly */
+};
+
 /* A cl_kernel holds its arguments, so each lane has its own. */
 struct kernel {
 	cl_program program;
 	char *symbol;
 	cl_kernel instances[LANE_COUNT];
-	bool reaches[LANE_COUNT]; /* the instance was told of SVM that it reaches indirectly */
+	struct habits habits[LANE_COUNT];
 };
 
 static void drop_instance(struct kernel *kernel, unsigned lane)
 {
 	if (kernel->instances[lane])
 		clReleaseKernel(g_steal_pointer(&kernel->instances[lane]));
-	kernel->reaches[lane] = false;
 }
 
 static void kernel_destroy(void *data)
@@ -115,21 +120,25 @@ static bool set_arguments(cl_kernel kernel, const struct launch_command *launch,
 
 static bool set_reached(cl_kernel kernel, const struct launch_command *launch, struct error *err)
 {
+	static const cl_bool yes = CL_TRUE;
+	g_autoptr(GPtrArray) svm = NULL;
+	bool usm = false;
+
 	if (!launch->reached_count)
 		return true;
+	svm = g_ptr_array_new();
+	for (unsigned i = 0; i < launch->reached_count; i++) {
+		const struct region *region = from_handle(launch_reached(launch)[i]);
 
-	g_autofree void **pointers = g_new(void *, launch->reached_count);
-	const struct region *first = from_handle(launch_reached(launch)[0]);
-
-	for (unsigned i = 0; i < launch->reached_count; i++)
-		pointers[i] = ((struct region *)from_handle(launch_reached(launch)[i]))->pointer;
-
-	cl_int status =
-		clSetKernelExecInfo(kernel,
-				    first->kind == REGION_USM ? CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
-							      : CL_KERNEL_EXEC_INFO_SVM_PTRS,
-				    launch->reached_count * sizeof(*pointers), pointers);
-	return check(status, "clSetKernelExecInfo", err);
+		usm |= region->kind == REGION_USM;
+		if (region->kind == REGION_SVM)
+			g_ptr_array_add(svm, region->pointer);
+	}
+	return (!usm ||
+		CHECK(clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+		      sizeof(yes), &yes)) &&
+	       (!svm->len || CHECK(clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+				   svm->len * sizeof(void *), svm->pdata));
 }
 
 static bool enqueue(cl_command_queue queue, cl_kernel kernel, const struct geometry *geometry,
@@ -146,6 +155,22 @@ static bool enqueue(cl_command_queue queue, cl_kernel kernel, const struct geome
 		     local, 0, NULL, NULL);
 }
 
+static void adopt_habits(struct kernel *kernel, unsigned lane, const struct launch_command *launch)
+{
+	struct habits old = kernel->habits[lane], new = { .reaches = launch->reached_count > 0 };
+
+	for (unsigned i = 0; i < launch->argument_count; i++) {
+		const struct region *region = from_handle(launch->arguments[i].place.region);
+
+		if (region && region->kind == REGION_SVM)
+			new.svm_arguments ^= UINT64_C(1) << i % 64;
+	}
+	if ((old.svm_arguments && old.svm_arguments != new.svm_arguments) ||
+	    old.reaches > new.reaches)
+		drop_instance(kernel, lane);
+	kernel->habits[lane] = new;
+}
+
 static void release_buffer(void *buffer)
 {
 	clReleaseMemObject(buffer);
@@ -157,10 +182,7 @@ enum outcome opencl_launch(struct lane *lane, const struct launch_command *launc
 	struct kernel *kernel = from_handle(launch->kernel);
 	GSList *temporaries = NULL;
 
-	/* No call empties the list of reached memory, which may have been freed since. */
-	if (kernel->reaches[lane->index] && !launch->reached_count)
-		drop_instance(kernel, lane->index);
-	kernel->reaches[lane->index] = launch->reached_count > 0;
+	adopt_habits(kernel, lane->index, launch);
 
 	cl_kernel own = instance(kernel, lane->index, err);
 	bool accepted = own && set_arguments(own, launch, &temporaries, err) &&

@@ -60,16 +60,34 @@ struct region *opencl_allocate(enum memory_model model, uint64_t size, uint64_t 
 	return NULL;
 }
 
+/* A GPU's driver pins the memory behind a buffer that stays mapped, and then copies by DMA. */
+static cl_mem pin(void *memory, uint64_t size)
+{
+	cl_mem buffer = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, size, memory, NULL);
+
+	if (buffer && !clEnqueueMapBuffer(opencl.queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+					  0, size, 0, NULL, NULL, NULL))
+		clReleaseMemObject(g_steal_pointer(&buffer));
+	return buffer;
+}
+
 struct region *opencl_import(void *memory, uint64_t size, G_GNUC_UNUSED struct error *err)
 {
-	struct region region = { .kind = REGION_HOST, .pointer = memory, .size = size };
+	struct region region = { .kind = REGION_HOST,
+				 .pointer = memory,
+				 .pin = opencl.is_cpu ? NULL : pin(memory, size),
+				 .size = size };
 
 	return g_memdup2(&region, sizeof(region));
 }
 
 void opencl_release(struct region *region)
 {
-	if (region->buffer)
+	if (region->pin) {
+		clEnqueueUnmapMemObject(opencl.queue, region->pin, region->pointer, 0, NULL, NULL);
+		clFinish(opencl.queue);
+		clReleaseMemObject(region->pin);
+	} else if (region->buffer)
 		clReleaseMemObject(region->buffer);
 	else if (region->kind == REGION_USM && region->pointer)
 		opencl.usm_free(opencl.context, region->pointer);

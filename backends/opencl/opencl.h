@@ -29,6 +29,7 @@ struct region {
 	enum { REGION_USM, REGION_SVM, REGION_BUFFER, REGION_HOST } kind;
 	char *pointer; /* NULL for a buffer */
 	cl_mem buffer;
+	cl_mem pin; /* what keeps host memory pinned, or NULL */
 	uint64_t size;
 };
 

@@ -10,9 +10,11 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
+#define BEFORE_SWITCH __sanitizer_start_switch_fiber
+#define AFTER_SWITCH __sanitizer_finish_switch_fiber
 #else
-#define __sanitizer_start_switch_fiber(saved, bottom, size) ((void)(saved))
-#define __sanitizer_finish_switch_fiber(saved, bottom, size) ((void)(saved))
+#define BEFORE_SWITCH(saved, bottom, size) ((void)(saved))
+#define AFTER_SWITCH(saved, bottom, size) ((void)(saved))
 #endif
 
 #define STACK_SIZE (512 * KIB)
@@ -53,9 +55,9 @@ static void enter(struct task *task)
 	void *saved = NULL;
 
 	tasks.current = task;
-	__sanitizer_start_switch_fiber(&saved, task->stack, STACK_SIZE);
+	BEFORE_SWITCH(&saved, task->stack, STACK_SIZE);
 	swapcontext(&tasks.registers, &task->registers);
-	__sanitizer_finish_switch_fiber(saved, NULL, NULL);
+	AFTER_SWITCH(saved, NULL, NULL);
 	tasks.current = NULL;
 }
 
@@ -63,17 +65,17 @@ static void leave(void)
 {
 	void *saved = NULL;
 
-	__sanitizer_start_switch_fiber(&saved, tasks.stack, tasks.stack_size);
+	BEFORE_SWITCH(&saved, tasks.stack, tasks.stack_size);
 	swapcontext(&tasks.current->registers, &tasks.registers);
-	__sanitizer_finish_switch_fiber(saved, NULL, NULL);
+	AFTER_SWITCH(saved, NULL, NULL);
 }
 
 static void task_main(void)
 {
-	__sanitizer_finish_switch_fiber(NULL, &tasks.stack, &tasks.stack_size);
-	for (struct task *task = tasks.current;;) {
-		task->run(task->data);
-		task->run = NULL;
+	AFTER_SWITCH(NULL, &tasks.stack, &tasks.stack_size);
+	for (;;) {
+		tasks.current->run(tasks.current->data);
+		tasks.current->run = NULL;
 		leave();
 	}
 }

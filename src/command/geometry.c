@@ -64,8 +64,10 @@ static void choose_group(struct choice *choice, bool is_cpu)
 	choice->local[0] = choice->local[1] = choice->local[2] = 1;
 	while (choice->local[0] < GOOD_ROW && try_doubling(choice, 0))
 		continue;
-	while (try_doubling(choice, 1) | try_doubling(choice, 2))
-		continue;
+	for (bool grew = true; grew;) {
+		grew = try_doubling(choice, 1);
+		grew |= try_doubling(choice, 2);
+	}
 	while (try_doubling(choice, 0))
 		continue;
 	if (items && choice->exact &&

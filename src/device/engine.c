@@ -88,7 +88,7 @@ struct engine *engine_start(const struct device *device, const struct settings *
 	engine->journal = journal;
 	engine->worker = worker;
 	/* On a CPU device, spinning would take a core from the kernels. */
-	engine->scheduler = scheduler_create(worker, device->info.kind != DEVICE_CPU);
+	engine->scheduler = scheduler_create(worker, settings, device->info.kind != DEVICE_CPU);
 	engine->pool = pool_create(source, &settings->device_pool, device->info.alignment);
 	engine->staging = staging_create(engine);
 	task_start(watch_worker, engine_ref(engine));

@@ -19,6 +19,7 @@ struct lane {
 struct scheduler {
 	struct worker *worker;
 	struct channel *channel;
+	const struct settings *settings;
 	bool spins;
 	struct lane lanes[LANE_COUNT];
 	int open_lanes;
@@ -62,6 +63,11 @@ static int choose_lane(struct scheduler *scheduler, const struct batch *batch)
 			return -1;
 		chosen = earlier->lane;
 		follows_last |= earlier->sequence + 1 == scheduler->lanes[chosen].submitted;
+	}
+	/* OpenCL lets only one queue at a time change a cl_mem, and a slab is one. */
+	if (scheduler->settings->memory == MEMORY_CL_MEM && scheduler->open_lanes) {
+		follows_last = chosen <= 0;
+		chosen = 0;
 	}
 	if (chosen < 0)
 		return idle_lane(scheduler);
@@ -196,12 +202,14 @@ static bool poll_lanes(void *data, bool before_sleep)
 	return collect(scheduler);
 }
 
-struct scheduler *scheduler_create(struct worker *worker, bool spins)
+struct scheduler *scheduler_create(struct worker *worker, const struct settings *settings,
+				   bool spins)
 {
 	struct scheduler *scheduler = g_new0(struct scheduler, 1);
 
 	scheduler->worker = worker;
 	scheduler->channel = worker_channel(worker);
+	scheduler->settings = settings;
 	scheduler->spins = spins;
 	scheduler->poller = (struct poller){ .poll = poll_lanes, .data = scheduler };
 	return scheduler;

@@ -6,10 +6,12 @@
 #pragma once
 
 #include "device/queue.h"
+#include "device/settings.h"
 #include "device/worker.h"
 
 /* With `spins`, the event loop stays awake while work is flowing. */
-struct scheduler *scheduler_create(struct worker *worker, bool spins);
+struct scheduler *scheduler_create(struct worker *worker, const struct settings *settings,
+				   bool spins);
 void scheduler_destroy(struct scheduler *scheduler);
 
 /* For queues: takes over a new, empty batch. */

@@ -140,7 +140,7 @@ static void take_block(struct pool *pool, struct slab *slab, bool hit, struct bl
 static unsigned size_class(const struct pool *pool, uint64_t *size)
 {
 	uint64_t aligned = round_up(MAX(*size, 1), pool->alignment);
-	unsigned bits = g_bit_storage(aligned) - 1;
+	unsigned bits = MAX(g_bit_storage(aligned), 2) - 1;
 	uint64_t step = UINT64_C(1) << (bits - 1);
 
 	*size = round_up(aligned, step);

@@ -34,9 +34,8 @@ GPtrArray *signatures_create(void)
 
 void parameter_set_names(struct parameter *parameter, const char *name, const char *type_name)
 {
-	g_autofree char *old_name = parameter->name;
-	g_autofree char *old_type_name = parameter->type_name;
-
+	g_free(parameter->name);
+	g_free(parameter->type_name);
 	parameter->name = g_utf8_make_valid(name, -1);
 	parameter->type_name = g_utf8_make_valid(type_name, -1);
 }

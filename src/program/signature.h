@@ -1,8 +1,9 @@
 /* What a kernel takes, whatever the format of its image. */
 #pragma once
 
-#include "text/scalar.h"
+#include "text/scalar_type.h"
 
+#include <glib.h>
 #include <stdint.h>
 
 #define MAX_PARAMETERS 512

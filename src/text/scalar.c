@@ -11,45 +11,7 @@
 /* Values are moved as the low bytes of a uint64_t. */
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-static const struct layout {
-	const char *name;
-	int bits;
-	bool is_signed;
-	int fraction_bits; /* 0 for an integer */
-} layouts[SCALAR_TYPE_COUNT] = {
-	{ "i8", 8, true, 0 },	 { "u8", 8, false, 0 },	  { "i16", 16, true, 0 },
-	{ "u16", 16, false, 0 }, { "i32", 32, true, 0 },  { "u32", 32, false, 0 },
-	{ "i64", 64, true, 0 },	 { "u64", 64, false, 0 }, { "f16", 16, true, 10 },
-	{ "bf16", 16, true, 7 }, { "f32", 32, true, 23 }, { "f64", 64, true, 52 },
-};
-
 enum outcome { PARSED, NOT_A_NUMBER, NOT_WHOLE, OUT_OF_RANGE };
-
-const char *scalar_name(enum scalar_type type)
-{
-	return layouts[type].name;
-}
-
-size_t scalar_size(enum scalar_type type)
-{
-	return layouts[type].bits / 8;
-}
-
-bool scalar_is_integer(enum scalar_type type)
-{
-	return !layouts[type].fraction_bits;
-}
-
-bool scalar_type_from_name(const char *name, size_t length, enum scalar_type *type)
-{
-	for (int i = 0; i < SCALAR_TYPE_COUNT; i++) {
-		if (strlen(layouts[i].name) == length && !memcmp(layouts[i].name, name, length)) {
-			*type = i;
-			return true;
-		}
-	}
-	return false;
-}
 
 static uint64_t sign_bit(const struct layout *layout)
 {
@@ -213,7 +175,7 @@ static enum outcome parse_magnitude(const char *text, const char *end, uint64_t 
 		return next == text ? NOT_A_NUMBER : PARSED;
 	if (parse_hex(text, end, value, &overflow))
 		return overflow ? OUT_OF_RANGE : PARSED;
-	if (parse_float(&layouts[SCALAR_F64], text, end, value) == NOT_A_NUMBER)
+	if (parse_float(&scalar_layouts[SCALAR_F64], text, end, value) == NOT_A_NUMBER)
 		return NOT_A_NUMBER;
 	if (g_ascii_isalpha(*text) || (end - text > 1 && g_ascii_tolower(text[1]) == 'x'))
 		return NOT_WHOLE;
@@ -252,13 +214,13 @@ bool scalar_is_number(const char *text, size_t length)
 	/* Most names are told by their first letter. */
 	if (!length || (g_ascii_isalpha(*text) && (length < 3 || !strchr("iInN", *text))))
 		return false;
-	return parse(&layouts[SCALAR_F64], text, length, &bits) != NOT_A_NUMBER;
+	return parse(&scalar_layouts[SCALAR_F64], text, length, &bits) != NOT_A_NUMBER;
 }
 
 bool scalar_parse(enum scalar_type type, const char *text, size_t length, void *value,
 		  struct error *err)
 {
-	const struct layout *layout = &layouts[type];
+	const struct layout *layout = &scalar_layouts[type];
 	int shown = (int)MIN(length, 80);
 	uint64_t bits;
 
@@ -343,7 +305,7 @@ static char *format_float(const struct layout *layout, uint64_t bits, char *text
 
 char *scalar_format(enum scalar_type type, const void *value, char *text)
 {
-	const struct layout *layout = &layouts[type];
+	const struct layout *layout = &scalar_layouts[type];
 	uint64_t bits = 0;
 
 	memcpy(&bits, value, layout->bits / 8);

@@ -1,0 +1,36 @@
+/* The machine types of numbers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Stored in program binaries: add to the end. */
+enum scalar_type {
+	SCALAR_I8,
+	SCALAR_U8,
+	SCALAR_I16,
+	SCALAR_U16,
+	SCALAR_I32,
+	SCALAR_U32,
+	SCALAR_I64,
+	SCALAR_U64,
+	SCALAR_F16,
+	SCALAR_BF16,
+	SCALAR_F32,
+	SCALAR_F64,
+	SCALAR_TYPE_COUNT,
+};
+
+struct layout {
+	const char *name;
+	int bits;
+	bool is_signed;
+	int fraction_bits; /* 0 for an integer */
+};
+
+extern const struct layout scalar_layouts[SCALAR_TYPE_COUNT];
+
+const char *scalar_name(enum scalar_type type);
+size_t scalar_size(enum scalar_type type);
+bool scalar_is_integer(enum scalar_type type);
+bool scalar_type_from_name(const char *name, size_t length, enum scalar_type *type);

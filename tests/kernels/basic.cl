@@ -1,0 +1,60 @@
+KERNEL void saxpy(float a, GLOBAL const float *x, GLOBAL float *y)
+{
+	y[ITEM] += a * x[ITEM];
+}
+
+KERNEL void add(GLOBAL int *x, int amount)
+{
+	x[ITEM] += amount;
+}
+
+KERNEL void bounded(GLOBAL int *x, uint count)
+{
+	if (ITEM < count)
+		x[ITEM] += 1;
+}
+
+KERNEL void scalars(uchar byte, int whole, float single, double wide, GLOBAL double *out)
+{
+	out[0] = byte;
+	out[1] = whole;
+	out[2] = single;
+	out[3] = wide;
+}
+
+KERNEL void is_null(GLOBAL const int *maybe, GLOBAL int *out)
+{
+	out[0] = !maybe;
+}
+
+KERNEL void shape(GLOBAL int *out)
+{
+	for (int axis = 0; axis < 3; axis++) {
+		out[axis] = get_num_groups(axis);
+		out[3 + axis] = get_local_size(axis);
+	}
+}
+
+KERNEL void say(int number)
+{
+	printf("item %d says %d\n", (int)ITEM, number);
+}
+
+/* Takes as long as `rounds` says, and then adds 1. */
+KERNEL void slow(GLOBAL volatile uint *x, uint rounds)
+{
+	for (uint i = 0; i < rounds; i++)
+		x[1] = x[1] * 1664525u + 1013904223u;
+	x[0] += 1;
+}
+
+KERNEL void endless(GLOBAL volatile int *x)
+{
+	while (x[0] == 0)
+		x[1] += 1;
+}
+
+KERNEL void wild(GLOBAL int *x)
+{
+	x[(size_t)1 << 45] = 1;
+}

@@ -1,0 +1,3 @@
+#define KERNEL kernel
+#define GLOBAL global
+#define ITEM get_global_id(0)

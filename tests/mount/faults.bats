@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# Kernels that crash, and kernels that do not end.
+# Memory: every kind
+
+load suite
+
+start_endless() {
+	program basic
+	ctl 'alloc x 8'
+	sh -c 'exec echo global=1 x >programs/basic/kernels/endless' 2>"$TMP/said" 3>&- &
+	WRITER=$!
+	eventually is_busy
+}
+
+works_again() {
+	ctl 'alloc fresh 4' 'run basic/add global=1 fresh 6'
+	holds fresh@i32 6
+	same "$(<status)" idle
+}
+
+@test "a kernel that crashes is named, and the mount goes on" {
+	program basic
+	ctl 'alloc x 8'
+	refused EIO 'line 1: the device faulted while basic/wild was running' launch basic/wild global=1 x
+	contains "$(<status)" 'faulted (the device faulted while basic/wild'
+	same "$(<programs/basic/status)" built
+	works_again
+}
+
+@test "a lost buffer fails with EIO and has no time, until it is replaced" {
+	program basic
+	for name in x y z; do echo 1 2 >buffers/$name@i32; done
+	exec 7<buffers/x
+	ctl reset
+	refused EIO 'the contents of x were lost when the device was reset' cat buffers/x
+	refused EIO lost cat buffers/x@i32
+	refused EIO lost bash -c 'cat <&7'
+	refused EIO lost bash -c 'echo 3 >>buffers/x@i32'
+	refused EIO lost launch basic/add global=1 x 1
+	refused EIO lost ctl 'fill x i32:0 4'
+	refused EINVAL 'not a number' bash -c 'echo word >buffers/x@i32'
+	refused EIO lost cat buffers/x
+	exec 7<&-
+	same "$(stat -c %Y buffers/x)" 0
+	echo 3 >buffers/x@i32
+	echo text >buffers/y
+	ctl 'alloc z 4'
+	same "$(cat buffers/x@i32 buffers/y buffers/z@i32 | xargs)" "3 text 0"
+	(($(stat -c %Y buffers/x) > 0))
+}
+
+@test "a worker that is killed is a fault like any other" {
+	program basic
+	echo 1 >buffers/x@i32
+	holds x@i32 1
+	kill -KILL "$(sed -n 's/.*started worker //p' log | tail -n 1)"
+	eventually grep -q '^faulted.*Killed' status
+	refused EIO lost cat buffers/x
+	works_again
+}
+
+@test "during an endless kernel, ls, rm and reset answer" {
+	echo 1 >buffers/other
+	start_endless
+	same "$(<status)" 'busy running basic/endless'
+	timeout 20 ls -lR . >/dev/null
+	timeout 20 cat programs/basic/kernels/endless memory >/dev/null
+	timeout 20 sh -c ': >programs/basic/kernels/endless'
+	timeout 20 rm buffers/x buffers/other programs/basic/kernels/endless
+	timeout 20 sh -c 'echo reset >ctl'
+	wait $WRITER && false
+	contains "$(<"$TMP/said")" 'Input/output error'
+	contains "$(<error)" 'the device was reset while basic/endless was running'
+	works_again
+}
+
+@test "Ctrl-C frees a writer, and a reader, from an endless kernel" {
+	start_endless
+	run -124 timeout -s INT 0.2 cat buffers/x
+	run -124 timeout -s INT 0.2 sh -c 'exec echo global=1 x 1 >programs/basic/kernels/add'
+	run -124 timeout -s INT 0.2 dd if=/dev/zero of=buffers/x bs=4 count=1 conv=notrunc
+	kill -KILL $WRITER
+	eventually has_ended $WRITER
+	is_busy
+	ctl reset
+	works_again
+}
+
+@test "reset works on the very file whose write was interrupted" {
+	program basic
+	ctl 'alloc x 8'
+	exec 7>ctl
+	sh -c 'exec echo run basic/endless global=1 x >&7' 3>&- &
+	eventually is_busy
+	kill $!
+	eventually has_ended $!
+	timeout 20 sh -c 'echo reset >&7 && echo alloc y 4 >&7'
+	exec 7>&-
+	works_again
+}

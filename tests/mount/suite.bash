@@ -1,0 +1,108 @@
+# What each file of the suite shares: one mount for the file, and for each test the directory of
+# $DEVICE, empty, as the working directory.
+
+bats_require_minimum_version 1.8.0
+load mounting
+
+export LC_ALL=C
+KERNELS=$BATS_TEST_DIRNAME/../kernels
+
+setup_file() {
+	export MOUNT=$BATS_FILE_TMPDIR/mount
+	start_mount "$MOUNT" "device=$DEVICE,memory=$MEMORY"
+	cp "$MOUNT/$DEVICE/settings" "$BATS_FILE_TMPDIR/settings"
+}
+
+teardown_file() {
+	cd /
+	end_mount "$MOUNT"
+}
+
+setup() {
+	TMP=$BATS_TEST_TMPDIR
+	cd "$MOUNT/$DEVICE" || return
+}
+
+teardown() {
+	cd "$MOUNT/$DEVICE" || return
+	echo "the last error: $(<error)"
+	[[ $(<status) == idle ]] || echo reset >ctl
+	find buffers programs -mindepth 1 -maxdepth 1 -exec rm -r {} +
+	sed 's/^/set /' "$BATS_FILE_TMPDIR/settings" >ctl
+	cd /
+}
+
+# field KEY FILE: the value on the line "KEY: VALUE".
+field() {
+	sed -n "s/^$1: //p" "$2"
+}
+
+only_on() {
+	[[ $(field backend "$MOUNT/$DEVICE/info") == "$1" ]] || skip "only on $1"
+}
+
+needs_addresses() {
+	[[ $MEMORY != cl_mem ]] || skip "cl_mem has no addresses"
+}
+
+# Prints what comes in, or the named files, after the words that every back end's compiler needs.
+portable() {
+	cat "$KERNELS/portable.h" "${@:--}"
+}
+
+# program NAME [FILE]: builds tests/kernels/NAME.cl, or FILE.
+program() {
+	mkdir -p "programs/$1"
+	portable "${2:-$KERNELS/$1.cl}" >"$TMP/image"
+	cp "$TMP/image" "programs/$1/image"
+}
+
+# launch PROGRAM/KERNEL WORD...
+launch() {
+	echo "${*:2}" >"programs/${1%%/*}/kernels/${1#*/}"
+}
+
+ctl() {
+	printf '%s\n' "$@" >"$TMP/commands"
+	cat "$TMP/commands" >ctl
+}
+
+same() {
+	[[ $1 == "$2" ]] || {
+		printf 'got:      %s\nexpected: %s\n' "$1" "$2"
+		return 1
+	}
+}
+
+contains() {
+	[[ $1 == *"$2"* ]] || same "$1" "...$2..."
+}
+
+# holds BUFFER@TYPE NUMBER...
+holds() {
+	same "$(paste -sd ' ' "buffers/$1")" "${*:2}"
+}
+
+# refused ERRNO MESSAGE COMMAND...: the command fails with that errno, and `error` has the message.
+refused() {
+	local -A reasons=([EINVAL]='Invalid argument' [ENOENT]='No such file' [EIO]='Input/output error'
+		[ENOEXEC]='Exec format error' [ENOSPC]='No space left' [EFBIG]='File too large'
+		[E2BIG]='Argument list too long' [EBUSY]='Device or resource busy')
+	local said
+
+	if said=$("${@:3}" 2>&1); then
+		echo "succeeded: ${*:3}"
+		return 1
+	fi
+	contains "$said" "${reasons[$1]}"
+	contains "$(<error)" "$2"
+}
+
+is_busy() {
+	[[ $(<status) == busy* ]]
+}
+
+# random FILE SIZE
+random() {
+	head -c "$2" /dev/urandom >"$1"
+}
