@@ -13,6 +13,10 @@ struct region;
 struct module;
 struct kernel;
 struct lane;
+struct graph;
+
+/* One for each slot, and one to spare. */
+#define MARK_COUNT (LANE_SLOTS + 1)
 
 struct build_request {
 	enum image_format format;
@@ -23,7 +27,7 @@ struct build_request {
 struct build_result {
 	GString *log;
 	GBytes *native;
-	GPtrArray *signatures; /* left empty for IMAGE_NATIVE */
+	GPtrArray *signatures, *globals; /* left empty for IMAGE_NATIVE */
 };
 
 enum outcome {
@@ -44,17 +48,24 @@ struct backend {
 	bool (*build)(const struct build_request *request, struct build_result *result,
 		      struct error *err);
 
-	/* Device memory, ready for use. Fails with ENOSPC if there is no room. */
-	struct region *(*allocate)(enum memory_model model, uint64_t size, uint64_t *address,
-				   struct error *err);
-	/* Makes mapped host memory a source and a target of copies. */
-	struct region *(*import)(void *memory, uint64_t size, struct error *err);
+	/* Device memory, or with `shared` the kind that migrates. Fails with ENOSPC if there is no
+	 * room. */
+	struct region *(*allocate)(enum memory_model model, bool shared, uint64_t size,
+				   uint64_t *address, struct error *err);
+	/* With grows_regions. Commands may be using the region, and its old address stays good. */
+	bool (*grow)(struct region *region, uint64_t size, uint64_t *address, struct error *err);
+	/* Makes whole pages of host memory usable by copies and fills, and with reaches_host by
+	 * kernels. */
+	struct region *(*import)(void *memory, uint64_t size, uint64_t *address, struct error *err);
 	/* No command uses the region any more. */
 	void (*release)(struct region *region);
 
 	struct module *(*load)(GBytes *native, struct error *err);
-	/* The module owns its kernels. */
+	/* The module owns its kernels and globals. Only one that reports globals is asked for one.
+	 */
 	struct kernel *(*kernel)(struct module *module, const char *symbol, struct error *err);
+	struct region *(*global)(struct module *module, const char *symbol, uint64_t *address,
+				 struct error *err);
 	void (*unload)(struct module *module);
 
 	/* A lane runs its commands in order. These need not wait for them. */
@@ -64,7 +75,14 @@ struct backend {
 	bool (*copy)(struct lane *lane, const struct copy_command *copy, struct error *err);
 	bool (*fill)(struct lane *lane, const struct fill_command *fill, struct error *err);
 
-	/* Sets mark number `mark` (below LANE_SLOTS) behind the commands so far, and starts them.
+	/* Optional: without them, a graph's commands are submitted one by one each time. */
+	bool (*capture)(struct lane *lane, struct error *err);
+	/* Turns the commands since `capture`, which have not run, into a graph. */
+	struct graph *(*end_capture)(struct lane *lane, struct error *err);
+	bool (*run_graph)(struct lane *lane, struct graph *graph, struct error *err);
+	void (*destroy_graph)(struct graph *graph);
+
+	/* Sets mark number `mark`, below MARK_COUNT, behind the commands so far, and starts them.
 	 */
 	bool (*mark)(struct lane *lane, unsigned mark, struct error *err);
 	/* Tells whether the lane has passed the mark; with `block`, once it has. */

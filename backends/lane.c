@@ -1,19 +1,20 @@
 /* The thread of one lane: it submits the batches of its ring, and reports each as it completes. */
 #include "serve.h"
 
-#include "base/units.h"
+#include "commands.h"
 
 #include <linux/futex.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Some drivers count a transfer's bytes in 32 bits. */
-#define LARGEST_PIECE GIB
-/* Runtimes fill a pattern at a time, so a wider one is faster. */
-#define WIDE_PATTERN 16
+/* A GPU is asked about a long batch at intervals of this share of the time that it has taken. */
+#define PATIENCE 256
+#define SHORTEST_NAP_MICROSECONDS 40
+#define LONGEST_NAP_MICROSECONDS 5000
 
 struct runner {
 	struct channel *channel;
@@ -24,55 +25,6 @@ struct runner {
 	uint32_t taken, completed;
 	bool failed[LANE_SLOTS]; /* the batch was refused or skipped */
 };
-
-static bool run_copy(struct lane *lane, struct copy_command copy, struct error *err)
-{
-	for (uint64_t left = copy.size; left; left -= copy.size) {
-		copy.size = MIN(left, LARGEST_PIECE);
-		if (!backend.copy(lane, &copy, err))
-			return false;
-		copy.to.offset += copy.size;
-		copy.from.offset += copy.size;
-	}
-	return true;
-}
-
-static bool run_fill(struct lane *lane, struct fill_command fill, struct error *err)
-{
-	uint32_t narrow = fill.pattern_size, wide = MAX(narrow, WIDE_PATTERN);
-
-	for (uint32_t i = narrow; i < wide; i++)
-		fill.pattern[i] = fill.pattern[i - narrow];
-	for (uint64_t left = fill.size; left; left -= fill.size) {
-		uint64_t misalignment = fill.to.offset % wide;
-		bool widens = !misalignment && left >= wide;
-
-		fill.pattern_size = widens ? wide : narrow;
-		fill.size = widens ? MIN(left / wide * wide, LARGEST_PIECE)
-				   : MIN(left, wide - misalignment);
-		if (!backend.fill(lane, &fill, err))
-			return false;
-		fill.to.offset += fill.size;
-	}
-	return true;
-}
-
-static enum outcome run_command(struct lane *lane, const struct command *command, struct error *err)
-{
-	switch (command->kind) {
-	case COMMAND_LAUNCH:
-		return backend.launch(lane, (const struct launch_command *)command, err);
-	case COMMAND_COPY:
-		return run_copy(lane, *(const struct copy_command *)command, err) ? ACCEPTED
-										  : FAULTED;
-	case COMMAND_FILL:
-		return run_fill(lane, *(const struct fill_command *)command, err) ? ACCEPTED
-										  : FAULTED;
-	default:
-		error_set(err, EIO, "a kernel wrote over the worker's commands");
-		return FAULTED;
-	}
-}
 
 static void submit(struct runner *runner)
 {
@@ -86,7 +38,7 @@ static void submit(struct runner *runner)
 		const struct command *command = (const struct command *)(slot->commands + offset);
 		enum outcome outcome = failed && !command->essential
 					       ? ACCEPTED
-					       : run_command(runner->lane, command, &err);
+					       : command_submit(runner->lane, command, &err);
 
 		if (outcome == FAULTED)
 			serve_fault(&err);
@@ -120,34 +72,46 @@ static bool report(struct runner *runner, bool block)
 	return true;
 }
 
-static void sleep_until_submitted(struct runner *runner)
+/* `timeout` may be NULL. */
+static void sleep_until_submitted(struct runner *runner, const struct timespec *timeout)
 {
 	atomic_store(&runner->ring->asleep, 1);
-	syscall(SYS_futex, &runner->ring->submitted, FUTEX_WAIT, runner->taken, NULL, NULL, 0);
+	syscall(SYS_futex, &runner->ring->submitted, FUTEX_WAIT, runner->taken, timeout, NULL, 0);
 	atomic_store(&runner->ring->asleep, 0);
+}
+
+/* A GPU's own wait would either burn a core or wake late, so the lane naps and asks again. */
+static void pass_time(struct runner *runner, int64_t quiet)
+{
+	int64_t nap = MIN(quiet / PATIENCE, LONGEST_NAP_MICROSECONDS);
+
+	if (runner->completed == runner->taken && (!runner->spins || quiet >= SPIN_MICROSECONDS))
+		sleep_until_submitted(runner, NULL);
+	else if (nap >= SHORTEST_NAP_MICROSECONDS)
+		sleep_until_submitted(runner, &(struct timespec){ .tv_nsec = nap * 1000 });
 }
 
 static void *run_lane(void *data)
 {
 	struct runner *runner = data;
-	int64_t awake_until = 0;
+	int64_t last_event = 0;
 	struct error err;
 
+	prctl(PR_SET_TIMERSLACK, 1000);
 	runner->lane = backend.lane_create(runner->index, &err);
 	if (!runner->lane)
 		serve_fault(&err);
 	for (;;) {
 		bool has_new = atomic_load(&runner->ring->submitted) != runner->taken;
-		bool under_way = runner->completed != runner->taken;
-		bool awake = has_new || (runner->spins && g_get_monotonic_time() < awake_until);
-		bool reported = under_way && report(runner, !awake);
+		bool reported = runner->completed != runner->taken &&
+				report(runner, !has_new && !runner->spins);
 
 		if (has_new)
 			submit(runner);
-		else if (!under_way && !awake)
-			sleep_until_submitted(runner);
 		if (has_new || reported)
-			awake_until = g_get_monotonic_time() + SPIN_MICROSECONDS;
+			last_event = g_get_monotonic_time();
+		else
+			pass_time(runner, g_get_monotonic_time() - last_event);
 	}
 	return NULL;
 }

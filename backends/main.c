@@ -49,9 +49,10 @@ static bool give_build(const char *driver, unsigned index, struct error *err)
 	g_autoptr(GBytes) image = g_variant_get_data_as_bytes(code);
 	g_autoptr(GString) log = g_string_new(NULL);
 	g_autoptr(GPtrArray) signatures = signatures_create();
+	g_autoptr(GPtrArray) globals = globals_create();
 	struct build_request request = { format, image, (const char *const *)compile_options,
 					 (const char *const *)link_options };
-	struct build_result result = { .log = log, .signatures = signatures };
+	struct build_result result = { .log = log, .signatures = signatures, .globals = globals };
 	bool built = backend.build(&request, &result, err);
 	g_autoptr(GBytes) native = result.native ? result.native : g_bytes_new(NULL, 0);
 
@@ -60,10 +61,10 @@ static bool give_build(const char *driver, unsigned index, struct error *err)
 				       log->len && log->str[log->len - 1] != '\n' ? "\n" : "",
 				       err->text);
 
-	g_autoptr(GVariant) output = g_variant_ref_sink(
-		g_variant_new("(b^ay@ay@" SIGNATURES_VARIANT ")", built, log->str,
-			      g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, native, TRUE),
-			      signatures_pack(signatures)));
+	g_autoptr(GVariant) output = g_variant_ref_sink(g_variant_new(
+		"(b^ay@ay@" SIGNATURES_VARIANT "@" GLOBALS_VARIANT ")", built, log->str,
+		g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, native, TRUE),
+		signatures_pack(signatures), globals_pack(globals)));
 	return give(g_variant_get_data(output), g_variant_get_size(output), err);
 }
 

@@ -1,5 +1,5 @@
 worker_loop = declare_dependency(
-  sources: files('lane.c', 'main.c', 'serve.c'),
+  sources: files('commands.c', 'lane.c', 'main.c', 'serve.c'),
   include_directories: '.',
   dependencies: common,
 )
@@ -7,3 +7,4 @@ worker_loop = declare_dependency(
 # From a back end's name to its sources and libraries.
 backends = {}
 subdir('opencl')
+subdir('cuda')

@@ -1,6 +1,8 @@
 #include "serve.h"
 
 #include "base/memfd.h"
+#include "base/units.h"
+#include "commands.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -37,8 +39,10 @@ void serve_fault(const struct error *err)
 	_exit(EXIT_FAILURE);
 }
 
-static struct region *import(int fd, size_t size, struct error *err)
+static struct region *import(int fd, size_t size, uint64_t *address, struct error *err)
 {
+	size = round_up(size, sysconf(_SC_PAGESIZE));
+
 	struct import import = { mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
 				 size };
 
@@ -47,7 +51,7 @@ static struct region *import(int fd, size_t size, struct error *err)
 		return NULL;
 	}
 
-	struct region *region = backend.import(import.memory, size, err);
+	struct region *region = backend.import(import.memory, size, address, err);
 	if (!region) {
 		munmap(import.memory, size);
 		return NULL;
@@ -70,24 +74,17 @@ static void release(struct region *region)
 		munmap(((struct import *)found)->memory, ((struct import *)found)->size);
 }
 
-static struct module *load(int fd, struct error *err)
+static char *read_symbol(GBytes *text)
 {
-	g_autoptr(GBytes) native = memfd_content(fd);
-
-	return backend.load(native, err);
-}
-
-static struct kernel *find_kernel(struct module *module, int fd, struct error *err)
-{
-	g_autoptr(GBytes) text = memfd_content(fd);
-	g_autofree char *symbol = g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
-
-	return backend.kernel(module, symbol, err);
+	return g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
 }
 
 /* Returns the handle of the answer, if it has one. */
 static void *perform(const struct call *call, int fd, struct answer *answer)
 {
+	g_autoptr(GBytes) content = fd >= 0 && call->kind != CALL_IMPORT ? memfd_content(fd) : NULL;
+	g_autofree char *symbol = content && call->handle ? read_symbol(content) : NULL;
+	void *subject = from_handle(call->handle);
 	struct error *err = &answer->error;
 
 	switch (call->kind) {
@@ -95,23 +92,36 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 		lane_start(worker.channel, call->index, worker.spins);
 		return NULL;
 	case CALL_ALLOCATE:
-		return backend.allocate(call->model, call->size, &answer->address, err);
+		return backend.allocate(call->model, call->shared, call->size, &answer->address,
+					err);
+	case CALL_GROW:
+		return backend.grow(subject, call->size, &answer->address, err) ? subject : NULL;
 	case CALL_IMPORT:
-		return import(fd, call->size, err);
+		return import(fd, call->size, &answer->address, err);
 	case CALL_RELEASE:
-		release(from_handle(call->handle));
+		release(subject);
 		return NULL;
 	case CALL_LOAD:
-		return load(fd, err);
+		return backend.load(content, err);
 	case CALL_KERNEL:
-		return find_kernel(from_handle(call->handle), fd, err);
+		return backend.kernel(subject, symbol, err);
+	case CALL_GLOBAL:
+		if (backend.global)
+			return backend.global(subject, symbol, &answer->address, err);
+		break;
 	case CALL_UNLOAD:
-		backend.unload(from_handle(call->handle));
+		backend.unload(subject);
+		return NULL;
+	case CALL_RECORD:
+		return replay_create(content);
+	case CALL_FORGET:
+		replay_destroy(subject);
 		return NULL;
 	default:
-		error_set(err, EIO, "the worker does not know call %u", call->kind);
-		return NULL;
+		break;
 	}
+	error_set(err, EIO, "the worker does not know call %u", call->kind);
+	return NULL;
 }
 
 /* Returns the descriptor that came with the call, or -1. Ends the process when the server has. */

@@ -1,9 +1,10 @@
-/* `buffers/`, and buffers as ordinary files. */
+/* The directories of buffers, and buffers as ordinary files. */
 #include "types.h"
 
 #include "memory/names.h"
 #include "memory/reader.h"
 #include "memory/upload.h"
+#include "program/program.h"
 
 #include <string.h>
 
@@ -77,10 +78,9 @@ static bool sync_buffer(struct request *request)
 {
 	struct buffer *buffer = request->entry->object;
 	AUTO(storage)
-	storage = buffer->contents.size ? storage_ref(buffer->contents.storage) : NULL;
+	storage = buffer->contents.storage ? storage_ref(buffer->contents.storage) : NULL;
 
-	return (!storage ||
-		resource_await((struct use){ &storage->resource, false }, &request->error)) &&
+	return (!storage || resource_await(storage_use(storage, false), &request->error)) &&
 	       buffer_is_whole(buffer, &request->error);
 }
 
@@ -89,7 +89,7 @@ static void release_buffer(struct file *file)
 	reader_destroy(file->state);
 }
 
-const struct node_type buffer_type = {
+const struct node_type buffer_node_type = {
 	.mode = S_IFREG,
 	.stored = true,
 	.stat = stat_buffer,
@@ -105,7 +105,7 @@ static const struct node_type buffer_folder_type;
 
 static const struct node_type *type_of(const struct entry *entry)
 {
-	return entry->kind == ENTRY_BUFFER ? &buffer_type : &buffer_folder_type;
+	return entry->kind == ENTRY_BUFFER ? &buffer_node_type : &buffer_folder_type;
 }
 
 static struct node *view_node(const struct node *directory, struct entry *entry,
@@ -117,16 +117,24 @@ static struct node *view_node(const struct node *directory, struct entry *entry,
 	return node;
 }
 
-static struct node *lookup_buffer(struct node *directory, const char *name, struct error *err)
+static struct node *find_buffer(const struct node *directory, struct entry *folder,
+				const char *name)
 {
 	enum scalar_type scalar;
-	size_t length;
+	size_t length = strlen(name);
+	bool is_view = name_is_view(name, &length, &scalar);
+	struct entry *entry = entry_find(folder, name, length);
 
-	if (!name_is_view(name, &length, &scalar))
-		return folder_lookup(directory, name, err);
+	if (!entry || (is_view && entry->kind != ENTRY_BUFFER))
+		return NULL;
+	return is_view ? view_node(directory, entry, scalar)
+		       : node_create(type_of(entry), directory->context, entry, 0);
+}
 
-	struct entry *entry = entry_find(directory->entry, name, length);
-	return entry && entry->kind == ENTRY_BUFFER ? view_node(directory, entry, scalar) : NULL;
+static struct node *lookup_buffer(struct node *directory, const char *name,
+				  G_GNUC_UNUSED struct error *err)
+{
+	return find_buffer(directory, directory->entry, name);
 }
 
 static struct node *create_buffer(struct request *request, const char *name, mode_t mode)
@@ -143,7 +151,10 @@ static struct node *create_buffer(struct request *request, const char *name, mod
 	AUTO(node)
 	node = folder_add(directory, stored_name,
 			  S_ISDIR(mode) ? entry_create(ENTRY_FOLDER, mode & ALLPERMS, NULL, NULL)
-					: buffer_create(directory->context, mode & ALLPERMS));
+					: buffer_create(directory->context,
+							folder_buffer_type(directory->context,
+									   directory->entry),
+							mode & ALLPERMS));
 	return is_view ? view_node(directory, node->entry, scalar) : g_steal_pointer(&node);
 }
 
@@ -164,9 +175,39 @@ static struct entry *buffers_top(struct context *context)
 	return context->buffers;
 }
 
+static struct entry *host_top(struct context *context)
+{
+	return context->host;
+}
+
+static struct entry *shared_top(struct context *context)
+{
+	return context->shared;
+}
+
 #define BUFFER_FOLDER_HANDLERS                                                                     \
 	FOLDER_HANDLERS, .lookup = lookup_buffer, .create = create_buffer,                         \
 			 .remove = folder_remove, .rename = rename_buffer
 
 static const struct node_type buffer_folder_type = { BUFFER_FOLDER_HANDLERS };
 const struct node_type buffers_type = { BUFFER_FOLDER_HANDLERS, .top = buffers_top };
+const struct node_type host_type = { BUFFER_FOLDER_HANDLERS, .top = host_top };
+const struct node_type shared_type = { BUFFER_FOLDER_HANDLERS, .top = shared_top };
+
+static struct node *lookup_global(struct node *directory, const char *name, struct error *err)
+{
+	struct program *program = directory->entry->object;
+
+	return program_settle(program, err) ? find_buffer(directory, program->globals, name) : NULL;
+}
+
+static bool list_globals(struct node *directory, GArray *listing, struct error *err)
+{
+	struct program *program = directory->entry->object;
+
+	return program_settle(program, err) &&
+	       folder_list(&(struct node){ .entry = program->globals }, listing, err);
+}
+
+const struct node_type globals_type = { S_IFDIR | 0755, .lookup = lookup_global,
+					.list = list_globals };

@@ -82,6 +82,11 @@ const struct node_type device_type = {
 			{ "memory", GENERATED(show_memory) },
 			{ "programs", &programs_type },
 			{ "buffers", &buffers_type },
+			{ "host", &host_type },
+			{ "shared", &shared_type },
+			{ "map", &map_type },
+			{ "queues", &queues_type },
+			{ "graphs", &graphs_type },
 			{ 0 },
 		},
 };

@@ -5,6 +5,7 @@
 #include "memory/copy.h"
 #include "types.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 /* Opens the request's node, as its file. */
@@ -189,7 +190,7 @@ static void on_fallocate(fuse_req_t fuse, fuse_ino_t id, int mode, off_t offset,
 
 	if (!request_begin(&request, fuse, id, info))
 		return;
-	if (request.node->type != &buffer_type || mode & ~FALLOC_FL_KEEP_SIZE) {
+	if (request.node->type != &buffer_node_type || mode & ~FALLOC_FL_KEEP_SIZE) {
 		request.error.code = EOPNOTSUPP;
 		return;
 	}
@@ -213,13 +214,27 @@ static void on_copy_file_range(fuse_req_t fuse, fuse_ino_t from_id, off_t from_o
 	if (!request_begin(&request, fuse, to_id, to_info))
 		return;
 	/* The kernel then reads and writes instead. */
-	if (request.node->type != &buffer_type || node_from_id(from_id)->type != &buffer_type ||
-	    source->entry == request.entry)
+	if (request.node->type != &buffer_node_type ||
+	    node_from_id(from_id)->type != &buffer_node_type || source->entry == request.entry)
 		request.error.code = EOPNOTSUPP;
 	else if (buffer_copy_range((struct position){ request.entry->object, to_offset },
 				   (struct position){ source->entry->object, from_offset }, &size,
 				   &request.error))
 		request_reply_written(&request, size);
+}
+
+static void on_poll(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info,
+		    struct fuse_pollhandle *handle)
+{
+	g_auto(owned_request) request;
+
+	if (request_begin(&request, fuse, id, info))
+		fuse_reply_poll(request_claim(&request),
+				request.node->type->poll
+					? request.node->type->poll(&request, &handle)
+					: POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM);
+	if (handle)
+		fuse_pollhandle_destroy(handle);
 }
 
 static void on_flock(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info, int operation)
@@ -258,6 +273,7 @@ void file_operations_add(struct fuse_lowlevel_ops *operations)
 	operations->releasedir = on_release;
 	operations->fallocate = on_fallocate;
 	operations->copy_file_range = on_copy_file_range;
+	operations->poll = on_poll;
 	operations->flock = on_flock;
 	operations->getlk = on_getlk;
 	operations->setlk = on_setlk;

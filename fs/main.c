@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static const char what_to_install[] =
 	"no compute device was found. Install an OpenCL driver:\n"
@@ -20,6 +21,17 @@ static char *worker_directory(void)
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
 
 	return g_path_get_dirname(self ? self : ".");
+}
+
+/* Each host buffer takes a descriptor. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
 }
 
 static bool apply_settings(struct context *context, const GPtrArray *settings, struct error *err)
@@ -114,6 +126,7 @@ int main(int argc, char **argv)
 		puts("xpufs " XPUFS_VERSION);
 	} else if (succeeded) {
 		signal(SIGCHLD, SIG_DFL); /* if ignored, children would leave no status */
+		allow_many_files();
 		tasks_init();
 		succeeded = run(&options, &err);
 		tasks_finish();

@@ -18,9 +18,11 @@ static double attribute_timeout(const struct node *node)
 
 struct fuse_entry_param entry_parameters(struct node *node)
 {
-	struct fuse_entry_param entry = { .ino = node_hand_out(node),
-					  .attr_timeout = attribute_timeout(node),
-					  .entry_timeout = node_is_cacheable(node) ? FOREVER : 0 };
+	struct fuse_entry_param entry = {
+		.ino = node_hand_out(node),
+		.attr_timeout = attribute_timeout(node),
+		.entry_timeout = node_is_cacheable(node) && !node->type->mirrors ? FOREVER : 0
+	};
 
 	node_stat(node, &entry.attr);
 	return entry;
@@ -174,7 +176,8 @@ static void on_remove(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 
 	if (!request_begin(&request, fuse, parent, NULL))
 		return;
-	if (request.node->type == &kernels_type) {
+	/* The lookup could wait for a build. */
+	if (request.node->type == &kernels_type || request.node->type == &globals_type) {
 		request_succeed(&request);
 		return;
 	}
@@ -182,7 +185,8 @@ static void on_remove(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 	AUTO(node) child = node_lookup(request.node, name, &request.error);
 	if (!child)
 		return;
-	if (child->entry->parent == request.entry && !request.node->type->remove(&request, child))
+	if (child->type->stored && child->entry->parent == request.entry &&
+	    !request.node->type->remove(&request, child))
 		return;
 	node_retire(child);
 	request_succeed(&request);
@@ -200,7 +204,9 @@ static bool rename_child(struct request *request, const char *name, struct node 
 	if (!directory->entry->references || directory->entry->removed)
 		return fail_plainly(&request->error, ENOENT);
 	/* mv copies instead. */
-	if (directory->type->rename != type->rename || directory->context != request->node->context)
+	if (directory->context != request->node->context ||
+	    directory->type->rename != type->rename ||
+	    entry_root(directory->entry) != entry_root(request->entry))
 		return fail_plainly(&request->error, EXDEV);
 	if (node_has_fixed(directory, new_name))
 		return false;
@@ -227,7 +233,7 @@ static void on_statfs(fuse_req_t fuse, fuse_ino_t id)
 	const struct context *context = node->context ? node->context : root_default_context();
 	const struct engine *engine = context_live_engine(context);
 	uint64_t total = context->settings.memory_limit;
-	uint64_t unused = total - MIN(total, engine ? pool_figures(engine->pool).live : 0);
+	uint64_t unused = total - MIN(total, engine ? pool_figures(engine->device_pool).live : 0);
 
 	fuse_reply_statfs(fuse, &(struct statvfs){ .f_bsize = BLOCK_SIZE,
 						   .f_frsize = BLOCK_SIZE,

@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 
 struct file;
+struct fuse_pollhandle;
 struct node;
 struct request;
 
@@ -31,7 +32,8 @@ struct listed {
 /* Handlers return false or NULL with the error set. Those that are NULL refuse or do nothing. */
 struct node_type {
 	mode_t mode;
-	bool stored; /* the entry is the node's own, and has its permissions */
+	bool stored;  /* the entry is the node's own, and has its permissions */
+	bool mirrors; /* its name comes and goes with another, without the kernel knowing */
 
 	/* Directories. */
 	const struct fixed_file *fixed; /* ends in an empty row */
@@ -62,6 +64,8 @@ struct node_type {
 	bool (*write)(struct request *request, uint64_t offset, const char *data, size_t size);
 	bool (*flush)(struct request *request);
 	bool (*sync)(struct request *request);
+	/* Returns the events that are ready. May take the handle, to tell of more later. */
+	unsigned (*poll)(struct request *request, struct fuse_pollhandle **handle);
 	void (*release)(struct file *file);
 };
 
@@ -109,7 +113,7 @@ void nodes_finish(void);
 
 struct node *node_from_id(uint64_t id);
 
-/* Whether the kernel may remember the name. */
+/* Whether one node serves for every lookup. */
 bool node_is_cacheable(const struct node *node);
 
 /* Counts a lookup, and returns the number of `node` or of an earlier one that stands for it. */

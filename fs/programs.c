@@ -81,12 +81,14 @@ static bool flush_document(struct request *request)
 	    !request_is_last_close(request))
 		return true;
 
+	/* A launch is likely to follow, and a GPU's driver starts about as slowly as a compiler. */
+	AUTO(engine) engine = context_engine(program->context, &request->error);
 	AUTO(entry) held = entry_ref(program->entry);
 	return program_settle(program, &request->error) &&
 	       (!program->failure || fail_plainly(&request->error, ENOEXEC));
 }
 
-const struct node_type document_type = {
+static const struct node_type document_type = {
 	.mode = S_IFREG,
 	.stored = true,
 	.stat = stat_document,
@@ -193,6 +195,7 @@ static const struct node_type program_type = {
 			{ "log", GENERATED(show_log) },
 			{ "binary", &binary_type },
 			{ "kernels", &kernels_type },
+			{ "globals", &globals_type },
 			{ 0 },
 		},
 };

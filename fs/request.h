@@ -19,6 +19,7 @@ struct file {
 	pid_t opener;
 	uint64_t position; /* after the last read or write */
 	GString *snapshot; /* of a generated file */
+	bool is_polled;	   /* the kernel is going to be told when to poll again */
 	void *state;	   /* the type's own */
 };
 

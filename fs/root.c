@@ -25,6 +25,8 @@ static const char readme[] =
 	"Values:    2.5   1,2,3   f32:2.5   (i32:1,f64:2.5)   x   x+4096   null   local:1K\n"
 	"Types:     i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64\n"
 	"\n"
+	"Faster:    queues/NAME does not wait; graphs/NAME replays; map/NAME maps host/NAME\n"
+	"\n"
 	"When a write fails, \"error\" says why. \"cat ctl\" lists the commands, and\n"
 	"\"echo reset > ctl\" ends a kernel that does not. See also info, status, log,\n"
 	"output (printf), memory and settings.\n";

@@ -4,8 +4,9 @@
 #include "request.h"
 
 extern const struct node_type device_type, control_type;
-extern const struct node_type buffers_type, buffer_type, view_type;
-extern const struct node_type programs_type, document_type, kernels_type, kernel_type;
+extern const struct node_type buffers_type, host_type, shared_type, map_type, globals_type;
+extern const struct node_type buffer_node_type, view_type;
+extern const struct node_type programs_type, kernels_type, queues_type, graphs_type;
 
 /* The type of a file that only shows something. */
 #define GENERATED(function) (&(const struct node_type){ S_IFREG | 0444, .show = (function) })

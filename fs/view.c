@@ -16,7 +16,7 @@ static bool name_failure(struct request *request)
 			   scalar_name(request->node->scalar));
 }
 
-static void start_writing(struct request *request)
+static bool start_writing(struct request *request)
 {
 	struct view_file *state = request->file->state;
 	enum view_start start = request->node->created ? VIEW_CREATE
@@ -25,17 +25,18 @@ static void start_writing(struct request *request)
 					: VIEW_REPLACE;
 
 	if (!state->writer)
-		state->writer =
-			view_writer_create(request->entry->object, request->node->scalar, start);
+		state->writer = view_writer_create(request->entry->object, request->node->scalar,
+						   start, &request->error);
+	return state->writer || name_failure(request);
 }
 
 static bool feed_numbers(struct request *request, const char *text, size_t size, bool last)
 {
 	struct view_file *state = request->file->state;
 
-	start_writing(request);
-	return view_writer_feed(state->writer, text, size, last, &request->error) ||
-	       name_failure(request);
+	return start_writing(request) &&
+	       (view_writer_feed(state->writer, text, size, last, &request->error) ||
+		name_failure(request));
 }
 
 static bool has_rest(const struct file *file)
@@ -55,7 +56,7 @@ static bool open_view(struct request *request)
 	if ((file->flags & O_ACCMODE) != O_WRONLY)
 		state->reader = view_reader_create(request->entry->object, request->node->scalar);
 	if (file->flags & O_TRUNC || request->node->created)
-		start_writing(request);
+		return start_writing(request);
 	return buffer_is_whole(request->entry->object, &request->error);
 }
 
@@ -70,8 +71,7 @@ static bool truncate_view(struct request *request, uint64_t size)
 	}
 	if (!state || state->writer || request->file->flags & O_APPEND)
 		return buffer_resize(request->entry->object, 0, &request->error);
-	start_writing(request);
-	return true;
+	return start_writing(request);
 }
 
 static bool read_view(struct request *request, uint64_t offset, size_t size)

@@ -1,7 +1,12 @@
-foreach name : ['descriptor', 'geometry', 'numbers', 'pool', 'scalar', 'words']
+foreach name : ['cuda', 'descriptor', 'geometry', 'numbers', 'pool', 'scalar', 'words']
   test(
     name,
-    executable('test-' + name, 'unit' / name + '.c', dependencies: runtime),
+    executable(
+      'test-' + name,
+      'unit' / name + '.c',
+      dependencies: name == 'cuda' ? [runtime, cuda_images] : runtime,
+    ),
+    env: {'G_TEST_SRCDIR': meson.current_source_dir()},
     args: ['--seed', 'R02S00000001000000020000000300000004'],
     protocol: 'tap',
     suite: 'unit',
@@ -9,9 +14,9 @@ foreach name : ['descriptor', 'geometry', 'numbers', 'pool', 'scalar', 'words']
   )
 endforeach
 
-drivers = []
+helpers = [executable('mapper', 'mount/mapper.c', override_options: ['b_sanitize=none'])]
 foreach fault : ['CRASHES', 'HAS_NO_DEVICE']
-  drivers += shared_module(
+  helpers += shared_module(
     'driver-' + fault.to_lower(),
     'mount/broken_driver.c',
     c_args: '-D' + fault,
@@ -25,13 +30,18 @@ foreach name : [
   'buffers',
   'cache',
   'commands',
+  'cuda',
   'descriptors',
   'faults',
+  'graphs',
+  'host',
   'launches',
   'lines',
   'memory',
   'mounting',
   'programs',
+  'queues',
+  'transfers',
   'tree',
   'views',
 ]
@@ -39,7 +49,7 @@ foreach name : [
     name,
     find_program('mount/run'),
     args: [meson.project_build_root(), name],
-    depends: [xpufs, workers, drivers],
+    depends: [xpufs, workers, helpers],
     protocol: 'tap',
     suite: 'mount',
     timeout: 1800,

@@ -130,12 +130,21 @@ static void describe(cl_device_id device, struct device_info *info)
 		info->memory_models |= 1U << MEMORY_SVM;
 	if (strstr(info->extensions, "cl_intel_unified_shared_memory"))
 		info->memory_models |= 1U << MEMORY_USM;
+	info->has_shared_memory =
+		info->memory_models & 1U << MEMORY_USM &&
+		number(device, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
+	/* A CPU's kernels run in this very process. */
+	info->reaches_host = number(device, CL_DEVICE_SVM_CAPABILITIES) &
+			     (info->kind == DEVICE_CPU ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+						       : CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
+	info->has_global_offset = true;
 	info->image_formats = 1U << IMAGE_NATIVE;
 	if (number(device, CL_DEVICE_COMPILER_AVAILABLE))
 		info->image_formats |= 1U << IMAGE_SOURCE;
 
 	info->compute_units = number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
 	info->alignment = MAX(number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, MAX_PATTERN);
+	info->granularity = info->alignment;
 	info->memory = number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
 	info->max_allocation = number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 	info->local_memory = number(device, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -164,6 +173,7 @@ static void find_usm(cl_platform_id platform)
 {
 #define FIND(name) (name##_fn) clGetExtensionFunctionAddressForPlatform(platform, #name)
 	opencl.usm_allocate = FIND(clDeviceMemAllocINTEL);
+	opencl.usm_allocate_shared = FIND(clSharedMemAllocINTEL);
 	opencl.usm_free = FIND(clMemFreeINTEL);
 	opencl.usm_copy = FIND(clEnqueueMemcpyINTEL);
 	opencl.usm_fill = FIND(clEnqueueMemFillINTEL);
@@ -183,7 +193,6 @@ bool opencl_open(const char *driver, unsigned index, struct device_info *info, s
 	describe(opencl.device, info);
 	opencl.is_cpu = info->kind == DEVICE_CPU;
 	opencl.max_allocation = info->max_allocation;
-	opencl.alignment = info->alignment;
 	if (info->memory_models & 1U << MEMORY_USM)
 		find_usm(platform_of(opencl.device));
 

@@ -77,6 +77,11 @@ struct kernel *opencl_kernel(struct module *module, const char *symbol, struct e
 	return kernel;
 }
 
+static bool passes_as_svm(const struct region *region)
+{
+	return region->kind == REGION_SVM || region->kind == REGION_HOST;
+}
+
 /* A sub-buffer that this makes is added to `*temporaries`. */
 static bool set_pointer(cl_kernel kernel, unsigned index, struct place place, GSList **temporaries,
 			struct error *err)
@@ -87,7 +92,7 @@ static bool set_pointer(cl_kernel kernel, unsigned index, struct place place, GS
 	if (region && region->kind == REGION_USM)
 		return CHECK(opencl.usm_set_argument, kernel, index,
 			     region->pointer + place.offset);
-	if (region && region->kind == REGION_SVM)
+	if (region && passes_as_svm(region))
 		return CHECK(clSetKernelArgSVMPointer, kernel, index,
 			     region->pointer + place.offset);
 	if (buffer && place.offset) {
@@ -162,7 +167,7 @@ static void adopt_habits(struct kernel *kernel, unsigned lane, const struct laun
 	for (unsigned i = 0; i < launch->argument_count; i++) {
 		const struct region *region = from_handle(launch->arguments[i].place.region);
 
-		if (region && region->kind == REGION_SVM)
+		if (region && passes_as_svm(region))
 			new.svm_arguments ^= UINT64_C(1) << i % 64;
 	}
 	if ((old.svm_arguments && old.svm_arguments != new.svm_arguments) ||

@@ -2,6 +2,10 @@
 #include "opencl.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* Small enough to stay in the cache. */
+#define FILL_PIECE 16384
 
 static bool fill_region(cl_command_queue queue, const struct region *region, uint64_t offset,
 			uint64_t size, const void *pattern, size_t pattern_size, struct error *err)
@@ -27,16 +31,16 @@ static bool commit(const struct region *region, struct error *err)
 		CHECK(clFinish, opencl.queue));
 }
 
-struct region *opencl_allocate(enum memory_model model, uint64_t size, uint64_t *address,
-			       struct error *err)
+struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t size,
+			       uint64_t *address, struct error *err)
 {
 	struct region region = { .size = size };
 	cl_int status = CL_SUCCESS;
 
 	if (model == MEMORY_USM) {
 		region.kind = REGION_USM;
-		region.pointer = opencl.usm_allocate(opencl.context, opencl.device, NULL, size,
-						     MAX_PATTERN, &status);
+		region.pointer = (shared ? opencl.usm_allocate_shared : opencl.usm_allocate)(
+			opencl.context, opencl.device, NULL, size, MAX_PATTERN, &status);
 	} else if (model == MEMORY_SVM) {
 		region.kind = REGION_SVM;
 		region.pointer = clSVMAlloc(opencl.context, CL_MEM_READ_WRITE, size, 0);
@@ -71,13 +75,15 @@ static cl_mem pin(void *memory, uint64_t size)
 	return buffer;
 }
 
-struct region *opencl_import(void *memory, uint64_t size, G_GNUC_UNUSED struct error *err)
+struct region *opencl_import(void *memory, uint64_t size, uint64_t *address,
+			     G_GNUC_UNUSED struct error *err)
 {
 	struct region region = { .kind = REGION_HOST,
 				 .pointer = memory,
 				 .pin = opencl.is_cpu ? NULL : pin(memory, size),
 				 .size = size };
 
+	*address = (uintptr_t)memory;
 	return g_memdup2(&region, sizeof(region));
 }
 
@@ -101,6 +107,11 @@ bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct erro
 	const struct region *to = from_handle(copy->to.region);
 	const struct region *from = from_handle(copy->from.region);
 
+	/* No call of OpenCL works on host memory alone. */
+	if (to->kind == REGION_HOST && from->kind == REGION_HOST)
+		return CHECK(clFinish, lane->queue) &&
+		       memcpy(to->pointer + copy->to.offset, from->pointer + copy->from.offset,
+			      copy->size);
 	if (to->buffer && from->buffer)
 		return CHECK(clEnqueueCopyBuffer, lane->queue, from->buffer, to->buffer,
 			     copy->from.offset, copy->to.offset, copy->size, 0, NULL, NULL);
@@ -119,8 +130,24 @@ bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct erro
 		     from->pointer + copy->from.offset, copy->size, 0, NULL, NULL);
 }
 
+static void fill_host(char *memory, const struct fill_command *fill)
+{
+	memcpy(memory, fill->pattern, fill->pattern_size);
+	for (uint64_t done = fill->pattern_size, piece; done < fill->size; done += piece) {
+		piece = MIN(MIN(done, FILL_PIECE), fill->size - done);
+		memcpy(memory + done, memory, piece);
+	}
+}
+
 bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct error *err)
 {
-	return fill_region(lane->queue, from_handle(fill->to.region), fill->to.offset, fill->size,
-			   fill->pattern, fill->pattern_size, err);
+	const struct region *region = from_handle(fill->to.region);
+
+	if (region->kind != REGION_HOST)
+		return fill_region(lane->queue, region, fill->to.offset, fill->size, fill->pattern,
+				   fill->pattern_size, err);
+	if (!CHECK(clFinish, lane->queue))
+		return false;
+	fill_host(region->pointer + fill->to.offset, fill);
+	return true;
 }

@@ -15,10 +15,10 @@ extern struct opencl {
 	cl_command_queue queue; /* for work outside the lanes */
 	bool is_cpu;
 	uint64_t max_allocation;
-	size_t alignment;
 
 	/* NULL without Intel's unified shared memory. */
 	clDeviceMemAllocINTEL_fn usm_allocate;
+	clSharedMemAllocINTEL_fn usm_allocate_shared;
 	clMemFreeINTEL_fn usm_free;
 	clEnqueueMemcpyINTEL_fn usm_copy;
 	clEnqueueMemFillINTEL_fn usm_fill;
@@ -36,7 +36,7 @@ struct region {
 struct lane {
 	unsigned index;
 	cl_command_queue queue;
-	cl_event marks[LANE_SLOTS];
+	cl_event marks[MARK_COUNT];
 };
 
 /* Turns a status into an error: ENOSPC for a lack of memory, and otherwise EIO. */
@@ -65,9 +65,9 @@ bool parameter_from_builtin(struct parameter *parameter, const char *type_name);
 /* Asks the compiler about the types of untold parameters. Those it cannot tell stay untold. */
 void probe_types(const char *source, const char *options, const GPtrArray *parameters);
 
-struct region *opencl_allocate(enum memory_model model, uint64_t size, uint64_t *address,
-			       struct error *err);
-struct region *opencl_import(void *memory, uint64_t size, struct error *err);
+struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t size,
+			       uint64_t *address, struct error *err);
+struct region *opencl_import(void *memory, uint64_t size, uint64_t *address, struct error *err);
 void opencl_release(struct region *region);
 bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct error *err);
 bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct error *err);

@@ -102,7 +102,9 @@ static struct signature *read_signature(cl_program program, const char *name, st
 		return NULL;
 	clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
 
-	struct signature *signature = signature_create(name, name, count);
+	/* PoCL renames a kernel that is called as a built-in function is, such as "step". */
+	const char *own_name = g_str_has_prefix(name, "_cl_") && name[4] ? name + 4 : name;
+	struct signature *signature = signature_create(own_name, name, count);
 	for (unsigned i = 0; i < count; i++)
 		read_parameter(kernel, i, &signature->parameters[i]);
 	read_limits(kernel, signature);

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+static uint64_t namings;
+
 struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *object,
 			   GDestroyNotify destroy_object)
 {
@@ -87,6 +89,7 @@ void entry_link(struct entry *folder, const char *name, struct entry *entry)
 	if (replaced)
 		entry_remove(replaced);
 	entry->parent = folder;
+	entry->named_at = ++namings;
 	g_hash_table_insert(folder->children, entry->name, entry);
 	entry_touch(folder);
 }
@@ -126,6 +129,19 @@ struct entry *entry_find(struct entry *folder, const char *path, size_t length)
 		path += size + 1;
 	}
 	return folder;
+}
+
+uint64_t entry_clock(void)
+{
+	return namings;
+}
+
+bool entry_has_stayed(const struct entry *entry, uint64_t since)
+{
+	for (; entry; entry = entry->parent)
+		if (entry->removed || entry->named_at > since)
+			return false;
+	return true;
 }
 
 struct entry *entry_root(struct entry *entry)

@@ -13,6 +13,8 @@ enum entry_kind {
 	ENTRY_PROGRAM,	/* a folder; the object is a struct program */
 	ENTRY_BUFFER,	/* struct buffer */
 	ENTRY_DOCUMENT, /* GByteArray: a file in the server's own memory */
+	ENTRY_QUEUE,	/* struct named_queue */
+	ENTRY_GRAPH,	/* struct graph */
 };
 
 struct entry {
@@ -20,6 +22,7 @@ struct entry {
 	unsigned references; /* 0 once only watchers are left, and the object is gone */
 	uint64_t id;	     /* never reused */
 	char *name;
+	uint64_t named_at;    /* by entry_clock() */
 	struct entry *parent; /* NULL for a root, and once removed */
 	GHashTable *children; /* by name; NULL unless a folder or a program */
 	mode_t permissions;
@@ -48,6 +51,12 @@ struct entry *entry_child(const struct entry *folder, const char *name);
 
 /* Follows a relative path of `length` bytes. Returns NULL if it leads nowhere. */
 struct entry *entry_find(struct entry *folder, const char *path, size_t length);
+
+/* A count that rises whenever an entry is given a name. */
+uint64_t entry_clock(void);
+
+/* Whether the path that led to `entry` at that time still does. */
+bool entry_has_stayed(const struct entry *entry, uint64_t since);
 
 /* The topmost folder above `entry`. */
 struct entry *entry_root(struct entry *entry);

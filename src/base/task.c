@@ -30,7 +30,7 @@ struct task {
 	GList link; /* in the ready queue, the spares or a struct waiters */
 	GList alive_link;
 	struct waiters *cancellable_wait;
-	bool cancelled;
+	bool cancelled, sees_through;
 };
 
 struct offload {
@@ -109,7 +109,7 @@ void task_start(void (*run)(void *data), void *data)
 
 	task->run = run;
 	task->data = data;
-	task->cancelled = false;
+	task->cancelled = task->sees_through = false;
 	g_queue_push_tail_link(&tasks.alive, &task->alive_link);
 	g_queue_push_tail_link(&tasks.ready, &task->link);
 }
@@ -182,9 +182,16 @@ void task_wake_all(struct waiters *waiters)
 
 void task_cancel(struct task *task)
 {
+	if (task->sees_through)
+		return;
 	task->cancelled = true;
 	if (task->cancellable_wait)
 		wake(task->cancellable_wait, task);
+}
+
+void task_see_through(void)
+{
+	tasks.current->sees_through = true;
 }
 
 void tasks_cancel_all(void)

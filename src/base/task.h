@@ -51,6 +51,9 @@ void task_cancel(struct task *task);
 /* Cancels every task that there is now. */
 void tasks_cancel_all(void);
 
+/* From now on the current task is not cancelled. */
+void task_see_through(void);
+
 /* Fails with EINTR if the current task is cancelled. */
 bool task_is_wanted(struct error *err);
 

@@ -144,12 +144,17 @@ bool geometry_resolve(const struct extents *extents, const struct signature *sig
 		return fail(err, EINVAL, "the launch has no size: give global=, cover= or groups=");
 	if (extents->global.count + extents->cover.count + extents->groups.count != given->count)
 		return fail(err, EINVAL, "give only one of global=, cover= and groups=");
-	if (extents->shared.count)
+	if (!device->has_global_offset &&
+	    (extents->offset.size[0] || extents->offset.size[1] || extents->offset.size[2]))
+		return fail(err, EINVAL,
+			    "offset=: this device has no global offset; pass it as an argument");
+	if (extents->shared.count && !device->has_dynamic_shared)
 		return fail(err, EINVAL, "shared= is for CUDA: give a local array as local:BYTES");
 
 	*geometry = (struct geometry){ .dimensions = required[2] > 1 ? 3 : 1 + (required[1] > 1) };
 	geometry->dimensions = MAX(MAX(geometry->dimensions, given->count),
 				   MAX(extents->local.count, extents->offset.count));
+	geometry->shared = extents->shared.size[0];
 	for (int axis = 0; axis < 3; axis++)
 		sizes[axis] = size_or(given, axis, 1);
 	if (!sizes[0] || !sizes[1] || !sizes[2])

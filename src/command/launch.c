@@ -2,7 +2,9 @@
 
 #include "base/units.h"
 #include "command/geometry.h"
+#include "command/recording.h"
 #include "memory/copy.h"
+#include "memory/host_buffer.h"
 #include "memory/names.h"
 
 #include <inttypes.h>
@@ -16,6 +18,7 @@ G_STATIC_ASSERT(sizeof(struct launch_command) + MAX_PARAMETERS * sizeof(struct a
 #define LOCAL_ALIGNMENT 128
 
 struct launch {
+	struct runner *runner;
 	struct context *context;
 	const struct signature *signature;
 	struct descriptor descriptor;
@@ -28,6 +31,10 @@ static bool check_local_memory(const struct launch *launch, struct error *err)
 	uint64_t most = launch->context->device->info.local_memory;
 	uint64_t total = launch->signature->local_bytes;
 
+	if (launch->geometry.shared > most - MIN(total, most))
+		return fail(err, EINVAL,
+			    "shared=: a group of this kernel can have at most %" PRIu64 " bytes",
+			    most - MIN(total, most));
 	for (unsigned i = 0; i < launch->signature->parameter_count; i++) {
 		const struct given_argument *argument = &launch->descriptor.arguments[i];
 
@@ -104,10 +111,56 @@ static bool find_buffers(struct launch *launch, struct error *err)
 	return true;
 }
 
+/* Waits until all of them are ready at one moment. */
+static bool prepare_buffers(struct launch *launch, struct error *err)
+{
+	unsigned count = launch->descriptor.values.reference_count;
+
+	while (find_buffers(launch, err)) {
+		struct buffer **buffer = launch->buffers;
+
+		while (buffer < launch->buffers + count && buffer_is_bound(*buffer) &&
+		       !buffer_lacks_shadow(*buffer))
+			buffer++;
+		if (buffer == launch->buffers + count)
+			return true;
+		if (!(buffer_is_bound(*buffer) ? host_buffer_make_shadow : buffer_bind)(*buffer,
+											err))
+			break;
+	}
+	return false;
+}
+
+/* What the kernel gets for a reference. */
+static struct span reference_span(const struct launch *launch, unsigned index)
+{
+	const struct buffer *buffer = launch->buffers[index];
+	struct storage *shadow = buffer_shadow(buffer);
+
+	return (struct span){ shadow ? shadow : buffer->contents.storage,
+			      launch->descriptor.values.references[index].offset };
+}
+
+/* Brings shadows up to date before the launch, or their buffers after it. */
+static void copy_shadows(const struct launch *launch, bool back)
+{
+	const struct values *values = &launch->descriptor.values;
+
+	for (unsigned i = 0; i < values->reference_count; i++) {
+		const struct buffer *buffer = launch->buffers[i];
+		struct span own = buffer_span(buffer, 0), shadow = { buffer_shadow(buffer), 0 };
+
+		if (!shadow.storage || (back && values->references[i].read_only))
+			continue;
+		storage_copy(launch->runner->queue, back ? own : shadow, back ? shadow : own,
+			     buffer->contents.size);
+		recording_give_up(launch->runner->recording);
+	}
+}
+
 static struct argument encode_argument(const struct launch *launch, unsigned index, size_t bytes_at)
 {
 	const struct given_argument *given = &launch->descriptor.arguments[index];
-	const struct reference *references = launch->descriptor.values.references;
 
 	switch (given->kind) {
 	case GIVEN_BYTES:
@@ -116,9 +169,7 @@ static struct argument encode_argument(const struct launch *launch, unsigned ind
 					  { 0, bytes_at + given->index } };
 	case GIVEN_BUFFER:
 		return (struct argument){ ARGUMENT_POINTER, 0,
-					  span_place(
-						  buffer_span(launch->buffers[given->index],
-							      references[given->index].offset)) };
+					  span_place(reference_span(launch, given->index)) };
 	case GIVEN_LOCAL:
 		return (struct argument){ .kind = ARGUMENT_LOCAL, .size = given->size };
 	default:
@@ -126,79 +177,97 @@ static struct argument encode_argument(const struct launch *launch, unsigned ind
 	}
 }
 
-static void submit(struct launch *launch, struct queue *queue, struct module *module,
-		   unsigned kernel, uint64_t line)
+static void encode(struct launch *launch, uint64_t kernel, struct launch_command *command)
 {
 	struct values *values = &launch->descriptor.values;
-	unsigned argument_count = launch->signature->parameter_count, reached_count = 0;
-	struct use uses[MAX_REFERENCES + 1];
-	uint64_t reached[MAX_REFERENCES];
 
+	*command = (struct launch_command){ { .kind = COMMAND_LAUNCH },
+					    kernel,
+					    launch->geometry,
+					    launch->signature->parameter_count };
+
+	uint64_t *reached = (uint64_t *)launch_reached(command);
 	for (unsigned i = 0; i < values->reference_count; i++) {
 		const struct reference *reference = &values->references[i];
-		struct buffer *buffer = launch->buffers[i];
-		struct storage *storage = buffer->contents.storage;
-		uint64_t address = storage->address + reference->offset;
+		struct span span = reference_span(launch, i);
+		uint64_t address = span.storage->address + span.offset;
 
-		buffer_materialize(buffer, queue, buffer->contents.size);
-		buffer->contents.address_known = true;
-		if (!reference->read_only)
-			buffer_touch(buffer);
-		uses[i] = (struct use){ &storage->resource, !reference->read_only };
 		if (is_indirect(reference))
-			reached[reached_count++] = storage->place.region;
+			reached[command->reached_count++] = span.storage->place.region;
 		if (reference->address_at >= 0)
 			memcpy(values->bytes + reference->address_at, &address, sizeof(address));
 	}
-	uses[values->reference_count] = (struct use){ &module->resource, false };
 
-	size_t reached_at =
-		sizeof(struct launch_command) + argument_count * sizeof(struct argument);
-	size_t bytes_at = reached_at + reached_count * sizeof(*reached);
-	struct launch_command *command =
-		queue_add(queue, module->engine->scheduler, COMMAND_LAUNCH,
-			  bytes_at + values->byte_count, uses, values->reference_count + 1,
-			  &(struct origin){ module->titles[kernel], line });
-
-	command->kernel = module->kernels[kernel];
-	command->geometry = launch->geometry;
-	command->argument_count = argument_count;
-	command->reached_count = reached_count;
-	for (unsigned i = 0; i < argument_count; i++)
+	size_t bytes_at = (char *)&reached[command->reached_count] - (char *)command;
+	for (unsigned i = 0; i < command->argument_count; i++)
 		command->arguments[i] = encode_argument(launch, i, bytes_at);
-	memcpy((char *)command + reached_at, reached, reached_count * sizeof(*reached));
 	memcpy((char *)command + bytes_at, values->bytes, values->byte_count);
+	command->head.size = round_up(bytes_at + values->byte_count, alignof(struct command));
 }
 
-static bool add_kernel(struct queue *queue, struct program *program, unsigned kernel,
-		       struct words words, uint64_t line, struct error *err)
+static void submit(struct launch *launch, struct module *module, unsigned kernel)
+{
+	const struct values *values = &launch->descriptor.values;
+	struct runner *runner = launch->runner;
+	struct use uses[MAX_REFERENCES + 1];
+	union {
+		struct launch_command launch;
+		char room[BATCH_BYTES];
+	} command;
+
+	for (unsigned i = 0; i < values->reference_count; i++) {
+		struct buffer *buffer = launch->buffers[i];
+		bool writes = !values->references[i].read_only;
+
+		buffer_use(buffer, runner->queue, buffer->contents.size, writes);
+		buffer->contents.address_known = true;
+		recording_note_buffer(runner->recording, buffer, writes);
+		uses[i] = storage_use(reference_span(launch, i).storage, writes);
+	}
+	uses[values->reference_count] = module_use(module);
+	encode(launch, module->kernels[kernel], &command.launch);
+
+	copy_shadows(launch, false);
+	queue_add(runner->queue, module->engine->scheduler, &command.launch.head, uses,
+		  values->reference_count + 1,
+		  &(struct origin){ module->titles[kernel], runner->line });
+	copy_shadows(launch, true);
+	runner->has_added = true;
+}
+
+static bool add_kernel(struct runner *runner, struct program *program, unsigned kernel,
+		       struct words words, struct error *err)
 {
 	struct launch launch; /* too large to clear for each line */
 
-	launch.context = program->context;
+	launch.runner = runner;
+	launch.context = runner->context;
 	launch.signature = program->binary->signatures->pdata[kernel];
 	if (!descriptor_parse(launch.signature, words, &launch.descriptor, err) ||
 	    !geometry_resolve(&launch.descriptor.extents, launch.signature,
 			      &launch.context->device->info, &launch.geometry, err) ||
 	    !check_local_memory(&launch, err))
 		return false;
-	if (geometry_is_empty(&launch.geometry))
+	if (geometry_is_empty(&launch.geometry)) {
+		recording_give_up(runner->recording);
 		return find_buffers(&launch, err);
+	}
 
 	AUTO(module) module = program_module(program, err);
 	if (!module || !module_prepare(module, kernel, program->entry->name, err) ||
-	    !engine_is_alive(module->engine, err) || !find_buffers(&launch, err))
+	    !prepare_buffers(&launch, err) || !engine_is_alive(module->engine, err))
 		return false;
-	submit(&launch, queue, module, kernel, line);
+	recording_note_module(runner->recording, program, module);
+	submit(&launch, module, kernel);
 	return true;
 }
 
-bool launch_add(struct queue *queue, struct program *program, const char *kernel,
-		struct words words, uint64_t line, struct error *err)
+bool launch_add(struct runner *runner, struct program *program, const char *kernel,
+		struct words words, struct error *err)
 {
 	AUTO(entry) held = entry_ref(program->entry);
 	int index = program_require(program, err) ? program_find_kernel(program, kernel, err) : -1;
 
-	return index >= 0 && (add_kernel(queue, program, index, words, line, err) ||
+	return index >= 0 && (add_kernel(runner, program, index, words, err) ||
 			      fail_within(err, "%s/%s", held->name, kernel));
 }

@@ -1,15 +1,18 @@
-/* The lines that are written to one open command file or kernel file. */
+/* The lines that are written to one open file. */
 #pragma once
 
-#include "program/program.h"
+#include "device/context.h"
 
-/* The lines are descriptors for `kernel` of `program`, or commands if those are NULL. */
-struct script *script_create(struct context *context, struct entry *program, const char *kernel);
+/*
+ * `target` says what the lines are. NULL: commands to run and wait for. A program: descriptors for
+ * its `kernel`. A named queue: commands to add to it. A graph: commands to store in it.
+ */
+struct script *script_create(struct context *context, struct entry *target, const char *kernel);
 void script_destroy(struct script *script);
 
 /*
- * Runs the lines that this text completes, and with `last` what is left too, and waits until they
- * have finished. After one has failed, none after it runs, and the script is fed no more.
+ * Waits. Takes the lines that this text completes, and with `last` what is left too. After one has
+ * failed, none after it is taken, and the script is fed no more.
  */
 bool script_feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
 		 struct error *err);

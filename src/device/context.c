@@ -1,20 +1,29 @@
 #include "device/context.h"
 
+#include "memory/mapping.h"
 #include "memory/staging.h"
 #include "program/program.h"
 #include "text/words.h"
 
+#define FOLDERS(context)                                                                           \
+	{                                                                                          \
+		&(context)->identity, &(context)->buffers, &(context)->host, &(context)->shared,   \
+			&(context)->programs, &(context)->queues, &(context)->graphs               \
+	}
+
 struct context *context_create(const struct device *device, const struct build_cache *cache)
 {
 	struct context *context = g_new0(struct context, 1);
+	struct entry **folders[] = FOLDERS(context);
 
 	context->device = device;
 	context->cache = cache;
 	settings_init(&context->settings, &device->info);
 	journal_init(&context->journal);
-	context->identity = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
-	context->buffers = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
-	context->programs = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+		*folders[i] = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
+	context->host_pool = pool_create(mapping_source(), &context->settings.host_pool);
+	context->unnamed_queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_unref);
 	return context;
 }
 
@@ -31,9 +40,12 @@ void context_close(struct context *context)
 
 void context_destroy(struct context *context)
 {
-	entry_unref(context->programs);
-	entry_unref(context->buffers);
-	entry_unref(context->identity);
+	struct entry **folders[] = FOLDERS(context);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+		entry_unref(*folders[i]);
+	g_ptr_array_unref(context->unnamed_queues);
+	pool_destroy(context->host_pool);
 	engine_unref(context->engine);
 	journal_finish(&context->journal);
 	g_free(context);
@@ -58,8 +70,14 @@ struct engine *context_engine(struct context *context, struct error *err)
 	return context->engine ? engine_ref(context->engine) : NULL;
 }
 
+bool context_reaches_host(const struct context *context)
+{
+	return context->device->info.reaches_host && context->settings.memory != MEMORY_CL_MEM;
+}
+
 bool context_reset(struct context *context, struct error *err)
 {
+	context->resets++;
 	if (!context->engine)
 		return true;
 
@@ -70,11 +88,12 @@ bool context_reset(struct context *context, struct error *err)
 
 void context_trim(struct context *context)
 {
+	pool_trim(context->host_pool);
 	if (!context_live_engine(context))
 		return;
 
 	AUTO(engine) engine = engine_ref(context->engine);
-	pool_trim(engine->pool);
+	engine_trim(engine, true);
 	staging_trim(engine->staging);
 	worker_await_posts(engine->worker);
 }
@@ -87,7 +106,7 @@ bool context_set(struct context *context, const char *key, const char *value, st
 	if (!settings_set(&changed, &context->device->info, key, value, err))
 		return false;
 	if (engine && changed.memory != context->settings.memory) {
-		pool_trim(engine->pool);
+		engine_trim(engine, true);
 		if (engine->reserved)
 			return fail(
 				err, EBUSY,
@@ -95,8 +114,9 @@ bool context_set(struct context *context, const char *key, const char *value, st
 				"them first");
 	}
 	context->settings = changed;
+	pool_apply_limits(context->host_pool);
 	if (engine)
-		pool_apply_limits(engine->pool);
+		engine_trim(engine, false);
 	return true;
 }
 

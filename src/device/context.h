@@ -11,7 +11,10 @@ struct context {
 	struct journal journal;
 	struct entry
 		*identity; /* gives the directory and its fixed files their numbers and times */
-	struct entry *buffers, *programs;
+	struct entry *buffers, *host, *shared, *programs, *queues, *graphs;
+	struct pool *host_pool;
+	GPtrArray *unnamed_queues; /* struct queue: removed with work still to do */
+	uint64_t resets;
 	struct engine *engine; /* the latest, which may have ended; NULL before the first use */
 	bool closed;
 };
@@ -27,6 +30,9 @@ struct engine *context_live_engine(const struct context *context);
 
 /* Starts an engine unless one is alive. Returns a reference. */
 struct engine *context_engine(struct context *context, struct error *err);
+
+/* Whether kernels can use host memory where it is. */
+bool context_reaches_host(const struct context *context);
 
 /* These wait. */
 bool context_reset(struct context *context, struct error *err);

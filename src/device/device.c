@@ -6,12 +6,14 @@
 #include <string.h>
 
 const struct backend_kind backend_kinds[] = {
-	{ "opencl", "opencl", "OpenCL C" },
+	{ "opencl", "opencl", "libOpenCL.so", "OpenCL C", "get_global_id" },
+	{ "cuda", "cuda", "libcuda.so", "CUDA C++", "__global__" },
 };
 const unsigned backend_kind_count = G_N_ELEMENTS(backend_kinds);
 
 const char *const device_kind_names[] = { "gpu", "accelerator", "cpu" };
-const char *const memory_model_names[] = { "usm", "svm", "cl_mem" };
+const char *const memory_model_names[] = { "usm", "svm", "cl_mem", "cuda" };
+const char *const image_format_names[] = { "source", "binary", "PTX", "cubin", "fatbin" };
 
 void device_destroy(struct device *device)
 {
@@ -22,7 +24,7 @@ void device_destroy(struct device *device)
 	g_free(device);
 }
 
-static bool builds(const struct device *device, const char *language)
+bool device_builds(const struct device *device, const char *language)
 {
 	return device->info.image_formats & 1U << IMAGE_SOURCE &&
 	       !strcmp(device->backend->language, language);
@@ -30,8 +32,8 @@ static bool builds(const struct device *device, const char *language)
 
 static bool is_better(const struct device *a, const struct device *b)
 {
-	if (builds(a, "OpenCL C") != builds(b, "OpenCL C"))
-		return builds(a, "OpenCL C");
+	if (device_builds(a, "OpenCL C") != device_builds(b, "OpenCL C"))
+		return device_builds(a, "OpenCL C");
 	if (a->info.kind != b->info.kind)
 		return a->info.kind < b->info.kind;
 	return a->info.kind != DEVICE_CPU && a->info.compute_units > b->info.compute_units;
@@ -66,10 +68,14 @@ void device_append_info(GString *text, const struct device *device)
 			       info->max_group_sizes[0], info->max_group_sizes[1],
 			       info->max_group_sizes[2]);
 
-	g_string_append(text, "image_formats: ");
-	if (info->image_formats & 1U << IMAGE_SOURCE)
-		g_string_append_printf(text, "%s, ", device->backend->language);
-	g_string_append(text, "binary\nmemory_kinds:");
+	g_string_append(text, "image_formats:");
+	for (int format = 0; format < IMAGE_FORMAT_COUNT; format++)
+		if (info->image_formats & 1U << format)
+			g_string_append_printf(text, "%s %s",
+					       text->str[text->len - 1] == ':' ? "" : ",",
+					       format == IMAGE_SOURCE ? device->backend->language
+								      : image_format_names[format]);
+	g_string_append(text, "\nmemory_kinds:");
 	for (int model = 0; model < MEMORY_MODEL_COUNT; model++)
 		if (info->memory_models & 1U << model)
 			g_string_append_printf(text, " %s", memory_model_names[model]);

@@ -10,6 +10,7 @@
 
 /* One question to a worker: its drivers, or if `driver` is set that driver's devices. */
 struct inquiry {
+	const struct backend_kind *backend;
 	char *worker;
 	char *driver;
 	GBytes *answer;
@@ -36,7 +37,8 @@ static char *bytes_to_text(GBytes *bytes)
 	return g_strstrip(g_strndup(size ? data : "", size));
 }
 
-static struct inquiry *inquiry_start(const char *worker, const char *driver, GString *problems);
+static struct inquiry *inquiry_start(const struct backend_kind *backend, const char *worker,
+				     const char *driver, GString *problems);
 
 static void inquire(void *data)
 {
@@ -49,6 +51,8 @@ static void inquire(void *data)
 	if (!errand_run(&errand, &err)) {
 		g_autofree char *said = bytes_to_text(errand.chatter);
 
+		if (!inquiry->driver && strstr(said, inquiry->backend->loader))
+			return;
 		g_string_append_printf(inquiry->problems,
 				       "%s: ", inquiry->driver ? inquiry->driver : inquiry->worker);
 		text_append_escaped(inquiry->problems, *said ? said : err.text);
@@ -62,14 +66,16 @@ static void inquire(void *data)
 	g_autofree char *text = bytes_to_text(errand.result);
 	g_auto(GStrv) drivers = g_strsplit(text, "\n", -1);
 	for (char **driver = drivers; *driver; driver++)
-		g_ptr_array_add(inquiry->followups,
-				inquiry_start(inquiry->worker, *driver, inquiry->problems));
+		g_ptr_array_add(inquiry->followups, inquiry_start(inquiry->backend, inquiry->worker,
+								  *driver, inquiry->problems));
 }
 
-static struct inquiry *inquiry_start(const char *worker, const char *driver, GString *problems)
+static struct inquiry *inquiry_start(const struct backend_kind *backend, const char *worker,
+				     const char *driver, GString *problems)
 {
 	struct inquiry *inquiry = g_new0(struct inquiry, 1);
 
+	inquiry->backend = backend;
 	inquiry->worker = g_strdup(worker);
 	inquiry->driver = g_strdup(driver);
 	inquiry->followups = g_ptr_array_new_with_free_func(inquiry_destroy);
@@ -93,7 +99,7 @@ static bool makes_sense(struct device_info *info)
 	tidy(info->driver_version, sizeof(info->driver_version));
 	tidy(info->extensions, sizeof(info->extensions));
 	return info->kind < DEVICE_KIND_COUNT && info->memory_models && info->alignment &&
-	       info->max_group;
+	       info->granularity && info->max_group;
 }
 
 static bool admits(struct device_filter filter, const struct device *device)
@@ -105,9 +111,8 @@ static bool admits(struct device_filter filter, const struct device *device)
 }
 
 /* Devices are numbered before they are filtered, so that each keeps its name. */
-static void add_devices(GPtrArray *devices, const struct backend_kind *backend,
-			const struct inquiry *inquiry, struct device_filter filter,
-			unsigned *number)
+static void add_devices(GPtrArray *devices, const struct inquiry *inquiry,
+			struct device_filter filter, unsigned *number)
 {
 	size_t size = 0;
 	const struct device_info *infos =
@@ -116,8 +121,9 @@ static void add_devices(GPtrArray *devices, const struct backend_kind *backend,
 	for (unsigned i = 0; i < size / sizeof(*infos); i++) {
 		struct device *device = g_new0(struct device, 1);
 
-		device->directory = g_strdup_printf("%s%u", backend->directory, (*number)++);
-		device->backend = backend;
+		device->directory =
+			g_strdup_printf("%s%u", inquiry->backend->directory, (*number)++);
+		device->backend = inquiry->backend;
 		device->worker = g_strdup(inquiry->worker);
 		device->driver = g_strdup(inquiry->driver);
 		device->index = g_strdup_printf("%u", i);
@@ -142,7 +148,7 @@ GPtrArray *devices_discover(const char *worker_directory, struct device_filter f
 
 		if ((!filter.backends || filter.backends & 1U << i) &&
 		    g_file_test(worker, G_FILE_TEST_EXISTS))
-			inquiries[i] = inquiry_start(worker, NULL, problems);
+			inquiries[i] = inquiry_start(&backend_kinds[i], worker, NULL, problems);
 	}
 	tasks_drain();
 
@@ -152,8 +158,7 @@ GPtrArray *devices_discover(const char *worker_directory, struct device_filter f
 		if (!inquiries[i])
 			continue;
 		for (unsigned j = 0; j < inquiries[i]->followups->len; j++)
-			add_devices(devices, &backend_kinds[i], inquiries[i]->followups->pdata[j],
-				    filter, &number);
+			add_devices(devices, inquiries[i]->followups->pdata[j], filter, &number);
 		inquiry_destroy(inquiries[i]);
 	}
 	return devices;

@@ -1,37 +1,54 @@
 #include "device/engine.h"
 
+#include "base/memfd.h"
 #include "memory/staging.h"
 
 #include <inttypes.h>
 
-static bool reserve_region(void *data, uint64_t size, struct region *region, struct error *err)
+/* Makes a call that takes the region from its present size, which may be 0, to the call's. */
+static bool obtain(struct engine *engine, struct call call, struct region *region,
+		   struct error *err)
 {
-	struct engine *engine = data;
-	uint64_t limit = engine->settings->memory_limit;
-	struct call call = { .kind = CALL_ALLOCATE,
-			     .size = size,
-			     .model = engine->settings->memory };
+	uint64_t limit = engine->settings->memory_limit, more = call.size - region->size;
 	struct answer answer;
 
-	if (size > limit || engine->reserved > limit - size)
+	if (more > limit || engine->reserved > limit - more)
 		return fail(err, ENOSPC,
 			    "%" PRIu64 " bytes are in use, and memory_limit is %" PRIu64,
 			    engine->reserved, limit);
 
-	engine->reserved += size;
+	engine->reserved += more;
+	call.model = engine->settings->memory;
 	/* Memory that we gave back may still be on its way. */
 	bool was_releasing = worker_has_posts(engine->worker);
-	bool allocated = worker_call(engine->worker, call, -1, &answer, err);
-	if (!allocated && err->code == ENOSPC && was_releasing) {
+	bool obtained = worker_call(engine->worker, call, -1, &answer, err);
+	if (!obtained && err->code == ENOSPC && was_releasing) {
 		worker_await_posts(engine->worker);
-		allocated = worker_call(engine->worker, call, -1, &answer, err);
+		obtained = worker_call(engine->worker, call, -1, &answer, err);
 	}
-	if (!allocated) {
-		engine->reserved -= size;
-		return false;
-	}
-	*region = (struct region){ answer.handle, answer.address, size };
-	return true;
+	if (obtained)
+		*region = (struct region){ answer.handle, answer.address, call.size };
+	else
+		engine->reserved -= more;
+	return obtained;
+}
+
+static bool reserve_device(void *engine, uint64_t size, struct region *region, struct error *err)
+{
+	return obtain(engine, (struct call){ .kind = CALL_ALLOCATE, .size = size }, region, err);
+}
+
+static bool reserve_shared(void *engine, uint64_t size, struct region *region, struct error *err)
+{
+	return obtain(engine, (struct call){ .kind = CALL_ALLOCATE, .shared = true, .size = size },
+		      region, err);
+}
+
+static bool grow_region(void *engine, struct region *region, uint64_t size, struct error *err)
+{
+	return obtain(engine,
+		      (struct call){ .kind = CALL_GROW, .handle = region->handle, .size = size },
+		      region, err);
 }
 
 static void release_region(void *data, const struct region *region)
@@ -81,7 +98,9 @@ struct engine *engine_start(const struct device *device, const struct settings *
 		return NULL;
 
 	struct engine *engine = g_rc_box_new0(struct engine);
-	struct pool_source source = { reserve_region, release_region, engine };
+	const struct device_info *info = &device->info;
+	struct pool_source source = { reserve_shared, release_region,  NULL,
+				      engine,	      info->alignment, info->granularity };
 
 	engine->device = device;
 	engine->settings = settings;
@@ -89,7 +108,10 @@ struct engine *engine_start(const struct device *device, const struct settings *
 	engine->worker = worker;
 	/* On a CPU device, spinning would take a core from the kernels. */
 	engine->scheduler = scheduler_create(worker, settings, device->info.kind != DEVICE_CPU);
-	engine->pool = pool_create(source, &settings->device_pool, device->info.alignment);
+	engine->shared_pool = pool_create(source, &settings->shared_pool);
+	source.reserve = reserve_device;
+	source.grow = info->grows_regions ? grow_region : NULL;
+	engine->device_pool = pool_create(source, &settings->device_pool);
 	engine->staging = staging_create(engine);
 	task_start(watch_worker, engine_ref(engine));
 	return engine;
@@ -105,7 +127,8 @@ static void engine_finish(void *data)
 	struct engine *engine = data;
 
 	staging_destroy(engine->staging);
-	pool_destroy(engine->pool);
+	pool_destroy(engine->device_pool);
+	pool_destroy(engine->shared_pool);
 	scheduler_destroy(engine->scheduler);
 	worker_destroy(engine->worker);
 }
@@ -114,6 +137,20 @@ void engine_unref(struct engine *engine)
 {
 	if (engine)
 		g_rc_box_release_full(engine, engine_finish);
+}
+
+bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
+		      struct answer *answer, struct error *err)
+{
+	g_auto(owned_fd) fd = memfd_holding(content, err);
+
+	return fd >= 0 && worker_call(engine->worker, call, fd, answer, err);
+}
+
+void engine_trim(struct engine *engine, bool all)
+{
+	(all ? pool_trim : pool_apply_limits)(engine->device_pool);
+	(all ? pool_trim : pool_apply_limits)(engine->shared_pool);
 }
 
 bool engine_is_alive(const struct engine *engine, struct error *err)

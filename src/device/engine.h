@@ -13,7 +13,7 @@ struct engine {
 	struct journal *journal;
 	struct worker *worker;
 	struct scheduler *scheduler;
-	struct pool *pool;
+	struct pool *device_pool, *shared_pool;
 	struct staging *staging;
 	uint64_t reserved; /* device memory held or asked for */
 
@@ -28,6 +28,13 @@ struct engine *engine_start(const struct device *device, const struct settings *
 struct engine *engine_ref(struct engine *engine);
 void engine_unref(struct engine *engine);
 DEFINE_AUTO(engine, engine_unref)
+
+/* Waits. Makes a call that carries `content` in a memory file. */
+bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
+		      struct answer *answer, struct error *err);
+
+/* Gives the pools' free memory back: all of it, or what is over their limits. */
+void engine_trim(struct engine *engine, bool all);
 
 /* Fails with EIO, and why, once it has ended. */
 bool engine_is_alive(const struct engine *engine, struct error *err);

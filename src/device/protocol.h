@@ -23,20 +23,23 @@ enum { SOCKET_FD = 3, CHANNEL_FD = 4, DOORBELL_FD = 5 };
 
 /* Image format, image, compile options, link options. Headers are in the working directory. */
 #define BUILD_REQUEST "(uayaayaay)"
-/* Whether it built, the compiler's log, the native code, the kernels. */
-#define BUILD_RESULT "(bayay" SIGNATURES_VARIANT ")"
+/* Whether it built, the compiler's log, the native code, the kernels, the globals. */
+#define BUILD_RESULT "(bayay" SIGNATURES_VARIANT GLOBALS_VARIANT ")"
 
 /* Calls: one packet each way on the socket, answered in any order. */
 
 enum call_kind {
 	CALL_OPEN_LANE, /* index */
-	CALL_ALLOCATE,	/* size, model -> region, address */
-	CALL_IMPORT,	/* a memory file, size -> region */
+	CALL_ALLOCATE,	/* size, model, shared -> region, address */
+	CALL_GROW,	/* region, size -> region, address */
+	CALL_IMPORT,	/* a memory file, size -> region, address */
 	CALL_RELEASE,	/* region */
 	CALL_LOAD,	/* a memory file of native code -> module */
 	CALL_UNLOAD,	/* module */
 	CALL_KERNEL,	/* module, a memory file with the symbol -> kernel */
-	CALL_KIND_COUNT,
+	CALL_GLOBAL,	/* the same -> region, address */
+	CALL_RECORD,	/* a memory file of commands -> graph */
+	CALL_FORGET,	/* graph */
 };
 
 struct call {
@@ -44,6 +47,7 @@ struct call {
 	uint32_t kind;
 	uint32_t index;
 	uint32_t model;
+	uint32_t shared;
 	uint64_t handle;
 	uint64_t size;
 };
@@ -60,7 +64,7 @@ struct answer {
 
 /* Commands: in batches, through shared memory. */
 
-enum command_kind { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL };
+enum command_kind { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL, COMMAND_REPLAY };
 
 struct command {
 	alignas(8) uint32_t size; /* of the whole command; a multiple of 8 */
@@ -96,6 +100,7 @@ struct geometry {
 	uint64_t offset[3];
 	uint32_t local[3];
 	uint32_t dimensions;
+	uint64_t shared; /* bytes of dynamic shared memory */
 };
 
 enum argument_kind { ARGUMENT_BYTES, ARGUMENT_POINTER, ARGUMENT_LOCAL };
@@ -121,6 +126,12 @@ static inline const uint64_t *launch_reached(const struct launch_command *launch
 {
 	return (const uint64_t *)&launch->arguments[launch->argument_count];
 }
+
+struct replay_command {
+	struct command head;
+	uint64_t graph;
+	uint64_t count;
+};
 
 #define LANE_COUNT 16
 #define LANE_SLOTS 64

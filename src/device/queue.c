@@ -1,10 +1,14 @@
 #include "device/queue.h"
 
-#include "base/units.h"
 #include "device/scheduler.h"
 
 /* Small enough that the device starts while the rest of a long write is being parsed. */
 #define BATCH_COMMANDS 64
+
+struct write {
+	struct resource *resource;
+	uint32_t offset; /* of its command */
+};
 
 void resource_init(struct resource *resource, void (*destroy)(struct resource *resource))
 {
@@ -131,7 +135,7 @@ static void record_use(struct batch *batch, struct use use)
 	if (is_recorded(batch, use))
 		return;
 	resource_ref(resource);
-	g_ptr_array_add(batch->resources, resource);
+	g_array_append_val(batch->uses, use);
 	if (use.writes) {
 		resource->writer = batch;
 		g_slist_free(g_steal_pointer(&resource->readers));
@@ -144,6 +148,17 @@ static void record_use(struct batch *batch, struct use use)
 	resource->readers = g_slist_prepend(resource->readers, batch);
 }
 
+static void record_write(struct batch *batch, struct use use)
+{
+	struct write write = { use.resource, batch->commands->len };
+
+	if (!use.writes || !use.resource->can_spoil)
+		return;
+	if (!batch->writes)
+		batch->writes = g_array_new(FALSE, FALSE, sizeof(write));
+	g_array_append_val(batch->writes, write);
+}
+
 /* The scheduler holds the one reference, until the batch is done. */
 static struct batch *start_batch(struct queue *queue, struct scheduler *scheduler, GPtrArray *after)
 {
@@ -154,7 +169,7 @@ static struct batch *start_batch(struct queue *queue, struct scheduler *schedule
 	*batch = (struct batch){ .queue = queue_ref(queue),
 				 .scheduler = scheduler,
 				 .commands = g_byte_array_sized_new(512),
-				 .resources = g_ptr_array_new(),
+				 .uses = g_array_new(FALSE, FALSE, sizeof(struct use)),
 				 .after = after,
 				 .lane = -1 };
 	queue->last = batch;
@@ -175,21 +190,20 @@ static void record_launch(struct batch *batch, const struct origin *origin)
 	if (!batch->launches) {
 		batch->launches = g_array_new(FALSE, FALSE, sizeof(launch));
 		g_array_set_clear_func(batch->launches, clear_launch);
+		scheduler_note_slow(batch->scheduler);
 	}
 	g_ref_string_acquire(origin->kernel);
 	g_array_append_val(batch->launches, launch);
 }
 
-void *queue_add(struct queue *queue, struct scheduler *scheduler, enum command_kind kind,
-		size_t size, const struct use *uses, unsigned use_count,
-		const struct origin *origin)
+void queue_add(struct queue *queue, struct scheduler *scheduler, const struct command *command,
+	       const struct use *uses, unsigned use_count, const struct origin *origin)
 {
 	struct batch *batch = queue->last;
 	GPtrArray *after = NULL;
 
-	size = round_up(size, alignof(struct command));
-	if (batch &&
-	    (batch->command_count == BATCH_COMMANDS || batch->commands->len + size > BATCH_BYTES))
+	if (batch && (batch->command_count == BATCH_COMMANDS ||
+		      batch->commands->len + command->size > BATCH_BYTES))
 		batch->closed = true;
 
 	/* A batch waits only for older ones, so there can be no cycle. */
@@ -200,18 +214,61 @@ void *queue_add(struct queue *queue, struct scheduler *scheduler, enum command_k
 	if (!open || after)
 		batch = start_batch(queue, scheduler, after);
 
-	for (unsigned i = 0; i < use_count; i++)
+	for (unsigned i = 0; i < use_count; i++) {
 		record_use(batch, uses[i]);
+		if (!command->essential && !queue->spoils_nothing)
+			record_write(batch, uses[i]);
+	}
 	if (origin)
 		record_launch(batch, origin);
-
-	size_t offset = batch->commands->len;
-	g_byte_array_set_size(batch->commands, offset + size);
+	g_byte_array_append(batch->commands, (const uint8_t *)command, command->size);
 	batch->command_count++;
+	if (queue->tap && !command->essential)
+		g_byte_array_append(queue->tap, (const uint8_t *)command, command->size);
+}
 
-	struct command *command = (struct command *)(batch->commands->data + offset);
-	*command = (struct command){ .size = size, .kind = kind };
-	return command;
+void queue_follow(struct queue *queue, struct queue *other)
+{
+	GPtrArray *after = NULL;
+
+	if (!other->last || other == queue)
+		return;
+	note_batch(&after, other->last);
+	start_batch(queue, other->last->scheduler, after);
+}
+
+struct batch *queue_add_turn(struct queue *queue, struct scheduler *scheduler, struct use use)
+{
+	GPtrArray *after = NULL;
+
+	note_conflicts(&after, use, queue);
+
+	struct batch *turn = start_batch(queue, scheduler, after);
+	turn->closed = true;
+	turn->turn = TURN_AWAITED;
+	scheduler_note_slow(scheduler);
+	record_use(turn, use);
+	record_write(turn, use);
+	return batch_ref(turn);
+}
+
+bool turn_await(struct batch *turn, struct error *err)
+{
+	while (turn->turn == TURN_AWAITED && !turn->done)
+		if (!task_wait_cancellable(&turn->waiters, err))
+			return false;
+	if (turn->done)
+		*err = *turn->queue->error;
+	return !turn->done;
+}
+
+void turn_end(struct batch *turn, const struct error *failure)
+{
+	if (turn && !turn->done && turn->turn == TURN_GRANTED)
+		scheduler_end_turn(turn->scheduler, turn, failure);
+	else if (turn)
+		turn->turn = TURN_ABANDONED;
+	batch_unref(turn);
 }
 
 bool batch_await(struct batch *batch, struct error *err)
@@ -234,7 +291,15 @@ bool queue_await(struct queue *queue, struct error *err)
 	return !queue->error;
 }
 
-void batch_complete(struct batch *batch, const struct error *cause)
+static void end_use(struct batch *batch, struct resource *resource)
+{
+	if (resource->writer == batch)
+		resource->writer = NULL;
+	resource->readers = g_slist_remove(resource->readers, batch);
+	resource_unref(resource);
+}
+
+void batch_complete(struct batch *batch, const struct error *cause, uint32_t dropped)
 {
 	struct queue *queue = batch->queue;
 
@@ -246,15 +311,15 @@ void batch_complete(struct batch *batch, const struct error *cause)
 	if (queue->last == batch)
 		queue->last = NULL;
 
-	for (unsigned i = 0; i < batch->resources->len; i++) {
-		struct resource *resource = batch->resources->pdata[i];
+	for (unsigned i = 0; batch->writes && i < batch->writes->len; i++) {
+		const struct write *write = &g_array_index(batch->writes, struct write, i);
 
-		if (resource->writer == batch)
-			resource->writer = NULL;
-		resource->readers = g_slist_remove(resource->readers, batch);
-		resource_unref(resource);
+		write->resource->spoiled |= write->offset >= dropped;
 	}
-	g_clear_pointer(&batch->resources, g_ptr_array_unref);
+	g_clear_pointer(&batch->writes, g_array_unref);
+	for (unsigned i = 0; i < batch->uses->len; i++)
+		end_use(batch, g_array_index(batch->uses, struct use, i).resource);
+	g_clear_pointer(&batch->uses, g_array_unref);
 	g_clear_pointer(&batch->after, g_ptr_array_unref);
 	g_clear_pointer(&batch->launches, g_array_unref);
 	g_clear_pointer(&batch->commands, g_byte_array_unref);

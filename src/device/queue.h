@@ -17,6 +17,8 @@ struct resource {
 	void (*destroy)(struct resource *resource);
 	struct batch *writer; /* the last, until it is done */
 	GSList *readers;      /* unfinished batches since, the last of each queue */
+	bool can_spoil;
+	bool spoiled; /* a command that would have written it was dropped */
 };
 
 struct use {
@@ -35,7 +37,11 @@ struct queue {
 	struct batch *last;  /* until it is done */
 	unsigned unfinished; /* batches */
 	struct error *error; /* the first failure, after which launches and the like are dropped */
-	GList link;	     /* the scheduler's */
+	/* Its owner waits for each failure, and knows that what was dropped has changed nothing. */
+	bool spoils_nothing;
+	bool has_saved;	 /* a file, perhaps not yet */
+	GByteArray *tap; /* if set, gets a copy of each command that is not essential */
+	GList link;	 /* the scheduler's */
 };
 
 struct batch {
@@ -43,11 +49,15 @@ struct batch {
 	struct scheduler *scheduler;
 	GByteArray *commands;
 	unsigned command_count;
-	GArray *launches;     /* struct batch_launch; NULL if there are none */
-	GPtrArray *resources; /* referenced */
-	GPtrArray *after;     /* unfinished batches that come first; referenced */
-	bool closed;	      /* it takes no more commands */
+	GArray *launches; /* struct batch_launch; NULL if there are none */
+	GArray *uses;	  /* struct use; referenced */
+	GArray *writes;	  /* that would spoil something if they were dropped; or NULL */
+	GPtrArray *after; /* unfinished batches that come first; referenced */
+	bool closed;	  /* it takes no more commands */
 	bool done, failed;
+	bool doomed;	/* it would use what is spoiled */
+	bool may_spoil; /* it has been sent, and may yet fail */
+	enum { NOT_A_TURN, TURN_AWAITED, TURN_GRANTED, TURN_ABANDONED } turn;
 	int lane; /* -1 until it is sent */
 	uint32_t sequence;
 	struct waiters waiters;
@@ -73,13 +83,25 @@ struct queue *queue_ref(struct queue *queue);
 void queue_unref(struct queue *queue);
 DEFINE_AUTO(queue, queue_unref)
 
+/* `origin` is NULL for commands that the driver cannot refuse. */
+void queue_add(struct queue *queue, struct scheduler *scheduler, const struct command *command,
+	       const struct use *uses, unsigned use_count, const struct origin *origin);
+
+/* Holds what is added from now on until all that `other` has so far is done. */
+void queue_follow(struct queue *queue, struct queue *other);
+
 /*
- * Adds a command of `size` bytes, which the caller fills in before it adds another or waits.
- * The head is set. `origin` is NULL for all but launches.
+ * A turn keeps a place among the commands for work that a task does itself. Returns a reference.
+ * Whoever adds one calls turn_await() and then, whatever that says, turn_end().
  */
-void *queue_add(struct queue *queue, struct scheduler *scheduler, enum command_kind kind,
-		size_t size, const struct use *uses, unsigned use_count,
-		const struct origin *origin);
+struct batch *queue_add_turn(struct queue *queue, struct scheduler *scheduler, struct use use);
+
+/* Waits, cancellably, until all before it is done. Fails if it has been dropped. */
+bool turn_await(struct batch *turn, struct error *err);
+
+/* Takes over the reference, which may be NULL. With a `failure`, what the turn writes is spoiled.
+ */
+void turn_end(struct batch *turn, const struct error *failure);
 
 /* Waits, cancellably, for all that has been added so far. Fails if the queue has. */
 bool queue_await(struct queue *queue, struct error *err);
@@ -91,5 +113,10 @@ DEFINE_AUTO(batch, batch_unref)
 /* Waits, cancellably. Fails with its queue's error if the batch did not run to its end. */
 bool batch_await(struct batch *batch, struct error *err);
 
-/* For the scheduler: ends the batch, which has failed unless `cause` is NULL. */
-void batch_complete(struct batch *batch, const struct error *cause);
+#define NOTHING_DROPPED UINT32_MAX
+
+/*
+ * For the scheduler: ends the batch, which has failed unless `cause` is NULL. Commands from the
+ * offset `dropped` on did not run, and spoil what they would have written.
+ */
+void batch_complete(struct batch *batch, const struct error *cause, uint32_t dropped);

@@ -24,11 +24,17 @@ struct scheduler {
 	struct lane lanes[LANE_COUNT];
 	int open_lanes;
 	GQueue waiting; /* the queues that have unsent batches */
+	GQueue turns;	/* granted */
 	bool may_send;	/* something has changed since they were last tried */
 	unsigned unfinished;
-	unsigned launching;   /* batches on the lanes that hold a launch */
+	unsigned slow;	      /* unfinished batches that are turns or hold a launch */
 	struct poller poller; /* added while anything is unfinished */
 	struct waiters progress;
+};
+
+static const struct error lost_input = {
+	EIO,
+	"a buffer was lost, because a command that would have written it has failed or was dropped"
 };
 
 static uint32_t in_flight(const struct lane *lane)
@@ -59,7 +65,8 @@ static int choose_lane(struct scheduler *scheduler, const struct batch *batch)
 
 		if (earlier->done)
 			continue;
-		if (earlier->lane < 0 || (chosen >= 0 && earlier->lane != chosen))
+		if (earlier->lane < 0 || (chosen >= 0 && earlier->lane != chosen) ||
+		    (earlier->may_spoil && earlier->queue != batch->queue))
 			return -1;
 		chosen = earlier->lane;
 		follows_last |= earlier->sequence + 1 == scheduler->lanes[chosen].submitted;
@@ -74,15 +81,24 @@ static int choose_lane(struct scheduler *scheduler, const struct batch *batch)
 	return follows_last && in_flight(&scheduler->lanes[chosen]) < LANE_SLOTS ? chosen : -1;
 }
 
-static uint32_t distance_to_previous(const struct batch *batch)
+/* The batch before this one in its queue, unless that is done. */
+static const struct batch *previous_under_way(const struct batch *batch)
 {
 	for (unsigned i = 0; batch->after && i < batch->after->len; i++) {
 		const struct batch *earlier = batch->after->pdata[i];
 
 		if (earlier->queue == batch->queue && !earlier->done)
-			return batch->sequence - earlier->sequence;
+			return earlier;
 	}
-	return 0;
+	return NULL;
+}
+
+static bool uses_spoiled(const struct batch *batch)
+{
+	for (unsigned i = 0; i < batch->uses->len; i++)
+		if (g_array_index(batch->uses, struct use, i).resource->spoiled)
+			return true;
+	return false;
 }
 
 static void send_batch(struct scheduler *scheduler, struct batch *batch, int index)
@@ -90,16 +106,20 @@ static void send_batch(struct scheduler *scheduler, struct batch *batch, int ind
 	struct lane *lane = &scheduler->lanes[index];
 	struct lane_ring *ring = &scheduler->channel->lanes[index];
 	struct batch_slot *slot = &ring->slots[lane->submitted % LANE_SLOTS];
+	const struct batch *previous = previous_under_way(batch);
+	bool doomed = uses_spoiled(batch), skip = doomed || batch->queue->error;
 
+	batch->doomed = doomed;
+	batch->may_spoil = !batch->queue->spoils_nothing &&
+			   (batch->launches || skip || (previous && previous->may_spoil));
 	batch->closed = true;
 	batch->lane = index;
-	scheduler->launching += batch->launches != NULL;
 	batch->sequence = lane->submitted++;
 	lane->batches[batch->sequence % LANE_SLOTS] = batch;
 
 	slot->size = batch->commands->len;
-	slot->follows = distance_to_previous(batch);
-	slot->skip = batch->queue->error != NULL;
+	slot->follows = previous ? batch->sequence - previous->sequence : 0;
+	slot->skip = skip;
 	slot->error.code = 0;
 	memcpy(slot->commands, batch->commands->data, batch->commands->len);
 	atomic_store(&ring->submitted, lane->submitted);
@@ -109,20 +129,75 @@ static void send_batch(struct scheduler *scheduler, struct batch *batch, int ind
 		loop_spin(SPIN_MICROSECONDS);
 }
 
+static void complete(struct scheduler *scheduler, struct batch *batch, const struct error *cause,
+		     uint32_t dropped)
+{
+	scheduler->slow -= batch->launches || batch->turn != NOT_A_TURN;
+	batch_complete(batch, cause, dropped);
+	scheduler->may_send = true;
+	task_wake_all(&scheduler->progress);
+	if (!--scheduler->unfinished)
+		loop_remove_poller(&scheduler->poller);
+}
+
+/* Completes a batch of which the commands from `refused` on did not run, if it has a `refusal`. */
+static void conclude(struct scheduler *scheduler, struct batch *batch, const struct error *refusal,
+		     uint32_t refused)
+{
+	const struct queue *queue = batch->queue;
+	const struct error *cause = batch->doomed ? &lost_input : refusal;
+	uint32_t dropped = queue->error || batch->doomed ? 0 : refusal ? refused : NOTHING_DROPPED;
+
+	complete(scheduler, batch, cause, queue->spoils_nothing ? NOTHING_DROPPED : dropped);
+}
+
+static bool try_granting(struct scheduler *scheduler, struct batch *turn)
+{
+	for (unsigned i = 0; turn->after && i < turn->after->len; i++)
+		if (!((struct batch *)turn->after->pdata[i])->done)
+			return false;
+
+	g_queue_pop_head(&turn->queue->unsent);
+	turn->doomed = uses_spoiled(turn);
+	if (turn->turn == TURN_ABANDONED || turn->doomed || turn->queue->error) {
+		conclude(scheduler, turn, NULL, 0);
+		return true;
+	}
+	turn->turn = TURN_GRANTED;
+	g_queue_push_tail(&scheduler->turns, turn);
+	task_wake_all(&turn->waiters);
+	return true;
+}
+
+void scheduler_end_turn(struct scheduler *scheduler, struct batch *turn,
+			const struct error *failure)
+{
+	g_queue_remove(&scheduler->turns, turn);
+	complete(scheduler, turn, failure, failure ? 0 : NOTHING_DROPPED);
+}
+
+static bool try_sending(struct scheduler *scheduler, struct batch *batch)
+{
+	if (batch->turn != NOT_A_TURN)
+		return try_granting(scheduler, batch);
+
+	int lane = choose_lane(scheduler, batch);
+	if (lane >= 0)
+		send_batch(scheduler, g_queue_pop_head(&batch->queue->unsent), lane);
+	return lane >= 0;
+}
+
 static void send_batches(struct scheduler *scheduler)
 {
 	while (scheduler->may_send) {
 		scheduler->may_send = false;
 		for (GList *link = scheduler->waiting.head, *next; link; link = next) {
-			struct queue *queue = link->data;
-			int lane;
+			AUTO(queue) queue = queue_ref(link->data);
 
 			next = link->next;
 			while (queue->unsent.length &&
-			       (lane = choose_lane(scheduler, queue->unsent.head->data)) >= 0) {
-				send_batch(scheduler, g_queue_pop_head(&queue->unsent), lane);
+			       try_sending(scheduler, queue->unsent.head->data))
 				scheduler->may_send = true;
-			}
 			if (!queue->unsent.length)
 				g_queue_unlink(&scheduler->waiting, link);
 		}
@@ -143,16 +218,6 @@ static void describe_refusal(const struct batch *batch, const struct batch_slot 
 	}
 }
 
-static void complete(struct scheduler *scheduler, struct batch *batch, const struct error *cause)
-{
-	scheduler->launching -= batch->launches && batch->lane >= 0;
-	batch_complete(batch, cause);
-	scheduler->may_send = true;
-	task_wake_all(&scheduler->progress);
-	if (!--scheduler->unfinished)
-		loop_remove_poller(&scheduler->poller);
-}
-
 static bool collect_lane(struct scheduler *scheduler, int index)
 {
 	struct lane *lane = &scheduler->lanes[index];
@@ -171,7 +236,7 @@ static bool collect_lane(struct scheduler *scheduler, int index)
 
 		if (refused)
 			describe_refusal(batch, slot, &refusal);
-		complete(scheduler, batch, refused ? &refusal : NULL);
+		conclude(scheduler, batch, refused ? &refusal : NULL, slot->refused);
 	}
 	return count > 0;
 }
@@ -193,8 +258,8 @@ static bool poll_lanes(void *data, bool before_sleep)
 	bool sent = scheduler->may_send;
 
 	send_batches(scheduler);
-	/* Sending starts a spin, and then nobody is going to sleep. */
-	if (sent && scheduler->spins && before_sleep)
+	/* Sending may start a spin or wake a task, and then nobody is going to sleep. */
+	if (sent && before_sleep)
 		return true;
 	if (atomic_load_explicit(&scheduler->channel->server_asleep, memory_order_relaxed) !=
 	    before_sleep)
@@ -234,6 +299,11 @@ void scheduler_add(struct scheduler *scheduler, struct batch *batch)
 		loop_add_poller(&scheduler->poller);
 }
 
+void scheduler_note_slow(struct scheduler *scheduler)
+{
+	scheduler->slow++;
+}
+
 /* Says which lines of its own were under way. */
 static void abort_batch(struct scheduler *scheduler, struct batch *batch, const struct error *cause)
 {
@@ -250,7 +320,7 @@ static void abort_batch(struct scheduler *scheduler, struct batch *batch, const 
 		else
 			error_prefix(&own, "lines %" PRIu64 " to %" PRIu64, first, last);
 	}
-	complete(scheduler, batch, &own);
+	complete(scheduler, batch, &own, NOTHING_DROPPED);
 }
 
 void scheduler_abort(struct scheduler *scheduler, const struct error *cause)
@@ -260,6 +330,8 @@ void scheduler_abort(struct scheduler *scheduler, const struct error *cause)
 		while (in_flight(lane))
 			abort_batch(scheduler, lane->batches[lane->completed++ % LANE_SLOTS],
 				    cause);
+	while (scheduler->turns.length)
+		abort_batch(scheduler, g_queue_pop_head(&scheduler->turns), cause);
 	while (scheduler->waiting.length) {
 		AUTO(queue) queue = queue_ref(g_queue_pop_head_link(&scheduler->waiting)->data);
 
@@ -292,14 +364,9 @@ bool scheduler_append_running(GString *text, struct scheduler *scheduler)
 	return names->len > 0;
 }
 
-bool scheduler_has_launches(const struct scheduler *scheduler)
+bool scheduler_has_only_transfers(const struct scheduler *scheduler)
 {
-	return scheduler->launching > 0;
-}
-
-bool scheduler_is_idle(const struct scheduler *scheduler)
-{
-	return !scheduler->unfinished;
+	return scheduler->unfinished && !scheduler->slow;
 }
 
 bool scheduler_await_progress(struct scheduler *scheduler, struct error *err)

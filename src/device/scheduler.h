@@ -17,16 +17,21 @@ void scheduler_destroy(struct scheduler *scheduler);
 /* For queues: takes over a new, empty batch. */
 void scheduler_add(struct scheduler *scheduler, struct batch *batch);
 
+/* For queues: a batch has become a turn, or has got its first launch. */
+void scheduler_note_slow(struct scheduler *scheduler);
+
+/* For queues: completes a turn that was granted. */
+void scheduler_end_turn(struct scheduler *scheduler, struct batch *turn,
+			const struct error *failure);
+
 /* Fails every unfinished batch. None may be added afterwards. */
 void scheduler_abort(struct scheduler *scheduler, const struct error *cause);
 
 /* Appends the kernels that may be running now. Returns whether there are any. */
 bool scheduler_append_running(GString *text, struct scheduler *scheduler);
 
-/* Whether a launch has been sent that has not finished. */
-bool scheduler_has_launches(const struct scheduler *scheduler);
+/* Whether work is under way, and all of it is sure to end soon: no launch and no turn. */
+bool scheduler_has_only_transfers(const struct scheduler *scheduler);
 
-bool scheduler_is_idle(const struct scheduler *scheduler);
-
-/* Waits, cancellably, until one more batch has completed. It must not be idle. */
+/* Waits, cancellably, until one more batch has completed. Work must be under way. */
 bool scheduler_await_progress(struct scheduler *scheduler, struct error *err);

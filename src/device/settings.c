@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+static const char *const off_or_on[] = { "off", "on" };
+
 static const struct setting {
 	const char *key;
 	size_t field;
@@ -18,9 +20,14 @@ static const struct setting {
 	{ "pool.device.max_pooled", FIELD(device_pool.max_pooled), 0, GIB, NULL },
 	{ "pool.device.slab_capacity", FIELD(device_pool.slab_capacity), 1, 64 * KIB, NULL },
 	{ "pool.device.size", FIELD(device_pool.size), 0, INT64_MAX, NULL },
+	{ "pool.shared.max_pooled", FIELD(shared_pool.max_pooled), 0, GIB, NULL },
+	{ "pool.shared.slab_capacity", FIELD(shared_pool.slab_capacity), 1, 64 * KIB, NULL },
+	{ "pool.shared.size", FIELD(shared_pool.size), 0, INT64_MAX, NULL },
+	{ "pool.host.size", FIELD(host_pool.size), 0, INT64_MAX, NULL },
 	{ "staging.size", FIELD(staging_size), MIB, GIB, NULL },
 	{ "staging.count", FIELD(staging_count), 2, 256, NULL },
 	{ "build_timeout", FIELD(build_timeout), 1, 1000000, NULL },
+	{ "sync", FIELD(sync), 0, 1, off_or_on },
 };
 
 void settings_init(struct settings *settings, const struct device_info *info)
@@ -31,6 +38,8 @@ void settings_init(struct settings *settings, const struct device_info *info)
 		.device_pool = { .max_pooled = MIB,
 				 .slab_capacity = 4,
 				 .size = MAX(256 * MIB, info->memory / 8 / MIB * MIB) },
+		.shared_pool = { .max_pooled = 8 * MIB, .slab_capacity = 4, .size = 256 * MIB },
+		.host_pool = { .slab_capacity = 1, .size = GIB },
 		.staging_size = 2 * MIB,
 		.staging_count = 32,
 		.build_timeout = 600,

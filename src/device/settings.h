@@ -7,10 +7,12 @@
 struct settings {
 	uint64_t memory; /* an enum memory_model */
 	uint64_t memory_limit;
-	struct pool_limits device_pool;
+	struct pool_limits device_pool, shared_pool;
+	struct pool_limits host_pool; /* with no slabs: each file has a memory file to itself */
 	uint64_t staging_size;
 	uint64_t staging_count;
 	uint64_t build_timeout; /* seconds */
+	uint64_t sync;		/* every command waits */
 };
 
 void settings_init(struct settings *settings, const struct device_info *info);

@@ -1,21 +1,23 @@
 #include "memory/buffer.h"
 
-#include "base/units.h"
-
 #include <inttypes.h>
 
 static void buffer_destroy(void *data)
 {
 	struct buffer *buffer = data;
 
+	if (buffer->type->finish)
+		buffer->type->finish(buffer);
 	storage_unref(buffer->contents.storage);
 	g_free(buffer);
 }
 
-struct entry *buffer_create(struct context *context, mode_t permissions)
+struct entry *buffer_create(struct context *context, const struct buffer_type *type,
+			    mode_t permissions)
 {
 	struct buffer *buffer = g_new0(struct buffer, 1);
 
+	buffer->type = type;
 	buffer->context = context;
 	buffer->entry = entry_create(ENTRY_BUFFER, permissions, buffer, buffer_destroy);
 	return buffer->entry;
@@ -23,17 +25,22 @@ struct entry *buffer_create(struct context *context, mode_t permissions)
 
 bool buffer_is_lost(const struct buffer *buffer)
 {
-	const struct contents *contents = &buffer->contents;
+	const struct storage *storage = buffer->contents.storage;
 
-	return contents->size && contents->storage->engine->end.code;
+	return buffer->contents.size && storage &&
+	       (storage->resource.spoiled || (buffer->type->pooled && !storage_is_alive(storage)));
 }
 
 bool buffer_is_whole(const struct buffer *buffer, struct error *err)
 {
+	const struct storage *storage = buffer->contents.storage;
+
 	return !buffer_is_lost(buffer) ||
 	       fail(err, EIO, "the contents of %s were lost when %s",
 		    buffer->entry->name ? buffer->entry->name : "the buffer",
-		    buffer->contents.storage->engine->end.text);
+		    storage->resource.spoiled
+			    ? "a command that would have written them failed or was dropped"
+			    : storage->engine->end.text);
 }
 
 void buffer_touch(struct buffer *buffer)
@@ -42,113 +49,35 @@ void buffer_touch(struct buffer *buffer)
 	entry_touch(buffer->entry);
 }
 
-static uint64_t capacity(const struct buffer *buffer)
-{
-	const struct storage *storage = buffer->contents.storage;
-
-	return storage && !storage->engine->end.code ? storage->capacity : 0;
-}
-
-/* Waits. Moves the buffer to new storage of `size` bytes, if that still makes sense by then. */
-static bool move(struct buffer *buffer, uint64_t size, struct error *err)
-{
-	struct contents *contents = &buffer->contents;
-	bool grows = size > capacity(buffer);
-	AUTO(engine) engine = context_engine(buffer->context, err);
-	AUTO(storage)
-	storage = engine ? storage_allocate(engine, size, buffer->alignment, err) : NULL;
-
-	if (!storage || !engine_is_alive(engine, err) || !buffer_is_whole(buffer, err))
-		return false;
-	if (grows ? storage->capacity <= capacity(buffer)
-		  : storage->capacity < contents->size || contents->address_known)
-		return true;
-
-	if (contents->written) {
-		AUTO(queue) queue = queue_create();
-
-		storage_copy(queue, (struct span){ storage, 0 }, buffer_span(buffer, 0),
-			     contents->written);
-	}
-	storage_unref(contents->storage);
-	contents->storage = g_steal_pointer(&storage);
-	contents->address_known = false;
-	return true;
-}
-
-static void note_roomy(struct entry *entry, void *roomy)
-{
-	const struct buffer *buffer = entry->object;
-	uint64_t size = buffer->contents.size;
-
-	if (size && !buffer->contents.address_known && capacity(buffer) > size + size / 4 + MIB)
-		g_ptr_array_add(roomy, entry_ref(entry));
-}
-
-/* Waits. Takes back the room that other buffers were given to grow in. Returns whether any was. */
-static bool tighten_others(const struct buffer *buffer)
-{
-	g_autoptr(GPtrArray) roomy = g_ptr_array_new_with_free_func((GDestroyNotify)entry_unref);
-	struct error ignored;
-	bool any = false;
-
-	entry_walk(buffer->context->buffers, note_roomy, roomy);
-	for (unsigned i = 0; i < roomy->len; i++) {
-		struct buffer *other = ((struct entry *)roomy->pdata[i])->object;
-
-		if (other != buffer && other->contents.size)
-			any |= move(other, other->contents.size, &ignored);
-	}
-	return any;
-}
-
-bool buffer_reserve(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err)
+static bool is_allowed(const struct buffer *buffer, uint64_t size, struct error *err)
 {
 	if (size > MAX_BUFFER_SIZE)
 		return fail(err, EFBIG, "a buffer may have at most %" PRIu64 " bytes",
 			    MAX_BUFFER_SIZE);
+	return !size || buffer_is_whole(buffer, err);
+}
 
-	/* Doubling keeps the copies of a long stream in proportion to its size. */
-	uint64_t extra = more_to_come && capacity(buffer) ? size : 0;
-	bool tightened = false;
-
-	while (size > capacity(buffer)) {
-		if (!buffer_is_whole(buffer, err))
-			return false;
-		if (move(buffer, MAX(size, MIN(2 * capacity(buffer), size + extra)), err))
-			continue;
-		if (err->code != ENOSPC || (!extra && (tightened || !tighten_others(buffer))))
-			return false;
-		tightened |= !extra;
-		extra = extra > MIB ? extra / 2 : 0;
-	}
-	return true;
+bool buffer_reserve(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err)
+{
+	return is_allowed(buffer, size, err) &&
+	       buffer->type->reserve(buffer, size, more_to_come, err);
 }
 
 bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err)
 {
-	struct contents *contents = &buffer->contents;
-	struct error ignored;
+	return is_allowed(buffer, size, err) && buffer->type->resize(buffer, size, err);
+}
 
-	if (!size) {
-		storage_unref(contents->storage);
-		*contents = (struct contents){ 0 };
-		buffer_touch(buffer);
-		return true;
-	}
-	if (!buffer_is_whole(buffer, err) || !buffer_reserve(buffer, size, false, err) ||
-	    !task_is_wanted(err))
-		return false;
+bool buffer_is_bound(const struct buffer *buffer)
+{
+	return !buffer->type->is_bound || buffer->type->is_bound(buffer);
+}
 
-	bool shrinks = size < contents->size;
-	contents->size = size;
-	contents->written = MIN(contents->written, size);
-	buffer_touch(buffer);
-	if (shrinks && capacity(buffer) > 2 * size + MIB) {
-		contents->address_known = false;
-		move(buffer, size, &ignored);
-	}
-	return true;
+bool buffer_bind(struct buffer *buffer, struct error *err)
+{
+	AUTO(entry) held = entry_ref(buffer->entry);
+
+	return buffer_is_bound(buffer) || buffer->type->bind(buffer, err);
 }
 
 void buffer_swap(struct buffer *a, struct buffer *b)
@@ -161,22 +90,24 @@ void buffer_swap(struct buffer *a, struct buffer *b)
 	buffer_touch(b);
 }
 
-void buffer_materialize(struct buffer *buffer, struct queue *queue, uint64_t end)
+void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t end, bool writes)
 {
 	struct contents *contents = &buffer->contents;
 
-	if (end <= contents->written)
-		return;
-	storage_zero(queue, buffer_span(buffer, contents->written), end - contents->written);
-	contents->written = end;
+	if (writes)
+		buffer_touch(buffer);
+	/* Only pooled memory comes with what it held before. */
+	if (end > contents->written && buffer->type->pooled)
+		storage_zero(queue, buffer_span(buffer, contents->written),
+			     end - contents->written);
+	contents->written = MAX(contents->written, end);
 }
 
 void buffer_overwrite(struct buffer *buffer, struct queue *queue, uint64_t offset, uint64_t size)
 {
 	struct contents *contents = &buffer->contents;
 
-	buffer_materialize(buffer, queue, offset);
+	buffer_use(buffer, queue, offset, true);
 	contents->written = MAX(contents->written, offset + size);
 	contents->size = MAX(contents->size, offset + size);
-	buffer_touch(buffer);
 }

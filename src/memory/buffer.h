@@ -9,23 +9,43 @@
 
 #define MAX_BUFFER_SIZE (UINT64_C(1) << 50)
 
+struct buffer;
+
+/* Where a buffer's bytes live. The functions may wait; see the wrappers below. */
+struct buffer_type {
+	/* Its storage comes from a pool, may be exchanged for other, and ends with the engine. */
+	bool pooled;
+	bool (*reserve)(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err);
+	bool (*resize)(struct buffer *buffer, uint64_t size, struct error *err);
+	/* Optional: without it, a buffer with any bytes has storage. */
+	bool (*is_bound)(const struct buffer *buffer);
+	bool (*bind)(struct buffer *buffer, struct error *err);
+	/* Optional. */
+	void (*finish)(struct buffer *buffer);
+};
+
+extern const struct buffer_type device_buffer, shared_buffer;
+
 struct contents {
-	struct storage *storage; /* NULL if it has no room at all */
+	struct storage *storage;
 	uint64_t size;
 	uint64_t written;   /* bytes from here on count as zero, whatever the storage holds */
 	bool address_known; /* a kernel has seen it, so it moves only in order to grow */
 };
 
 struct buffer {
+	const struct buffer_type *type;
 	struct context *context;
 	struct entry *entry;
 	struct contents contents;
 	uint64_t alignment; /* 0 for the device's own */
 	uint64_t version;   /* changes with the bytes */
+	void *state;	    /* the type's own */
 };
 
 /* Returns the entry of an empty buffer with no name. */
-struct entry *buffer_create(struct context *context, mode_t permissions);
+struct entry *buffer_create(struct context *context, const struct buffer_type *type,
+			    mode_t permissions);
 
 static inline struct span buffer_span(const struct buffer *buffer, uint64_t offset)
 {
@@ -40,17 +60,21 @@ bool buffer_is_whole(const struct buffer *buffer, struct error *err);
 /* Waits. Makes room for `size` bytes, and with `more_to_come` for more than that if it can. */
 bool buffer_reserve(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err);
 
-/* Waits, unless the size is 0, which also revives a lost buffer. */
+/* Waits. A size of 0 also revives a lost buffer. */
 bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err);
 
-/* Exchanges the contents of two buffers of one context. */
+/* Whether commands can use it as it is. If not, buffer_bind() waits to give it storage. */
+bool buffer_is_bound(const struct buffer *buffer);
+bool buffer_bind(struct buffer *buffer, struct error *err);
+
+/* Exchanges the contents of two pooled buffers of one type and context. */
 void buffer_swap(struct buffer *a, struct buffer *b);
 
 /* Before a command uses the bytes below `end`: adds to `queue` the zeroing that they still need. */
-void buffer_materialize(struct buffer *buffer, struct queue *queue, uint64_t end);
+void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t end, bool writes);
 
 /* For a command that is sure to overwrite this range, which the buffer has room for. */
 void buffer_overwrite(struct buffer *buffer, struct queue *queue, uint64_t offset, uint64_t size);
 
-/* Records that a command may change the bytes. */
+/* Records that the bytes may change. */
 void buffer_touch(struct buffer *buffer);

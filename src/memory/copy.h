@@ -9,8 +9,8 @@ struct position {
 };
 
 /*
- * Adds a copy between two ranges of one context to `queue`. They may overlap, and then it waits
- * for memory. Fails with EINVAL unless both lie within their buffers.
+ * Adds a copy between two ranges of one context to `queue`. They may overlap. Waits for
+ * memory if need be. Fails with EINVAL unless both lie within their buffers.
  */
 bool buffer_copy(struct queue *queue, struct position to, struct position from, uint64_t size,
 		 struct error *err);

@@ -1,5 +1,6 @@
 #include "memory/names.h"
 
+#include "memory/host_buffer.h"
 #include "text/words.h"
 
 #include <inttypes.h>
@@ -16,10 +17,49 @@ bool name_is_view(const char *name, size_t *length, enum scalar_type *type)
 	return true;
 }
 
+const struct buffer_type *folder_buffer_type(const struct context *context, struct entry *folder)
+{
+	const struct entry *root = entry_root(folder);
+
+	if (root == context->buffers)
+		return &device_buffer;
+	if (root == context->shared && context->device->info.has_shared_memory &&
+	    context->settings.memory == MEMORY_USM)
+		return &shared_buffer;
+	return &host_buffer;
+}
+
+static bool skip_prefix(const char **path, size_t *length, const char *prefix)
+{
+	size_t size = strlen(prefix);
+
+	if (*length < size || memcmp(*path, prefix, size) != 0)
+		return false;
+	*path += size;
+	*length -= size;
+	return true;
+}
+
+/* A path is in buffers/ unless it says otherwise. */
+static struct entry *follow(struct context *context, const char *path, size_t length)
+{
+	struct entry *top = context->buffers;
+
+	if (skip_prefix(&path, &length, "host/"))
+		top = context->host;
+	else if (skip_prefix(&path, &length, "shared/"))
+		top = context->shared;
+	else if (length && *path == '/')
+		return NULL;
+	else
+		skip_prefix(&path, &length, "buffers/");
+	return entry_find(top, path, length);
+}
+
 struct buffer *buffer_find(struct context *context, const char *path, size_t length,
 			   struct error *err)
 {
-	struct entry *entry = entry_find(context->buffers, path, length);
+	struct entry *entry = follow(context, path, length);
 	int shown = (int)MIN(length, 200);
 
 	if (entry && entry->kind == ENTRY_BUFFER)
@@ -28,9 +68,7 @@ struct buffer *buffer_find(struct context *context, const char *path, size_t len
 		error_set(err, EINVAL, "'%.*s' is a directory, not a buffer", shown, path);
 	else
 		error_set(err, ENOENT, "there is no buffer '%.*s'%s", shown, path,
-			  *path == '/' || g_str_has_prefix(path, "buffers/")
-				  ? ": give its path inside buffers/"
-				  : "");
+			  *path == '/' ? ": give its path inside buffers/" : "");
 	return NULL;
 }
 
@@ -55,7 +93,7 @@ struct entry *buffer_find_folder(struct context *context, const char *path, cons
 {
 	const char *slash = strrchr(path, '/');
 	size_t length = slash ? slash - path : 0;
-	struct entry *folder = entry_find(context->buffers, path, length);
+	struct entry *folder = follow(context, path, slash ? length + 1 : 0);
 
 	*name = slash ? slash + 1 : path;
 	if (!folder || !folder->children) {
@@ -69,31 +107,47 @@ struct entry *buffer_find_folder(struct context *context, const char *path, cons
 static void append_buffer(struct entry *entry, void *text)
 {
 	const struct buffer *buffer = entry->object;
-	const struct storage *storage = buffer->contents.storage;
-	g_autofree char *path = entry_path(entry, buffer->context->buffers);
+	const struct storage *storage =
+		buffer_shadow(buffer) ? buffer_shadow(buffer) : buffer->contents.storage;
+	const struct entry *root = entry_root(entry);
+	g_autofree char *path = entry_path(entry, root);
 	char address[24] = "-";
 
 	if (buffer_is_lost(buffer))
 		g_strlcpy(address, "lost", sizeof(address));
-	else if (buffer->contents.size && storage->address)
+	else if (buffer->contents.size && storage_is_alive(storage) && storage->address)
 		g_snprintf(address, sizeof(address), "0x%" PRIx64, storage->address);
-	g_string_append_printf(text, "%14" PRIu64 " %18s  ", buffer->contents.size, address);
+	g_string_append_printf(text, "%14" PRIu64 " %18s  %s", buffer->contents.size, address,
+			       root == buffer->context->host	 ? "host/"
+			       : root == buffer->context->shared ? "shared/"
+								 : "");
 	text_append_escaped(text, path);
 	g_string_append_c(text, '\n');
+}
+
+static void append_figures(GString *text, const char *prefix, const struct pool *pool)
+{
+	struct pool_figures figures = pool ? pool_figures(pool) : (struct pool_figures){ 0 };
+
+	g_string_append_printf(text,
+			       "%slive: %" PRIu64 "\n%scached: %" PRIu64 "\n%speak: %" PRIu64 "\n",
+			       prefix, figures.live, prefix, figures.cached, prefix, figures.peak);
+	g_string_append_printf(text, "%sallocations: %" PRIu64 "\n%shit_rate: %.1f%%\n", prefix,
+			       figures.requests, prefix,
+			       100.0 * (double)figures.hits / (double)MAX(figures.requests, 1));
 }
 
 void context_append_memory(GString *text, const struct context *context)
 {
 	const struct engine *engine = context_live_engine(context);
-	struct pool_figures figures =
-		engine ? pool_figures(engine->pool) : (struct pool_figures){ 0 };
 
-	g_string_append_printf(text,
-			       "kind: %s\nlive: %" PRIu64 "\ncached: %" PRIu64 "\npeak: %" PRIu64
-			       "\nallocations: %" PRIu64 "\nhit_rate: %.1f%%\n",
-			       memory_model_names[context->settings.memory], figures.live,
-			       figures.cached, figures.peak, figures.requests,
-			       100.0 * (double)figures.hits / (double)MAX(figures.requests, 1));
+	g_string_append_printf(text, "kind: %s\n", memory_model_names[context->settings.memory]);
+	append_figures(text, "", engine ? engine->device_pool : NULL);
+	append_figures(text, "host_", context->host_pool);
+	if (context->device->info.has_shared_memory)
+		append_figures(text, "shared_", engine ? engine->shared_pool : NULL);
 	g_string_append_printf(text, "\n%14s %18s  %s\n", "size", "address", "buffer");
 	entry_walk(context->buffers, append_buffer, text);
+	entry_walk(context->host, append_buffer, text);
+	entry_walk(context->shared, append_buffer, text);
 }

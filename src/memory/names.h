@@ -7,6 +7,9 @@
 /* If `name` is NAME@TYPE, gives the type and the length of NAME. */
 bool name_is_view(const char *name, size_t *length, enum scalar_type *type);
 
+/* The type of the buffers that are made in a folder. */
+const struct buffer_type *folder_buffer_type(const struct context *context, struct entry *folder);
+
 /* Fails unless a buffer can be given this name in the folder. */
 bool name_suits_buffer(const struct entry *folder, const char *name, struct error *err);
 

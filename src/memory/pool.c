@@ -22,21 +22,18 @@ struct slab {
 struct pool {
 	struct pool_source source;
 	const struct pool_limits *limits;
-	uint64_t alignment;
 	GQueue shelves[CLASS_COUNT];
 	GArray *cache; /* struct region, oldest first */
 	uint64_t cache_bytes, held_bytes;
 	struct pool_figures figures;
 };
 
-struct pool *pool_create(struct pool_source source, const struct pool_limits *limits,
-			 uint64_t alignment)
+struct pool *pool_create(struct pool_source source, const struct pool_limits *limits)
 {
 	struct pool *pool = g_new0(struct pool, 1);
 
 	pool->source = source;
 	pool->limits = limits;
-	pool->alignment = MAX(alignment, 2);
 	pool->cache = g_array_new(FALSE, FALSE, sizeof(struct region));
 	return pool;
 }
@@ -94,15 +91,31 @@ static bool take_cached(struct pool *pool, uint64_t size, struct region *region)
 	return best >= 0;
 }
 
+static uint64_t region_size(const struct pool *pool, uint64_t size)
+{
+	return round_up(size, MAX(pool->source.granularity, size < LARGE_UNIT ? 1 : LARGE_UNIT));
+}
+
+/* Makes a region of this size: a new one, or the one given if it has a size already. */
 static bool reserve(struct pool *pool, uint64_t size, struct region *region, struct error *err)
 {
-	while (!pool->source.reserve(pool->source.data, size, region, err)) {
+	const struct pool_source *source = &pool->source;
+	uint64_t old_size = region->size;
+
+	while (old_size ? !source->grow(source->data, region, size, err)
+			: !source->reserve(source->data, size, region, err)) {
 		if (err->code != ENOSPC || !pool->cache->len)
 			return false;
 		pool_trim(pool);
 	}
-	pool->held_bytes += region->size;
+	pool->held_bytes += region->size - old_size;
 	return true;
+}
+
+static void count_live(struct pool *pool, uint64_t size)
+{
+	pool->figures.live += size;
+	pool->figures.peak = MAX(pool->figures.peak, pool->figures.live);
 }
 
 static struct slab *slab_create(struct region region, GQueue *shelf, uint64_t block_size)
@@ -130,8 +143,7 @@ static void take_block(struct pool *pool, struct slab *slab, bool hit, struct bl
 	*block = (struct block){ slab, slab->region.handle, offset,
 				 slab->region.address ? slab->region.address + offset : 0,
 				 slab->block_size };
-	pool->figures.live += block->size;
-	pool->figures.peak = MAX(pool->figures.peak, pool->figures.live);
+	count_live(pool, block->size);
 	pool->figures.requests++;
 	pool->figures.hits += hit;
 }
@@ -139,7 +151,7 @@ static void take_block(struct pool *pool, struct slab *slab, bool hit, struct bl
 /* Rounds `*size` up to its class, and returns the number of that. */
 static unsigned size_class(const struct pool *pool, uint64_t *size)
 {
-	uint64_t aligned = round_up(MAX(*size, 1), pool->alignment);
+	uint64_t aligned = round_up(MAX(*size, 1), pool->source.alignment);
 	unsigned bits = MAX(g_bit_storage(aligned), 2) - 1;
 	uint64_t step = UINT64_C(1) << (bits - 1);
 
@@ -150,8 +162,9 @@ static unsigned size_class(const struct pool *pool, uint64_t *size)
 static bool allocate_small(struct pool *pool, uint64_t size, struct block *block, struct error *err)
 {
 	GQueue *shelf = &pool->shelves[size_class(pool, &size)];
-	uint64_t slab_size = MAX(SMALLEST_SLAB, size * pool->limits->slab_capacity);
-	struct region region;
+	uint64_t slab_size =
+		region_size(pool, MAX(SMALLEST_SLAB, size * pool->limits->slab_capacity));
+	struct region region = { 0 };
 
 	if (shelf->head) {
 		take_block(pool, shelf->head->data, true, block);
@@ -160,7 +173,7 @@ static bool allocate_small(struct pool *pool, uint64_t size, struct block *block
 
 	bool hit = take_cached(pool, slab_size, &region);
 	if (hit || reserve(pool, slab_size, &region, err) ||
-	    (err->code == ENOSPC && reserve(pool, size, &region, err))) {
+	    (err->code == ENOSPC && reserve(pool, region_size(pool, size), &region, err))) {
 		take_block(pool, slab_create(region, shelf, size), hit, block);
 		return true;
 	}
@@ -177,12 +190,12 @@ static bool allocate_small(struct pool *pool, uint64_t size, struct block *block
 
 bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct error *err)
 {
-	struct region region;
+	struct region region = { 0 };
 
 	if (size <= pool->limits->max_pooled)
 		return allocate_small(pool, size, block, err);
 
-	size = round_up(size, size < LARGE_UNIT ? pool->alignment : LARGE_UNIT);
+	size = region_size(pool, size);
 	bool hit = take_cached(pool, size, &region);
 	if (!hit && !reserve(pool, size, &region, err))
 		return false;
@@ -212,6 +225,30 @@ void pool_free(struct pool *pool, const struct block *block)
 		pool_apply_limits(pool);
 	}
 	g_free(slab);
+}
+
+void pool_discard(struct pool *pool, const struct block *block)
+{
+	pool->figures.live -= block->size;
+	release(pool, block->slab->region);
+	g_free(block->slab);
+}
+
+bool pool_can_grow(const struct pool *pool, const struct block *block)
+{
+	return pool->source.grow && !block->slab->shelf;
+}
+
+bool pool_grow(struct pool *pool, struct block *block, uint64_t size, struct error *err)
+{
+	struct region *region = &block->slab->region;
+
+	if (!reserve(pool, region_size(pool, size), region, err))
+		return false;
+	count_live(pool, region->size - block->size);
+	block->size = block->slab->block_size = region->size;
+	block->address = region->address;
+	return true;
 }
 
 struct pool_figures pool_figures(const struct pool *pool)

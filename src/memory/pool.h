@@ -16,10 +16,14 @@ struct region {
 };
 
 struct pool_source {
-	/* May wait, while other tasks use the pool. Regions have the pool's alignment. */
+	/* May wait, while other tasks use the pool. */
 	bool (*reserve)(void *data, uint64_t size, struct region *region, struct error *err);
 	void (*release)(void *data, const struct region *region);
+	/* Optional, and may wait. The contents stay, but the address may change. */
+	bool (*grow)(void *data, struct region *region, uint64_t size, struct error *err);
 	void *data;
+	uint64_t alignment;   /* of every block */
+	uint64_t granularity; /* of the regions' sizes; a multiple of the alignment */
 };
 
 struct pool_limits {
@@ -45,8 +49,7 @@ struct block {
 };
 
 /* `limits` is borrowed, and may change. */
-struct pool *pool_create(struct pool_source source, const struct pool_limits *limits,
-			 uint64_t alignment);
+struct pool *pool_create(struct pool_source source, const struct pool_limits *limits);
 
 /* Every block has been freed. */
 void pool_destroy(struct pool *pool);
@@ -54,6 +57,14 @@ void pool_destroy(struct pool *pool);
 /* Waits if the source does. The cache is given back before it fails with ENOSPC. */
 bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct error *err);
 void pool_free(struct pool *pool, const struct block *block);
+
+/* Frees a block that has a region to itself, and does not keep the region. */
+void pool_discard(struct pool *pool, const struct block *block);
+
+bool pool_can_grow(const struct pool *pool, const struct block *block);
+
+/* As pool_allocate(), with no copy. One task at a time may grow a block. */
+bool pool_grow(struct pool *pool, struct block *block, uint64_t size, struct error *err);
 
 /* These give the cache back: all of it, or what is over the limit. */
 void pool_trim(struct pool *pool);

@@ -114,6 +114,9 @@ static bool cover(struct reader *reader, uint64_t offset, size_t size, struct er
 			return true;
 
 		drop_all(reader);
+		if (!buffer_bind(buffer, err))
+			return false;
+
 		AUTO(storage) storage = storage_ref(buffer->contents.storage);
 		struct stage *stage = storage_await_launches(storage, false, err)
 					      ? stage_take(storage->engine, err)
@@ -178,11 +181,16 @@ bool reader_read(struct reader *reader, uint64_t offset, size_t size, reader_sin
 		 struct error *err)
 {
 	size = MIN(size, MAX_READ);
+	if (reader->buffer->type == &host_buffer)
+		return host_buffer_read(reader->buffer, offset, size, sink, data, err);
 	lock_acquire(&reader->lock);
 	reader->run = offset == reader->expected ? reader->run + size : 0;
 
 	bool read =
 		cover(reader, offset, size, err) && deliver(reader, offset, size, sink, data, err);
+	/* A global changes with any launch of its program, which its version does not show. */
+	if (!reader->buffer->type->pooled)
+		drop_all(reader);
 	if (read)
 		read_ahead(reader);
 	for (unsigned i = 0; i < reader->window_count; i++)

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "base/units.h"
-#include "memory/buffer.h"
-
-#include <sys/uio.h>
+#include "memory/host_buffer.h"
 
 #define MAX_READ MIB
-
-/* Gets the bytes, which last until it returns. It must not wait. */
-typedef void reader_sink(const struct iovec *parts, int count, void *data);
 
 /* The caller keeps the buffer alive. */
 struct reader *reader_create(struct buffer *buffer);

@@ -1,35 +1,52 @@
 #include "memory/staging.h"
 
+#include "base/loop.h"
 #include "base/memfd.h"
 
 #include <sys/mman.h>
+
+/* After so long without a transfer, all but a few stages are freed. */
+#define IDLE_MICROSECONDS (5 * G_USEC_PER_SEC)
+#define IDLE_STAGES 2
 
 struct staging {
 	struct engine *engine;
 	GQueue spare; /* the most recently used first */
 	unsigned count, permits;
 	struct waiters returned;
+	struct timer idle;
 };
-
-struct staging *staging_create(struct engine *engine)
-{
-	struct staging *staging = g_new0(struct staging, 1);
-
-	staging->engine = engine;
-	return staging;
-}
 
 static void stage_destroy(struct staging *staging, struct stage *stage)
 {
 	worker_post(staging->engine->worker,
 		    (struct call){ .kind = CALL_RELEASE, .handle = stage->storage.place.region });
 	munmap(stage->memory, stage->storage.capacity);
+	close(stage->fd);
 	g_free(stage);
 	staging->count--;
 }
 
+static void free_idle_stages(void *data)
+{
+	struct staging *staging = data;
+
+	while (staging->spare.length > IDLE_STAGES)
+		stage_destroy(staging, g_queue_pop_tail(&staging->spare));
+}
+
+struct staging *staging_create(struct engine *engine)
+{
+	struct staging *staging = g_new0(struct staging, 1);
+
+	staging->engine = engine;
+	staging->idle = (struct timer){ .expired = free_idle_stages, .data = staging };
+	return staging;
+}
+
 void staging_trim(struct staging *staging)
 {
+	timer_stop(&staging->idle);
 	while (staging->spare.length)
 		stage_destroy(staging, g_queue_pop_head(&staging->spare));
 	task_wake_all(&staging->returned);
@@ -52,6 +69,8 @@ static void return_to_pool(struct resource *resource)
 		stage_destroy(staging, stage);
 	else
 		g_queue_push_head(&staging->spare, stage);
+	if (staging->spare.length > IDLE_STAGES)
+		timer_start(&staging->idle, IDLE_MICROSECONDS);
 	task_wake_all(&staging->returned);
 }
 
@@ -73,7 +92,9 @@ static struct stage *stage_create(struct engine *engine, struct error *err)
 	}
 
 	struct stage *stage = g_new(struct stage, 1);
-	*stage = (struct stage){ { .place.region = answer.handle, .capacity = call.size }, memory };
+	*stage = (struct stage){ { .place.region = answer.handle, .capacity = call.size },
+				 memory,
+				 g_steal_fd(&fd) };
 	return stage;
 }
 
@@ -91,10 +112,8 @@ struct stage *stage_take(struct engine *engine, struct error *err)
 
 		struct stage *stage = staging->spare.length ? g_queue_pop_head(&staging->spare)
 							    : stage_create(engine, err);
-		if (stage) {
-			resource_init(&stage->storage.resource, return_to_pool);
-			stage->storage.engine = engine_ref(engine);
-		}
+		if (stage)
+			storage_init(&stage->storage, engine, return_to_pool);
 		return stage;
 	}
 	return NULL;

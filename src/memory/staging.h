@@ -7,6 +7,7 @@
 struct stage {
 	struct storage storage;
 	uint8_t *memory;
+	int fd; /* of the memory, for another engine to import */
 };
 
 /* `engine` owns the result. */

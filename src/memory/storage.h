@@ -5,6 +5,8 @@
 
 struct storage {
 	struct resource resource;
+	struct resource
+		*order; /* what commands are ordered by: its own, unless it is part of more */
 	struct engine *engine;
 	struct place place;
 	uint64_t address; /* 0 where memory has no addresses */
@@ -17,13 +19,37 @@ struct span {
 	uint64_t offset;
 };
 
-/* Waits. Takes device memory from the pool. `alignment` is 0 for the device's own. */
-struct storage *storage_allocate(struct engine *engine, uint64_t size, uint64_t alignment,
-				 struct error *err);
+/* Takes a reference to the engine, which `destroy` gives back. */
+void storage_init(struct storage *storage, struct engine *engine,
+		  void (*destroy)(struct resource *resource));
+
+/* Waits. Takes memory from one of the engine's pools. `alignment` is 0 for the device's own. */
+struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
+				 uint64_t alignment, struct error *err);
+
+/* For storage from a pool. Growing waits, copies nothing, and may change the address. */
+bool storage_can_grow(const struct storage *storage);
+bool storage_grow(struct storage *storage, uint64_t size, struct error *err);
+
+/* Waits. Has the worker map a memory file, and pin it where it can. */
+struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err);
+
+/* The same memory, outside the order of commands: for whoever has a turn on it. */
+struct storage *storage_alias(struct storage *storage);
 
 struct storage *storage_ref(struct storage *storage);
 void storage_unref(struct storage *storage);
 DEFINE_AUTO(storage, storage_unref)
+
+static inline bool storage_is_alive(const struct storage *storage)
+{
+	return storage && !storage->engine->end.code;
+}
+
+static inline struct use storage_use(const struct storage *storage, bool writes)
+{
+	return (struct use){ storage->order, writes };
+}
 
 static inline struct place span_place(struct span span)
 {
@@ -32,12 +58,13 @@ static inline struct place span_place(struct span span)
 }
 
 /*
- * Waits, cancellably, for the commands so far that come before a read or a write, if any launch is
- * under way. A transfer does this first, so as not to hold a stage for as long as a kernel runs.
+ * Waits, cancellably, for the commands so far that come before a read or a write, unless they are
+ * sure to end soon. A transfer does this first, so as not to hold a stage while a kernel runs.
  */
 bool storage_await_launches(struct storage *storage, bool writes, struct error *err);
 
-/* These add a command to `queue`. The storages belong to one engine, which is alive. */
+/* These add to `queue`. The storages belong to one engine, which is alive. */
+struct batch *storage_add_turn(struct queue *queue, struct storage *storage, bool writes);
 void storage_copy(struct queue *queue, struct span to, struct span from, uint64_t size);
 void storage_fill(struct queue *queue, struct span to, uint64_t size, const void *pattern,
 		  size_t pattern_size);

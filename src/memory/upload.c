@@ -13,8 +13,8 @@ static uint64_t resolve(const struct buffer *buffer, uint64_t offset)
 static struct stage *prepare(struct buffer *buffer, uint64_t offset, size_t size, struct error *err)
 {
 	for (;;) {
-		if (!buffer_is_whole(buffer, err) ||
-		    !buffer_reserve(buffer, resolve(buffer, offset) + size, true, err))
+		if (!buffer_reserve(buffer, resolve(buffer, offset) + size, true, err) ||
+		    !buffer_bind(buffer, err))
 			return NULL;
 
 		AUTO(storage) storage = storage_ref(buffer->contents.storage);
@@ -22,7 +22,7 @@ static struct stage *prepare(struct buffer *buffer, uint64_t offset, size_t size
 			return NULL;
 
 		AUTO(stage) stage = stage_take(storage->engine, err);
-		if (!stage || !task_is_wanted(err))
+		if (!stage || !task_is_wanted(err) || !buffer_is_whole(buffer, err))
 			return NULL;
 		if (storage == buffer->contents.storage &&
 		    resolve(buffer, offset) + size <= storage->capacity)
@@ -33,6 +33,13 @@ static struct stage *prepare(struct buffer *buffer, uint64_t offset, size_t size
 bool buffer_write(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
 		  const struct acceptance *acceptance, struct error *err)
 {
+	if (buffer->type == &host_buffer) {
+		bool written = host_buffer_write(buffer, offset, data, size, err);
+
+		if (written && acceptance)
+			acceptance->accepted(acceptance->data);
+		return written;
+	}
 	while (size) {
 		AUTO(stage) stage = prepare(buffer, offset, size, err);
 

@@ -1,11 +1,9 @@
 /* Writing to a buffer. The bytes are on their way on return, in order with every command. */
 #pragma once
 
-#include "memory/buffer.h"
+#include "memory/host_buffer.h"
 
-#define AT_END UINT64_MAX
-
-/* Told that the write can no longer fail, before the bytes are copied. It must not wait. */
+/* Told that the write can no longer fail, as early as that is sure. It must not wait. */
 struct acceptance {
 	void (*accepted)(void *data);
 	void *data;

@@ -30,7 +30,8 @@ struct view_writer {
 
 	struct entry *previous; /* holds what was replaced */
 	struct timespec previous_time;
-	uint64_t previous_size, appended;
+	uint64_t base; /* the size when the writer started */
+	uint64_t appended;
 };
 
 struct parse {
@@ -124,22 +125,53 @@ bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size, re
 	return read;
 }
 
-struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type type,
-				       enum view_start start)
+static bool copy_bytes(struct buffer *to, struct buffer *from, struct error *err)
 {
-	struct view_writer view = { buffer,
-				    type,
-				    start,
-				    number_parser_create(type),
-				    .values = g_byte_array_new(),
-				    .previous_time = buffer->entry->modified,
-				    .previous_size = buffer->contents.size };
+	AUTO(reader) reader = reader_create(from);
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
 
-	if (start == VIEW_REPLACE) {
-		view.previous = buffer_create(buffer->context, 0);
-		buffer_swap(buffer, view.previous->object);
+	for (uint64_t done = 0; done < from->contents.size; done += bytes->len) {
+		g_byte_array_set_size(bytes, 0);
+		if (!reader_append(reader, done, MAX_READ, bytes, err) ||
+		    !buffer_write(to, done, bytes->data, bytes->len, NULL, err))
+			return false;
 	}
-	return g_memdup2(&view, sizeof(view));
+	return true;
+}
+
+/* Memory that may be mapped, or is a program's, stays where it is, so its bytes are copied. */
+static bool set_aside(struct view_writer *view, struct error *err)
+{
+	struct buffer *buffer = view->buffer;
+
+	if (buffer->type->pooled) {
+		view->previous = buffer_create(buffer->context, buffer->type, 0);
+		buffer_swap(buffer, view->previous->object);
+		return true;
+	}
+	if (!buffer_is_lost(buffer))
+		view->previous = buffer_create(buffer->context, &host_buffer, 0);
+	return (!view->previous || copy_bytes(view->previous->object, buffer, err)) &&
+	       buffer_resize(buffer, 0, err);
+}
+
+struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type type,
+				       enum view_start start, struct error *err)
+{
+	struct view_writer *view = g_new(struct view_writer, 1);
+
+	*view = (struct view_writer){ buffer,
+				      type,
+				      start,
+				      number_parser_create(type),
+				      .values = g_byte_array_new(),
+				      .previous_time = buffer->entry->modified };
+	if (start == VIEW_REPLACE && !set_aside(view, err)) {
+		view_writer_destroy(view);
+		return NULL;
+	}
+	view->base = buffer->contents.size;
+	return view;
 }
 
 void view_writer_destroy(struct view_writer *view)
@@ -157,22 +189,27 @@ bool view_writer_has_rest(const struct view_writer *view)
 	return view->lock.held || number_parser_has_rest(view->parser);
 }
 
+/* A buffer of fixed size is written from its start. */
+static bool overwrites(const struct view_writer *view)
+{
+	return view->start == VIEW_REPLACE && view->base;
+}
+
 /* Leaves alone a buffer that others have added to meanwhile. */
 static void undo(struct view_writer *view)
 {
 	struct buffer *buffer = view->buffer;
-	uint64_t base = view->start == VIEW_EXTEND ? view->previous_size : 0;
+	AUTO(entry) previous = g_steal_pointer(&view->previous);
 	struct error ignored;
 
-	if (buffer->contents.size != base + view->appended)
+	if (!overwrites(view) && buffer->contents.size != view->base + view->appended)
 		return;
 	if (view->start == VIEW_CREATE)
 		entry_remove(buffer->entry);
-	else if (view->start == VIEW_EXTEND)
-		buffer_resize(buffer, base, &ignored);
-	else if (view->previous)
-		buffer_swap(buffer, view->previous->object);
-	g_clear_pointer(&view->previous, entry_unref);
+	else if (previous && buffer->type->pooled)
+		buffer_swap(buffer, previous->object);
+	else if (buffer_resize(buffer, view->base, &ignored) && previous)
+		copy_bytes(buffer, previous->object, &ignored);
 	buffer->entry->modified = view->previous_time;
 }
 
@@ -196,8 +233,8 @@ bool view_writer_feed(struct view_writer *view, const char *text, size_t size, b
 	bool fed = parse.succeeded && holds_whole_values(view->buffer, view->type, err);
 	for (size_t done = 0, piece; fed && done < view->values->len; done += piece) {
 		piece = MIN(view->values->len - done, MIB);
-		fed = buffer_write(view->buffer, AT_END, view->values->data + done, piece, NULL,
-				   err);
+		fed = buffer_write(view->buffer, overwrites(view) ? view->appended : AT_END,
+				   view->values->data + done, piece, NULL, err);
 		view->appended += fed ? piece : 0;
 	}
 	if (!fed)

@@ -13,9 +13,9 @@ bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size, re
 
 enum view_start { VIEW_CREATE, VIEW_REPLACE, VIEW_EXTEND };
 
-/* VIEW_REPLACE empties the buffer at once, and keeps what it held until the writer is destroyed. */
+/* Waits. VIEW_REPLACE empties the buffer, and keeps what it held until the writer is destroyed. */
 struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type type,
-				       enum view_start start);
+				       enum view_start start, struct error *err);
 void view_writer_destroy(struct view_writer *view);
 
 /* Waits. Appends the numbers. If it fails, the buffer is as it was before the writer was made. */

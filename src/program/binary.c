@@ -4,8 +4,9 @@
 
 #define MAGIC "XPUFSBIN"
 #define VERSION 1
-/* Back end, platform, device, log, native code, signatures. */
-#define BODY "(ayayayayay" SIGNATURES_VARIANT ")"
+/* Back end, platform, device, log, native code, signatures, globals. */
+#define BODY "(ayayayayay" SIGNATURES_VARIANT GLOBALS_VARIANT ")"
+#define BODY_FORMAT "(^ay^ay^ay^ay@ay@" SIGNATURES_VARIANT "@" GLOBALS_VARIANT ")"
 
 struct header {
 	char magic[8];
@@ -26,13 +27,13 @@ static struct header header_for(const void *body, size_t size)
 }
 
 struct binary *binary_create(const struct device *device, const char *log, GBytes *native,
-			     const GPtrArray *signatures, struct error *err)
+			     const GPtrArray *signatures, const GPtrArray *globals,
+			     struct error *err)
 {
-	g_autoptr(GVariant) body = g_variant_ref_sink(
-		g_variant_new("(^ay^ay^ay^ay@ay@" SIGNATURES_VARIANT ")", device->backend->name,
-			      device->info.platform, device->info.name, log,
-			      g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, native, TRUE),
-			      signatures_pack(signatures)));
+	g_autoptr(GVariant) body = g_variant_ref_sink(g_variant_new(
+		BODY_FORMAT, device->backend->name, device->info.platform, device->info.name, log,
+		g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, native, TRUE),
+		signatures_pack(signatures), globals_pack(globals)));
 	struct header header = header_for(g_variant_get_data(body), g_variant_get_size(body));
 	GByteArray *file = g_byte_array_new();
 
@@ -76,17 +77,20 @@ static GVariant *checked_body(GBytes *packed, struct error *err)
 struct binary *binary_unpack(GBytes *packed, struct error *err)
 {
 	g_autoptr(GVariant) body = checked_body(packed, err);
-	g_autoptr(GVariant) native = NULL, signatures = NULL;
+	g_autoptr(GVariant) native = NULL, signatures = NULL, globals = NULL;
 
 	if (!body)
 		return NULL;
 
 	AUTO(binary) binary = g_atomic_rc_box_new0(struct binary);
-	g_variant_get(body, "(^ay^ay^ay^ay@ay@" SIGNATURES_VARIANT ")", &binary->backend,
-		      &binary->platform, &binary->device, &binary->log, &native, &signatures);
+	g_variant_get(body, BODY_FORMAT, &binary->backend, &binary->platform, &binary->device,
+		      &binary->log, &native, &signatures, &globals);
 	binary->native = g_variant_get_data_as_bytes(native);
 	binary->packed = g_bytes_ref(packed);
 	binary->indexes = g_hash_table_new(g_str_hash, g_str_equal);
+	binary->globals = globals_unpack(globals);
+	for (unsigned i = 0; i < binary->globals->len; i++)
+		binary->has_state |= !((struct global *)binary->globals->pdata[i])->constant;
 	binary->signatures = signatures_unpack(signatures);
 	if (!binary->signatures) {
 		error_set(err, ENOEXEC, "the signatures of this binary make no sense");
@@ -112,6 +116,7 @@ static void binary_finish(void *data)
 
 	g_hash_table_unref(binary->indexes);
 	g_clear_pointer(&binary->signatures, g_ptr_array_unref);
+	g_ptr_array_unref(binary->globals);
 	g_bytes_unref(binary->packed);
 	g_bytes_unref(binary->native);
 	g_free(binary->log);

@@ -12,13 +12,15 @@ struct binary {
 	char *backend, *platform, *device;
 	char *log;
 	GBytes *native;
-	GPtrArray *signatures;
+	GPtrArray *signatures, *globals;
+	bool has_state;	     /* a global that kernels can change */
 	GHashTable *indexes; /* from a kernel's name or symbol to its index plus one */
 	GBytes *packed;
 };
 
 struct binary *binary_create(const struct device *device, const char *log, GBytes *native,
-			     const GPtrArray *signatures, struct error *err);
+			     const GPtrArray *signatures, const GPtrArray *globals,
+			     struct error *err);
 
 bool binary_has_magic(GBytes *packed);
 

@@ -56,28 +56,32 @@ static void read_result(struct build *build)
 	const struct recipe *recipe = &build->recipe;
 	g_autoptr(GVariant) result = g_variant_ref_sink(g_variant_new_from_bytes(
 		G_VARIANT_TYPE(BUILD_RESULT), build->compiler.result, FALSE));
-	g_autoptr(GVariant) log = NULL, code = NULL, kernels = NULL;
+	g_autoptr(GVariant) log = NULL, code = NULL, kernels = NULL, variables = NULL;
+	const struct binary *given = recipe->image.binary;
 	gboolean built;
 
-	g_variant_get(result, "(b@ay@ay@" SIGNATURES_VARIANT ")", &built, &log, &code, &kernels);
+	g_variant_get(result, "(b@ay@ay@" SIGNATURES_VARIANT "@" GLOBALS_VARIANT ")", &built, &log,
+		      &code, &kernels, &variables);
 
 	g_autoptr(GBytes) log_text = g_variant_get_data_as_bytes(log);
 	g_autoptr(GBytes) native = g_variant_get_data_as_bytes(code);
-	g_autoptr(GPtrArray) signatures = recipe->image.signatures
-						  ? g_ptr_array_ref(recipe->image.signatures)
-						  : signatures_unpack(kernels);
+	g_autoptr(GPtrArray) signatures =
+		given ? g_ptr_array_ref(given->signatures) : signatures_unpack(kernels);
+	g_autoptr(GPtrArray) globals =
+		given ? g_ptr_array_ref(given->globals) : globals_unpack(variables);
 
 	append_bytes(build->log, log_text);
 	if (!built) {
 		append_bytes(build->log, build->compiler.chatter);
 		summarize(build->log, &build->error);
+		image_suggest_device(&recipe->image, recipe->device, &build->error);
 		build->rejected = true;
 	} else if (!signatures) {
 		error_set(&build->error, ENOEXEC, "a kernel has more than %d parameters",
 			  MAX_PARAMETERS);
 	} else {
 		build->binary = binary_create(recipe->device, build->log->str, native, signatures,
-					      &build->error);
+					      globals, &build->error);
 	}
 }
 

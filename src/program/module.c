@@ -1,7 +1,5 @@
 #include "program/module.h"
 
-#include "base/memfd.h"
-
 #include <string.h>
 
 static void module_destroy(struct resource *resource)
@@ -22,11 +20,13 @@ static void module_destroy(struct resource *resource)
 
 struct module *module_create(struct engine *engine, struct binary *binary)
 {
+	static uint64_t last_serial;
 	struct module *module = g_new0(struct module, 1);
 
 	resource_init(&module->resource, module_destroy);
 	module->engine = engine_ref(engine);
 	module->binary = binary_ref(binary);
+	module->serial = ++last_serial;
 	module->kernels = g_new0(uint64_t, binary->signatures->len);
 	module->titles = g_new0(char *, binary->signatures->len);
 	return module;
@@ -44,37 +44,38 @@ void module_unref(struct module *module)
 		resource_unref(&module->resource);
 }
 
-/* Sets `*handle` by a call, unless it is set already. */
-static bool obtain(struct module *module, enum call_kind kind, GBytes *content, uint64_t *handle,
-		   struct error *err)
+bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,
+		    struct answer *answer, struct error *err)
 {
-	if (*handle)
-		return true;
+	g_autoptr(GBytes) text = g_bytes_new(symbol, strlen(symbol));
 
-	g_auto(owned_fd) fd = memfd_holding(content, err);
-	struct call call = { .kind = kind, .handle = module->handle };
-	struct answer answer;
+	lock_acquire(&module->lock);
+	if (!module->handle && engine_call_with(module->engine, (struct call){ .kind = CALL_LOAD },
+						module->binary->native, answer, err))
+		module->handle = answer->handle;
 
-	if (fd < 0 || !worker_call(module->engine->worker, call, fd, &answer, err))
-		return false;
-	*handle = answer.handle;
-	return true;
+	bool found = module->handle &&
+		     engine_call_with(module->engine,
+				      (struct call){ .kind = kind, .handle = module->handle }, text,
+				      answer, err);
+	lock_release(&module->lock);
+	return found;
 }
 
 bool module_prepare(struct module *module, unsigned kernel, const char *program, struct error *err)
 {
+	const struct signature *signature = module->binary->signatures->pdata[kernel];
+	struct answer answer;
+
 	if (module->titles[kernel])
 		return true;
 
-	const struct signature *signature = module->binary->signatures->pdata[kernel];
-	g_autoptr(GBytes) symbol = g_bytes_new(signature->symbol, strlen(signature->symbol));
 	g_autofree char *title = g_strconcat(program, "/", signature->name, NULL);
-
-	lock_acquire(&module->lock);
-	bool ready = obtain(module, CALL_LOAD, module->binary->native, &module->handle, err) &&
-		     obtain(module, CALL_KERNEL, symbol, &module->kernels[kernel], err);
-	if (ready && !module->titles[kernel])
+	if (!module_look_up(module, CALL_KERNEL, signature->symbol, &answer, err))
+		return false;
+	if (!module->titles[kernel]) {
+		module->kernels[kernel] = answer.handle;
 		module->titles[kernel] = g_ref_string_new(title);
-	lock_release(&module->lock);
-	return ready;
+	}
+	return true;
 }

@@ -8,6 +8,7 @@ struct module {
 	struct resource resource;
 	struct engine *engine;
 	struct binary *binary;
+	uint64_t serial;   /* never reused */
 	uint64_t handle;   /* 0 until it is first needed */
 	uint64_t *kernels; /* for each signature; 0 likewise */
 	char **titles;	   /* "PROGRAM/KERNEL" as GRefString, for those kernels */
@@ -21,3 +22,13 @@ DEFINE_AUTO(module, module_unref)
 
 /* Waits, the first time, until the kernel of this index has a handle and a title. */
 bool module_prepare(struct module *module, unsigned kernel, const char *program, struct error *err);
+
+/* Waits. Loads the module if need be, and asks for a kernel or a global. */
+bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,
+		    struct answer *answer, struct error *err);
+
+/* How a launch uses it: any kernel may change any global. */
+static inline struct use module_use(const struct module *module)
+{
+	return (struct use){ (struct resource *)&module->resource, module->binary->has_state };
+}

@@ -1,6 +1,7 @@
 #include "program/program.h"
 
 #include "program/build.h"
+#include "program/globals.h"
 
 #include <string.h>
 
@@ -19,11 +20,15 @@ static void clear_outcome(struct program *program)
 	g_clear_pointer(&program->failure, g_free);
 	g_clear_pointer(&program->log, g_free);
 	g_clear_pointer(&program->key, g_free);
+	globals_renew(program);
 }
 
-static void program_destroy(void *program)
+static void program_destroy(void *data)
 {
+	struct program *program = data;
+
 	clear_outcome(program);
+	entry_unref(program->globals);
 	g_free(program);
 }
 
@@ -33,6 +38,7 @@ struct entry *program_create(struct context *context, mode_t permissions)
 	struct program *program = g_new0(struct program, 1);
 
 	program->context = context;
+	program->globals = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
 	program->entry = entry_create(ENTRY_PROGRAM, permissions, program, program_destroy);
 	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
 		AUTO(entry) document = document_create(0644);
@@ -90,6 +96,7 @@ static void adopt(struct program *program, struct build *build)
 	clear_outcome(program);
 	program->binary = g_steal_pointer(&build->binary);
 	program->log = g_strdup(build->log->str);
+	globals_renew(program);
 	if (program->binary || build->rejected)
 		program->key = g_strdup(build->recipe.key);
 	if (program->binary) {

@@ -21,6 +21,7 @@ struct program {
 	struct error *failure;
 	char *log;
 	char *key;
+	struct entry *globals; /* a folder of buffers */
 
 	struct module *module; /* of the binary, in the latest engine that needed it */
 };

@@ -1,5 +1,7 @@
 #include "program/signature.h"
 
+#include "base/units.h"
+
 struct signature *signature_create(const char *name, const char *symbol, unsigned parameter_count)
 {
 	struct signature *signature = g_new0(struct signature, 1);
@@ -85,9 +87,10 @@ GVariant *signatures_pack(const GPtrArray *signatures)
 					      p->kind, p->type, p->width, p->size, p->alignment,
 					      p->read_only);
 		}
-		g_variant_builder_add(&all, "(ss(uuu)uta(ssuuuuub))", signature->name,
+		g_variant_builder_add(&all, "(ss(uuu)utba(ssuuuuub))", signature->name,
 				      signature->symbol, group[0], group[1], group[2],
-				      signature->max_group, signature->local_bytes, &parameters);
+				      signature->max_group, signature->local_bytes,
+				      signature->cuda_vectors, &parameters);
 	}
 	return g_variant_builder_end(&all);
 }
@@ -105,7 +108,9 @@ static bool unpack_parameter(GVariant *parameters, unsigned index, struct parame
 	parameter->type = type;
 	parameter->read_only = read_only;
 	return kind < PARAMETER_KIND_COUNT && type < SCALAR_TYPE_COUNT && parameter->width <= 16 &&
-	       parameter->size <= UINT16_MAX;
+	       parameter->size <= UINT16_MAX &&
+	       (kind != PARAMETER_INTEGER ||
+		(is_power_of_two(parameter->size) && parameter->size <= 8));
 }
 
 GPtrArray *signatures_unpack(GVariant *variant)
@@ -117,10 +122,11 @@ GPtrArray *signatures_unpack(GVariant *variant)
 		const char *name, *symbol;
 		uint32_t group[3], max_group;
 		uint64_t local_bytes;
+		gboolean cuda_vectors;
 
-		g_variant_get_child(variant, i, "(&s&s(uuu)ut@a(ssuuuuub))", &name, &symbol,
+		g_variant_get_child(variant, i, "(&s&s(uuu)utb@a(ssuuuuub))", &name, &symbol,
 				    &group[0], &group[1], &group[2], &max_group, &local_bytes,
-				    &parameters);
+				    &cuda_vectors, &parameters);
 		if (!*name || !max_group || g_variant_n_children(parameters) > MAX_PARAMETERS)
 			return NULL;
 
@@ -131,9 +137,63 @@ GPtrArray *signatures_unpack(GVariant *variant)
 			signature->required_group[axis] = group[0] ? MAX(group[axis], 1) : 0;
 		signature->max_group = max_group;
 		signature->local_bytes = local_bytes;
+		signature->cuda_vectors = cuda_vectors;
 		for (unsigned j = 0; j < signature->parameter_count; j++)
 			if (!unpack_parameter(parameters, j, &signature->parameters[j]))
 				return NULL;
 	}
 	return g_steal_pointer(&signatures);
+}
+
+static void global_destroy(void *data)
+{
+	struct global *global = data;
+
+	g_free(global->name);
+	g_free(global->symbol);
+	g_free(global);
+}
+
+GPtrArray *globals_create(void)
+{
+	return g_ptr_array_new_with_free_func(global_destroy);
+}
+
+void globals_add(GPtrArray *globals, const char *name, const char *symbol, uint64_t size,
+		 bool constant)
+{
+	struct global global = { g_utf8_make_valid(name, -1), g_utf8_make_valid(symbol, -1), size,
+				 constant };
+
+	g_ptr_array_add(globals, g_memdup2(&global, sizeof(global)));
+}
+
+GVariant *globals_pack(const GPtrArray *globals)
+{
+	GVariantBuilder all;
+
+	g_variant_builder_init(&all, G_VARIANT_TYPE(GLOBALS_VARIANT));
+	for (unsigned i = 0; i < globals->len; i++) {
+		const struct global *global = globals->pdata[i];
+
+		g_variant_builder_add(&all, "(sstb)", global->name, global->symbol, global->size,
+				      global->constant);
+	}
+	return g_variant_builder_end(&all);
+}
+
+GPtrArray *globals_unpack(GVariant *variant)
+{
+	GPtrArray *globals = globals_create();
+
+	for (size_t i = 0; i < g_variant_n_children(variant); i++) {
+		const char *name, *symbol;
+		uint64_t size;
+		gboolean constant;
+
+		g_variant_get_child(variant, i, "(&s&stb)", &name, &symbol, &size, &constant);
+		if (*name && size)
+			globals_add(globals, name, symbol, size, constant);
+	}
+	return globals;
 }

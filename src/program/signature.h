@@ -16,6 +16,7 @@ enum parameter_kind {
 	PARAMETER_BUFFER,
 	PARAMETER_LOCAL,
 	PARAMETER_UNSUPPORTED,
+	PARAMETER_INTEGER, /* of a known size; with 8 bytes it may be an address */
 	PARAMETER_KIND_COUNT,
 };
 
@@ -38,6 +39,15 @@ struct signature {
 	uint32_t required_group[3]; /* zeros if any size will do */
 	uint32_t max_group;
 	uint64_t local_bytes; /* what the kernel declares itself */
+	bool cuda_vectors;    /* vectors are laid out as CUDA does, not as OpenCL */
+};
+
+/* A variable that lives on the device for as long as its program is loaded. */
+struct global {
+	char *name;
+	char *symbol;
+	uint64_t size;
+	bool constant; /* kernels cannot change it */
 };
 
 /* Its parameters are untold. */
@@ -54,9 +64,17 @@ void parameter_set_number(struct parameter *parameter, enum scalar_type type, un
 void parameter_append(GString *text, const struct parameter *parameter);
 void signature_append(GString *text, const struct signature *signature);
 
-#define SIGNATURES_VARIANT "a(ss(uuu)uta(ssuuuuub))"
+#define SIGNATURES_VARIANT "a(ss(uuu)utba(ssuuuuub))"
+#define GLOBALS_VARIANT "a(sstb)"
 
 GVariant *signatures_pack(const GPtrArray *signatures);
 
 /* The variant may come from anywhere. Returns NULL if it makes no sense. */
 GPtrArray *signatures_unpack(GVariant *variant);
+
+/* An array that owns its globals. */
+GPtrArray *globals_create(void);
+void globals_add(GPtrArray *globals, const char *name, const char *symbol, uint64_t size,
+		 bool constant);
+GVariant *globals_pack(const GPtrArray *globals);
+GPtrArray *globals_unpack(GVariant *variant);

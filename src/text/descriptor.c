@@ -227,6 +227,19 @@ static bool take_numbers(const struct parameter *parameter, const char *text, en
 	return true;
 }
 
+/* The image tells the size but not the sign, so the value may have either. */
+static bool take_integer(const struct parameter *parameter, const char *text, enum value_form form,
+			 struct values *values, struct error *err)
+{
+	struct parameter known = { .width = 1,
+				   .type = SCALAR_I8 + 2 * g_bit_nth_lsf(parameter->size, -1) };
+
+	known.type += *text != '-';
+	if (form == VALUE_TYPED)
+		return values_add(values, text, strlen(text), err);
+	return take_numbers(&known, text, form, values, err);
+}
+
 static bool take_bytes(const struct parameter *parameter, const char *text, enum value_form form,
 		       struct given_argument *argument, struct values *values, struct error *err)
 {
@@ -234,6 +247,9 @@ static bool take_bytes(const struct parameter *parameter, const char *text, enum
 	argument->index = values->byte_count;
 	if (parameter->kind == PARAMETER_NUMBER && form != VALUE_BYTES) {
 		if (!take_numbers(parameter, text, form, values, err))
+			return false;
+	} else if (parameter->kind == PARAMETER_INTEGER && form != VALUE_BYTES) {
+		if (!take_integer(parameter, text, form, values, err))
 			return false;
 	} else if (parameter->kind == PARAMETER_STRUCT && form != VALUE_STRUCT &&
 		   form != VALUE_BYTES && form != VALUE_TYPED) {
@@ -255,7 +271,7 @@ static bool take_value(const struct parameter *parameter, struct given_argument 
 	size_t length = name_length(argument->word);
 	const char *text = length ? argument->word + length + 1 : argument->word;
 	enum value_form form = value_form(text, strlen(text));
-	bool untold = parameter->kind == PARAMETER_UNTOLD;
+	bool untold = parameter->kind == PARAMETER_UNTOLD || parameter->kind == PARAMETER_INTEGER;
 
 	if (parameter->kind == PARAMETER_BUFFER ||
 	    (untold && (form == VALUE_BUFFER || form == VALUE_NULL) &&
@@ -282,7 +298,7 @@ bool descriptor_parse(const struct signature *signature, struct words words,
 	struct values *values = &descriptor->values;
 
 	descriptor->extents = (struct extents){ 0 };
-	values->byte_count = values->reference_count = 0;
+	values_init(values, signature->cuda_vectors);
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		descriptor->arguments[i] = (struct given_argument){ 0 };
 		if (signature->parameters[i].kind == PARAMETER_UNSUPPORTED)
@@ -314,6 +330,9 @@ static void append_sample_value(GString *text, const struct parameter *parameter
 		break;
 	case PARAMETER_LOCAL:
 		g_string_append(text, "local:1K");
+		break;
+	case PARAMETER_INTEGER:
+		g_string_append_c(text, '0');
 		break;
 	case PARAMETER_NUMBER:
 		for (unsigned i = 0; i < parameter->width; i++)

@@ -46,6 +46,12 @@ enum value_form value_form(const char *text, size_t length)
 	return VALUE_BUFFER;
 }
 
+void values_init(struct values *values, bool cuda_vectors)
+{
+	values->byte_count = values->reference_count = 0;
+	values->cuda_vectors = cuda_vectors;
+}
+
 /* Appends zeros, and returns where they start. */
 static uint8_t *extend(struct values *values, size_t size, struct error *err)
 {
@@ -73,7 +79,7 @@ bool values_add_numbers(struct values *values, enum scalar_type type, const char
 			return false;
 		text += size + 1;
 	}
-	return *count != 3 || extend(values, scalar_size(type), err);
+	return *count != 3 || values->cuda_vectors || extend(values, scalar_size(type), err);
 }
 
 static bool add_hex(struct values *values, const char *digits, size_t length, struct error *err)
@@ -194,9 +200,13 @@ static bool add_typed(struct values *values, const char *text, size_t length, un
 
 	if (!values_add_numbers(values, type, numbers, text + length - numbers, &count, err))
 		return false;
-	count += count == 3;
+	count += count == 3 && !values->cuda_vectors;
 	/* A count that no vector has makes an array. */
-	*alignment = scalar_size(type) * (count <= 16 && is_power_of_two(count) ? count : 1);
+	*alignment =
+		scalar_size(type) *
+		(count <= (values->cuda_vectors ? 4 : 16) && is_power_of_two(count) ? count : 1);
+	if (values->cuda_vectors)
+		*alignment = MIN(*alignment, 16);
 	return true;
 }
 

@@ -28,19 +28,24 @@ struct reference {
 	int address_at; /* where among the bytes its address belongs; -1 for nowhere */
 };
 
-/* What the values of one line come to. Only the counts need zeroing. */
+/* What the values of one line come to. */
 struct values {
 	unsigned byte_count, reference_count;
+	bool cuda_vectors;
 	struct reference references[MAX_REFERENCES];
 	uint8_t bytes[MAX_VALUE_BYTES];
 };
+
+/* With `cuda_vectors`, three numbers take no more room than three. Otherwise they take that of
+ * four. */
+void values_init(struct values *values, bool cuda_vectors);
 
 enum value_form value_form(const char *text, size_t length);
 
 /* Splits "TYPE:REST". Returns REST, or NULL if the text starts with no type. */
 const char *value_split_type(const char *text, size_t length, enum scalar_type *type);
 
-/* Appends numbers parted by commas, and says how many. Three take the room of four. */
+/* Appends numbers parted by commas, and says how many. */
 bool values_add_numbers(struct values *values, enum scalar_type type, const char *text,
 			size_t length, unsigned *count, struct error *err);
 

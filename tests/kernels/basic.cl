@@ -58,3 +58,9 @@ KERNEL void wild(GLOBAL int *x)
 {
 	x[(size_t)1 << 45] = 1;
 }
+
+/* Its result depends on the order of launches. */
+KERNEL void mix(GLOBAL const uint *in, GLOBAL uint *out, uint salt)
+{
+	out[ITEM] = out[ITEM] * 31u + in[ITEM] + salt;
+}

@@ -4,7 +4,7 @@
 
 load suite
 
-start_endless() {
+start_writer() {
 	program basic
 	ctl 'alloc x 8'
 	sh -c 'exec echo global=1 x >programs/basic/kernels/endless' 2>"$TMP/said" 3>&- &
@@ -61,7 +61,7 @@ works_again() {
 
 @test "during an endless kernel, ls, rm and reset answer" {
 	echo 1 >buffers/other
-	start_endless
+	start_writer
 	same "$(<status)" 'busy running basic/endless'
 	timeout 20 ls -lR . >/dev/null
 	timeout 20 cat programs/basic/kernels/endless memory >/dev/null
@@ -75,7 +75,7 @@ works_again() {
 }
 
 @test "Ctrl-C frees a writer, and a reader, from an endless kernel" {
-	start_endless
+	start_writer
 	run -124 timeout -s INT 0.2 cat buffers/x
 	run -124 timeout -s INT 0.2 sh -c 'exec echo global=1 x 1 >programs/basic/kernels/add'
 	run -124 timeout -s INT 0.2 dd if=/dev/zero of=buffers/x bs=4 count=1 conv=notrunc

@@ -50,18 +50,6 @@ load suite
 	refused EINVAL 'NUL' bash -c 'printf "trim\0\n" >ctl'
 }
 
-# Prints how many rounds make basic/slow take a third of a second or more.
-slow_rounds() {
-	local rounds=100000 start
-
-	ctl 'alloc scratch 8' 'run basic/slow global=1 scratch 1'
-	while start=${EPOCHREALTIME/./} && launch basic/slow global=1 scratch $rounds &&
-		((${EPOCHREALTIME/./} - start < 330000)); do
-		rounds=$((rounds * 2))
-	done
-	echo $rounds
-}
-
 @test "a write that is interrupted and retried runs once" {
 	program basic
 	ctl 'alloc x 8'

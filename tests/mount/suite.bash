@@ -27,7 +27,7 @@ teardown() {
 	cd "$MOUNT/$DEVICE" || return
 	echo "the last error: $(<error)"
 	[[ $(<status) == idle ]] || echo reset >ctl
-	find buffers programs -mindepth 1 -maxdepth 1 -exec rm -r {} +
+	find buffers host shared queues graphs programs -mindepth 1 -maxdepth 1 -exec rm -r {} +
 	sed 's/^/set /' "$BATS_FILE_TMPDIR/settings" >ctl
 	cd /
 }
@@ -105,4 +105,23 @@ is_busy() {
 # random FILE SIZE
 random() {
 	head -c "$2" /dev/urandom >"$1"
+}
+
+# Prints how many rounds make basic/slow take a third of a second or more.
+slow_rounds() {
+	local rounds=100000 start
+
+	ctl 'alloc scratch 8' 'run basic/slow global=1 scratch 1'
+	while start=${EPOCHREALTIME/./} && launch basic/slow global=1 scratch $rounds &&
+		((${EPOCHREALTIME/./} - start < 330000)); do
+		rounds=$((rounds * 2))
+	done
+	echo $rounds
+}
+
+# start_endless FILE: has a kernel that never ends write to the buffer `stuck`.
+start_endless() {
+	ctl 'alloc stuck 8'
+	echo 'run basic/endless global=1 stuck' >"$1"
+	eventually is_busy
 }

@@ -41,14 +41,29 @@ static void release(void *data, const struct region *region)
 	device->held -= region->size;
 }
 
+static bool grow(void *data, struct region *region, uint64_t size, struct error *err)
+{
+	struct device *device = data;
+
+	if (size - region->size > device->capacity - device->held)
+		return fail(err, ENOSPC, "full");
+	device->held += size - region->size;
+	*region = (struct region){ region->handle, device->next_address, size };
+	device->next_address += size;
+	g_hash_table_insert(device->regions, GSIZE_TO_POINTER(region->handle),
+			    GSIZE_TO_POINTER(size));
+	return true;
+}
+
 static void set_up(struct device *device, G_GNUC_UNUSED const void *unused)
 {
 	*device = (struct device){ .capacity = 64 * MIB,
 				   .next_address = ALIGNMENT,
 				   .regions = g_hash_table_new(NULL, NULL),
 				   .limits = { MIB, 4, 16 * MIB } };
-	device->pool = pool_create((struct pool_source){ reserve, release, device },
-				   &device->limits, ALIGNMENT);
+	device->pool = pool_create(
+		(struct pool_source){ reserve, release, grow, device, ALIGNMENT, ALIGNMENT },
+		&device->limits);
 }
 
 static void tear_down(struct device *device, G_GNUC_UNUSED const void *unused)
@@ -170,6 +185,26 @@ static void test_reuse(struct device *device, G_GNUC_UNUSED const void *unused)
 	g_assert_cmpuint(device->held, ==, 0);
 }
 
+static void test_growth(struct device *device, G_GNUC_UNUSED const void *unused)
+{
+	struct block block, other;
+	struct error err;
+
+	assert_succeeds(pool_allocate(device->pool, 100, &other, &err), err);
+	assert_succeeds(pool_allocate(device->pool, 2 * MIB, &block, &err), err);
+	g_assert_false(pool_can_grow(device->pool, &other));
+	g_assert_true(pool_can_grow(device->pool, &block));
+	pool_free(device->pool, &other);
+
+	assert_succeeds(pool_grow(device->pool, &block, device->capacity, &err), err);
+	assert_fails(pool_grow(device->pool, &block, device->capacity + 1, &err), err, ENOSPC,
+		     "full");
+	g_assert_cmpuint(block.size, ==, device->capacity);
+	g_assert_cmpuint(pool_figures(device->pool).live, ==, device->capacity);
+	pool_discard(device->pool, &block);
+	g_assert_cmpuint(device->held, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -178,5 +213,6 @@ int main(int argc, char **argv)
 	g_test_add("/pool/small-then-large", struct device, NULL, set_up, test_small_then_large,
 		   tear_down);
 	g_test_add("/pool/reuse", struct device, NULL, set_up, test_reuse, tear_down);
+	g_test_add("/pool/growth", struct device, NULL, set_up, test_growth, tear_down);
 	return g_test_run();
 }

@@ -1,0 +1,135 @@
+#include "commands.h"
+
+#include "base/units.h"
+
+/* Some drivers count a transfer's bytes in 32 bits. */
+#define LARGEST_PIECE GIB
+/* Runtimes fill a pattern at a time, so a wider one is faster. */
+#define WIDE_PATTERN 16
+/* A driver takes any number of commands, and memory for each. */
+#define MOST_IN_FLIGHT 4096
+#define SPARE_MARK LANE_SLOTS
+
+struct replay {
+	GBytes *commands;
+	struct graph *graph; /* made on first use */
+};
+
+static bool run_copy(struct lane *lane, struct copy_command copy, struct error *err)
+{
+	for (uint64_t left = copy.size; left; left -= copy.size) {
+		copy.size = MIN(left, LARGEST_PIECE);
+		if (!backend.copy(lane, &copy, err))
+			return false;
+		copy.to.offset += copy.size;
+		copy.from.offset += copy.size;
+	}
+	return true;
+}
+
+static bool run_fill(struct lane *lane, struct fill_command fill, struct error *err)
+{
+	uint32_t narrow = fill.pattern_size, wide = MAX(narrow, WIDE_PATTERN);
+
+	for (uint32_t i = narrow; i < wide; i++)
+		fill.pattern[i] = fill.pattern[i - narrow];
+	for (uint64_t left = fill.size; left; left -= fill.size) {
+		uint64_t misalignment = fill.to.offset % wide;
+		bool widens = !misalignment && left >= wide;
+
+		fill.pattern_size = widens ? wide : narrow;
+		fill.size = widens ? MIN(left / wide * wide, LARGEST_PIECE)
+				   : MIN(left, wide - misalignment);
+		if (!backend.fill(lane, &fill, err))
+			return false;
+		fill.to.offset += fill.size;
+	}
+	return true;
+}
+
+struct replay *replay_create(GBytes *commands)
+{
+	return g_memdup2(&(struct replay){ g_bytes_ref(commands) }, sizeof(struct replay));
+}
+
+void replay_destroy(struct replay *replay)
+{
+	if (replay->graph)
+		backend.destroy_graph(replay->graph);
+	g_bytes_unref(replay->commands);
+	g_free(replay);
+}
+
+/* Adds their number to `*count`. */
+static enum outcome submit_all(struct lane *lane, GBytes *commands, uint64_t *count,
+			       struct error *err)
+{
+	size_t size;
+	const char *next = g_bytes_get_data(commands, &size), *end = next + size;
+	enum outcome outcome = ACCEPTED;
+
+	for (; next < end && outcome == ACCEPTED;
+	     next += ((const struct command *)next)->size, ++*count)
+		outcome = command_submit(lane, (const struct command *)next, err);
+	return outcome;
+}
+
+static enum outcome capture(struct lane *lane, struct replay *replay, struct error *err)
+{
+	uint64_t count = 0;
+	struct error ignored;
+
+	if (!backend.capture(lane, err))
+		return FAULTED;
+
+	enum outcome outcome = submit_all(lane, replay->commands, &count, err);
+	struct graph *graph = backend.end_capture(lane, outcome == ACCEPTED ? err : &ignored);
+	if (outcome == ACCEPTED)
+		replay->graph = graph;
+	else if (graph)
+		backend.destroy_graph(graph);
+	return outcome == ACCEPTED && !graph ? REFUSED : outcome;
+}
+
+static enum outcome run_replay(struct lane *lane, const struct replay_command *command,
+			       struct error *err)
+{
+	struct replay *replay = from_handle(command->graph);
+	enum outcome outcome =
+		backend.capture && !replay->graph ? capture(lane, replay, err) : ACCEPTED;
+	uint64_t in_flight = 0;
+	bool passed;
+
+	for (uint64_t i = 0; i < command->count && outcome == ACCEPTED; i++) {
+		if (in_flight >= MOST_IN_FLIGHT) {
+			if (!backend.mark(lane, SPARE_MARK, err) ||
+			    !backend.passed(lane, SPARE_MARK, true, &passed, err))
+				return FAULTED;
+			in_flight = 0;
+		}
+		if (replay->graph)
+			outcome = backend.run_graph(lane, replay->graph, err) ? ACCEPTED : FAULTED;
+		else
+			outcome = submit_all(lane, replay->commands, &in_flight, err);
+	}
+	return outcome;
+}
+
+enum outcome command_submit(struct lane *lane, const struct command *command, struct error *err)
+{
+	switch (command->kind) {
+	case COMMAND_LAUNCH:
+		return backend.launch(lane, (const struct launch_command *)command, err);
+	case COMMAND_COPY:
+		return run_copy(lane, *(const struct copy_command *)command, err) ? ACCEPTED
+										  : FAULTED;
+	case COMMAND_FILL:
+		return run_fill(lane, *(const struct fill_command *)command, err) ? ACCEPTED
+										  : FAULTED;
+	case COMMAND_REPLAY:
+		return run_replay(lane, (const struct replay_command *)command, err);
+	default:
+		error_set(err, EIO, "a kernel wrote over the worker's commands");
+		return FAULTED;
+	}
+}

@@ -1,0 +1,82 @@
+/* The table of the CUDA back end, and its lanes. A graph's handle is its CUgraphExec. */
+#include "driver.h"
+
+static struct lane *lane_create(G_GNUC_UNUSED unsigned index, struct error *err)
+{
+	struct lane lane;
+
+	enter_context();
+	if (!CHECK(cuStreamCreate, &lane.stream, CU_STREAM_NON_BLOCKING))
+		return NULL;
+	for (int i = 0; i < MARK_COUNT; i++)
+		if (!CHECK(cuEventCreate, &lane.marks[i], CU_EVENT_DISABLE_TIMING))
+			return NULL;
+	return g_memdup2(&lane, sizeof(lane));
+}
+
+static bool capture(struct lane *lane, struct error *err)
+{
+	return CHECK(cuStreamBeginCapture, lane->stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
+static struct graph *end_capture(struct lane *lane, struct error *err)
+{
+	CUgraphExec executable;
+	CUgraph graph;
+
+	if (!CHECK(cuStreamEndCapture, lane->stream, &graph))
+		return NULL;
+
+	bool made = CHECK(cuGraphInstantiateWithFlags, &executable, graph, 0);
+	cuGraphDestroy(graph);
+	return made ? (struct graph *)executable : NULL;
+}
+
+static bool run_graph(struct lane *lane, struct graph *graph, struct error *err)
+{
+	return CHECK(cuGraphLaunch, (CUgraphExec)graph, lane->stream);
+}
+
+static void destroy_graph(struct graph *graph)
+{
+	enter_context();
+	cuGraphExecDestroy((CUgraphExec)graph);
+}
+
+static bool set_mark(struct lane *lane, unsigned mark, struct error *err)
+{
+	return CHECK(cuEventRecord, lane->marks[mark], lane->stream);
+}
+
+static bool has_passed(struct lane *lane, unsigned mark, bool block, bool *passed,
+		       struct error *err)
+{
+	*passed = block || cuEventQuery(lane->marks[mark]) != CUDA_ERROR_NOT_READY;
+	/* Only a wait makes the driver print what the kernels have. */
+	return !*passed || CHECK(cuEventSynchronize, lane->marks[mark]);
+}
+
+const struct backend backend = {
+	.drivers = cuda_drivers,
+	.list = cuda_list,
+	.open = cuda_open,
+	.build = cuda_build,
+	.allocate = cuda_allocate,
+	.grow = cuda_grow,
+	.import = cuda_import,
+	.release = cuda_release,
+	.load = cuda_load,
+	.kernel = cuda_kernel,
+	.global = cuda_global,
+	.unload = cuda_unload,
+	.lane_create = lane_create,
+	.launch = cuda_launch,
+	.copy = cuda_copy,
+	.fill = cuda_fill,
+	.capture = capture,
+	.end_capture = end_capture,
+	.run_graph = run_graph,
+	.destroy_graph = destroy_graph,
+	.mark = set_mark,
+	.passed = has_passed,
+};

@@ -1,0 +1,108 @@
+#include "driver.h"
+
+/* What cudaMalloc promises, and so what kernels assume. */
+#define ALIGNMENT 256
+
+struct cuda cuda;
+
+bool check(CUresult result, const char *call, struct error *err)
+{
+	const char *name = "an unknown error", *meaning = "";
+
+	if (result == CUDA_SUCCESS)
+		return true;
+	cuGetErrorName(result, &name);
+	cuGetErrorString(result, &meaning);
+	return fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? ENOSPC : EIO, "%s (%s from %s)",
+		    meaning ? meaning : "", name ? name : "an unknown error", call);
+}
+
+void cuda_drivers(GPtrArray *names)
+{
+	g_ptr_array_add(names, g_strdup("CUDA"));
+}
+
+static unsigned attribute(CUdevice device, CUdevice_attribute name)
+{
+	int value = 0;
+
+	cuDeviceGetAttribute(&value, name, device);
+	return value;
+}
+
+static unsigned architecture(CUdevice device)
+{
+	return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+	       attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+static bool describe(int index, CUdevice *device, struct device_info *info, struct error *err)
+{
+	size_t memory = 0, granularity = 0;
+	int version = 0;
+
+	if (!CHECK(cuDeviceGet, device, index))
+		return false;
+
+	CUmemAllocationProp properties = device_memory(*device);
+	if (!CHECK(cuMemGetAllocationGranularity, &granularity, &properties,
+		   CU_MEM_ALLOC_GRANULARITY_MINIMUM) ||
+	    !CHECK(cuDeviceTotalMem, &memory, *device) || !CHECK(cuDriverGetVersion, &version))
+		return false;
+
+	*info = (struct device_info){
+		.vendor = "NVIDIA",
+		.platform = "CUDA",
+		.kind = DEVICE_GPU,
+		.memory_models = 1U << MEMORY_CUDA,
+		.image_formats = 1U << IMAGE_SOURCE | 1U << IMAGE_NATIVE | 1U << IMAGE_PTX |
+				 1U << IMAGE_CUBIN | 1U << IMAGE_FATBIN,
+		.compute_units = attribute(*device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+		.alignment = ALIGNMENT,
+		.granularity = granularity,
+		.max_group = attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+		.memory = memory,
+		.max_allocation = memory,
+		.local_memory =
+			attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+		.has_dynamic_shared = true,
+		.reaches_host = attribute(*device, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
+		.grows_regions = true,
+	};
+	for (int axis = 0; axis < 3; axis++) {
+		info->max_group_sizes[axis] =
+			attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis);
+		info->max_groups[axis] =
+			attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis);
+	}
+	g_snprintf(info->api_version, sizeof(info->api_version), "sm_%u", architecture(*device));
+	g_snprintf(info->driver_version, sizeof(info->driver_version), "CUDA %d.%d, NVRTC %s",
+		   version / 1000, version % 1000 / 10, compiler_version());
+	return CHECK(cuDeviceGetName, info->name, sizeof(info->name), *device);
+}
+
+bool cuda_list(G_GNUC_UNUSED const char *driver, GArray *devices, struct error *err)
+{
+	CUdevice device;
+	int count;
+
+	if (!CHECK(cuInit, 0) || !CHECK(cuDeviceGetCount, &count))
+		return false;
+	g_array_set_size(devices, count);
+	for (int i = 0; i < count; i++)
+		if (!describe(i, &device, &g_array_index(devices, struct device_info, i), err))
+			return false;
+	return true;
+}
+
+bool cuda_open(G_GNUC_UNUSED const char *driver, unsigned index, struct device_info *info,
+	       struct error *err)
+{
+	if (!CHECK(cuInit, 0) || !describe((int)index, &cuda.device, info, err) ||
+	    !CHECK(cuDevicePrimaryCtxRetain, &cuda.context, cuda.device))
+		return false;
+	cuda.architecture = architecture(cuda.device);
+	cuda.local_memory = info->local_memory;
+	enter_context();
+	return true;
+}

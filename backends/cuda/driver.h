@@ -1,0 +1,77 @@
+/* What the files of the CUDA back end share. */
+#pragma once
+
+#include "backend.h"
+
+#include <cuda.h>
+
+/* The device that this process has opened. */
+extern struct cuda {
+	CUdevice device;
+	CUcontext context;
+	unsigned architecture; /* 90 for sm_90 */
+	uint64_t local_memory;
+} cuda;
+
+struct region {
+	_Atomic CUdeviceptr address; /* the latest, if it has grown */
+	void *host;		     /* of imported memory */
+	uint64_t size;
+	GArray *chunks, *views; /* of device memory */
+};
+
+struct lane {
+	CUstream stream;
+	CUevent marks[MARK_COUNT];
+};
+
+/* Turns a result into an error: ENOSPC for a lack of memory, and otherwise EIO. */
+bool check(CUresult result, const char *call, struct error *err);
+#define CHECK(function, ...) check(function(__VA_ARGS__), #function, err)
+
+/* For the threads that answer calls. */
+static inline void enter_context(void)
+{
+	cuCtxSetCurrent(cuda.context);
+}
+
+static inline CUdeviceptr place_address(struct place place)
+{
+	const struct region *region = from_handle(place.region);
+
+	return region ? region->address + place.offset : 0;
+}
+
+void cuda_drivers(GPtrArray *names);
+bool cuda_list(const char *driver, GArray *devices, struct error *err);
+bool cuda_open(const char *driver, unsigned index, struct device_info *info, struct error *err);
+
+bool cuda_build(const struct build_request *request, struct build_result *result,
+		struct error *err);
+
+const char *compiler_version(void);
+
+/* Compiles CUDA C++. It gives PTX, and a cubin unless the options ask for PTX alone. */
+bool compile_source(const char *source, const char *const *options, GString *log, GBytes **cubin,
+		    GBytes **ptx, struct error *err);
+
+/* Asks the compiler for the types of kernels that are extern "C". Where it fails, nothing changes.
+ */
+void probe_types(const char *source, const char *const *options, GPtrArray *signatures);
+
+struct region *cuda_allocate(enum memory_model model, bool shared, uint64_t size, uint64_t *address,
+			     struct error *err);
+bool cuda_grow(struct region *region, uint64_t size, uint64_t *address, struct error *err);
+struct region *cuda_import(void *memory, uint64_t size, uint64_t *address, struct error *err);
+void cuda_release(struct region *region);
+bool cuda_copy(struct lane *lane, const struct copy_command *copy, struct error *err);
+bool cuda_fill(struct lane *lane, const struct fill_command *fill, struct error *err);
+CUmemAllocationProp device_memory(CUdevice device);
+
+struct module *cuda_load(GBytes *native, struct error *err);
+struct kernel *cuda_kernel(struct module *module, const char *symbol, struct error *err);
+struct region *cuda_global(struct module *module, const char *symbol, uint64_t *address,
+			   struct error *err);
+void cuda_unload(struct module *module);
+enum outcome cuda_launch(struct lane *lane, const struct launch_command *launch, struct error *err);
+int kernel_attribute(const struct kernel *kernel, CUfunction_attribute attribute);

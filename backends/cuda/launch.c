@@ -1,0 +1,97 @@
+/* Loaded modules and their launches. A kernel's handle is its CUfunction. */
+#include "driver.h"
+
+struct module {
+	CUmodule module;
+	GPtrArray *globals; /* struct region */
+};
+
+struct module *cuda_load(GBytes *native, struct error *err)
+{
+	struct module module;
+
+	enter_context();
+	if (!CHECK(cuModuleLoadData, &module.module, g_bytes_get_data(native, NULL))) {
+		if (err->code != ENOSPC)
+			err->code = ENOEXEC;
+		return NULL;
+	}
+	module.globals = g_ptr_array_new_with_free_func(g_free);
+	return g_memdup2(&module, sizeof(module));
+}
+
+void cuda_unload(struct module *module)
+{
+	enter_context();
+	cuModuleUnload(module->module);
+	g_ptr_array_unref(module->globals);
+	g_free(module);
+}
+
+int kernel_attribute(const struct kernel *kernel, CUfunction_attribute attribute)
+{
+	int value = 0;
+
+	cuFuncGetAttribute(&value, attribute, (CUfunction)kernel);
+	return value;
+}
+
+struct kernel *cuda_kernel(struct module *module, const char *symbol, struct error *err)
+{
+	CUfunction function;
+
+	enter_context();
+	if (!CHECK(cuModuleGetFunction, &function, module->module, symbol))
+		return NULL;
+
+	/* More than 48 KB has to be asked for. */
+	int declared =
+		kernel_attribute((struct kernel *)function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+	cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+			   (int)cuda.local_memory - declared);
+	return (struct kernel *)function;
+}
+
+struct region *cuda_global(struct module *module, const char *symbol, uint64_t *address,
+			   struct error *err)
+{
+	CUdeviceptr found;
+
+	enter_context();
+	if (!CHECK(cuModuleGetGlobal, &found, NULL, module->module, symbol))
+		return NULL;
+
+	struct region *region = g_new0(struct region, 1);
+	region->address = *address = found;
+	g_ptr_array_add(module->globals, region);
+	return region;
+}
+
+enum outcome cuda_launch(struct lane *lane, const struct launch_command *launch, struct error *err)
+{
+	const struct geometry *geometry = &launch->geometry;
+	CUdeviceptr addresses[MAX_PARAMETERS];
+	void *values[MAX_PARAMETERS];
+
+	for (unsigned i = 0; i < launch->argument_count; i++) {
+		const struct argument *argument = &launch->arguments[i];
+
+		addresses[i] = place_address(argument->place);
+		values[i] = argument->kind == ARGUMENT_BYTES
+				    ? (void *)argument_bytes(launch, argument)
+				    : &addresses[i];
+	}
+
+	CUresult result = cuLaunchKernel(from_handle(launch->kernel), geometry->groups[0],
+					 geometry->groups[1], geometry->groups[2],
+					 geometry->local[0], geometry->local[1], geometry->local[2],
+					 geometry->shared, lane->stream, values, NULL);
+	if (check(result, "cuLaunchKernel", err))
+		return ACCEPTED;
+	/* Any other error is an earlier kernel's, and stays with the context for good. */
+	return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+			       result == CUDA_ERROR_OUT_OF_MEMORY ||
+			       result == CUDA_ERROR_INVALID_CLUSTER_SIZE
+		       ? REFUSED
+		       : FAULTED;
+}

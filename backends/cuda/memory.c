@@ -1,0 +1,188 @@
+/*
+ * Device memory is made of chunks, mapped end to end in a range of addresses. To grow, a region
+ * gets another chunk, and a larger range if need be. The old range stays, for commands under way.
+ */
+#include "driver.h"
+
+#include <string.h>
+
+/* Addresses cost nothing, and each new range has to map every chunk again. */
+#define RANGE_GROWTH 8
+
+struct chunk {
+	CUmemGenericAllocationHandle handle;
+	uint64_t offset, size;
+};
+
+struct view {
+	CUdeviceptr address;
+	uint64_t size;
+	unsigned chunk_count; /* mapped */
+};
+
+CUmemAllocationProp device_memory(CUdevice device)
+{
+	return (CUmemAllocationProp){ .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+				      .location = { .type = CU_MEM_LOCATION_TYPE_DEVICE,
+						    .id = device } };
+}
+
+static const struct chunk *chunk_at(const struct region *region, unsigned index)
+{
+	return &g_array_index(region->chunks, struct chunk, index);
+}
+
+static void unmap_from(const struct region *region, struct view *view, unsigned first)
+{
+	while (view->chunk_count > first) {
+		const struct chunk *chunk = chunk_at(region, --view->chunk_count);
+
+		cuMemUnmap(view->address + chunk->offset, chunk->size);
+	}
+}
+
+/* Maps the chunks that the view lacks: all of them, or none. */
+static bool map_chunks(const struct region *region, struct view *view, struct error *err)
+{
+	const CUmemAccessDesc access = { device_memory(cuda.device).location,
+					 CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
+	unsigned first = view->chunk_count;
+	bool mapped = true;
+
+	while (mapped && view->chunk_count < region->chunks->len) {
+		const struct chunk *chunk = chunk_at(region, view->chunk_count);
+		CUdeviceptr address = view->address + chunk->offset;
+
+		mapped = CHECK(cuMemMap, address, chunk->size, 0, chunk->handle, 0);
+		view->chunk_count += mapped;
+		mapped = mapped && CHECK(cuMemSetAccess, address, chunk->size, &access, 1);
+	}
+	if (!mapped)
+		unmap_from(region, view, first);
+	return mapped;
+}
+
+static bool map_region(struct region *region, uint64_t size, struct error *err)
+{
+	GArray *views = region->views;
+	struct view *last = views->len ? &g_array_index(views, struct view, views->len - 1) : NULL;
+	struct view view = { .size = last ? RANGE_GROWTH * size : size };
+
+	if (last && size <= last->size)
+		return map_chunks(region, last, err);
+	if (!CHECK(cuMemAddressReserve, &view.address, view.size, 0, 0, 0))
+		return false;
+	if (!map_chunks(region, &view, err)) {
+		cuMemAddressFree(view.address, view.size);
+		return false;
+	}
+	g_array_append_val(views, view);
+	region->address = view.address;
+	return true;
+}
+
+bool cuda_grow(struct region *region, uint64_t size, uint64_t *address, struct error *err)
+{
+	CUmemAllocationProp properties = device_memory(cuda.device);
+	struct chunk chunk = { .offset = region->size, .size = size - region->size };
+
+	enter_context();
+	if (!CHECK(cuMemCreate, &chunk.handle, chunk.size, &properties, 0))
+		return false;
+	g_array_append_val(region->chunks, chunk);
+	if (!map_region(region, size, err)) {
+		g_array_set_size(region->chunks, region->chunks->len - 1);
+		cuMemRelease(chunk.handle);
+		return false;
+	}
+	region->size = size;
+	*address = region->address;
+	return true;
+}
+
+struct region *cuda_allocate(G_GNUC_UNUSED enum memory_model model, G_GNUC_UNUSED bool shared,
+			     uint64_t size, uint64_t *address, struct error *err)
+{
+	struct region *region = g_new0(struct region, 1);
+
+	region->chunks = g_array_new(FALSE, FALSE, sizeof(struct chunk));
+	region->views = g_array_new(FALSE, FALSE, sizeof(struct view));
+	if (!cuda_grow(region, size, address, err))
+		g_clear_pointer(&region, cuda_release);
+	return region;
+}
+
+struct region *cuda_import(void *memory, uint64_t size, uint64_t *address, struct error *err)
+{
+	CUdeviceptr mapped;
+
+	enter_context();
+	if (!CHECK(cuMemHostRegister, memory, size, CU_MEMHOSTREGISTER_DEVICEMAP))
+		return NULL;
+	if (!CHECK(cuMemHostGetDevicePointer, &mapped, memory, 0)) {
+		cuMemHostUnregister(memory);
+		return NULL;
+	}
+
+	struct region *region = g_new0(struct region, 1);
+	region->host = memory;
+	region->address = *address = mapped;
+	return region;
+}
+
+void cuda_release(struct region *region)
+{
+	enter_context();
+	if (region->host) {
+		cuMemHostUnregister(region->host);
+		g_free(region);
+		return;
+	}
+	for (unsigned i = 0; i < region->views->len; i++) {
+		struct view *view = &g_array_index(region->views, struct view, i);
+
+		unmap_from(region, view, 0);
+		cuMemAddressFree(view->address, view->size);
+	}
+	for (unsigned i = 0; i < region->chunks->len; i++)
+		cuMemRelease(chunk_at(region, i)->handle);
+	g_array_unref(region->views);
+	g_array_unref(region->chunks);
+	g_free(region);
+}
+
+bool cuda_copy(struct lane *lane, const struct copy_command *copy, struct error *err)
+{
+	return CHECK(cuMemcpyAsync, place_address(copy->to), place_address(copy->from), copy->size,
+		     lane->stream);
+}
+
+/* The driver repeats at most four bytes. A wider pattern is written once, and then doubled. */
+static bool fill_words(CUstream stream, CUdeviceptr to, const struct fill_command *fill,
+		       struct error *err)
+{
+	uint32_t words[MAX_PATTERN / 4];
+
+	memcpy(words, fill->pattern, fill->pattern_size);
+	if (!memcmp(words, words + 1, fill->pattern_size - 4))
+		return CHECK(cuMemsetD32Async, to, words[0], fill->size / 4, stream);
+	for (uint32_t i = 0; i < fill->pattern_size / 4; i++)
+		if (!CHECK(cuMemsetD32Async, to + 4 * i, words[i], 1, stream))
+			return false;
+	for (uint64_t done = fill->pattern_size; done < fill->size; done *= 2)
+		if (!CHECK(cuMemcpyAsync, to + done, to, MIN(done, fill->size - done), stream))
+			return false;
+	return true;
+}
+
+bool cuda_fill(struct lane *lane, const struct fill_command *fill, struct error *err)
+{
+	CUdeviceptr to = place_address(fill->to);
+
+	if (fill->pattern_size == 1)
+		return CHECK(cuMemsetD8Async, to, fill->pattern[0], fill->size, lane->stream);
+	if (fill->pattern_size == 2)
+		return CHECK(cuMemsetD16Async, to, fill->pattern[0] | fill->pattern[1] << 8,
+			     fill->size / 2, lane->stream);
+	return fill_words(lane->stream, to, fill, err);
+}

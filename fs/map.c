@@ -1,0 +1,49 @@
+/* `map/`: for each file of `host/`, a link to the memory behind it. */
+#include "types.h"
+
+#include "memory/host_buffer.h"
+
+/* The nodes share their entries with those of `host/`. */
+#define MAP_SLOT (FIRST_FREE_SLOT - 1)
+
+static bool show_link(struct node *node, GString *text, struct error *err)
+{
+	return buffer_is_whole(node->entry->object, err) &&
+	       host_buffer_expose(node->entry->object, text, err);
+}
+
+static const struct node_type link_type = { S_IFLNK | 0777, .mirrors = true, .show = show_link };
+
+static struct node *mirror(struct context *context, struct entry *entry)
+{
+	return node_create(entry->children ? &map_type : &link_type, context, entry, MAP_SLOT);
+}
+
+static struct entry *mirrored(const struct node *directory)
+{
+	return directory->entry == directory->context->identity ? directory->context->host
+								: directory->entry;
+}
+
+static struct node *lookup_link(struct node *directory, const char *name,
+				G_GNUC_UNUSED struct error *err)
+{
+	struct entry *entry = entry_child(mirrored(directory), name);
+
+	return entry ? mirror(directory->context, entry) : NULL;
+}
+
+static bool list_links(struct node *directory, GArray *listing, G_GNUC_UNUSED struct error *err)
+{
+	g_autoptr(GPtrArray) entries = entry_list(mirrored(directory));
+
+	for (unsigned i = 0; i < entries->len; i++) {
+		AUTO(node) node = mirror(directory->context, entries->pdata[i]);
+
+		listing_add(listing, node->entry->name, node->ino, node->type->mode);
+	}
+	return true;
+}
+
+const struct node_type map_type = { S_IFDIR | 0755, .mirrors = true, .lookup = lookup_link,
+				    .list = list_links };

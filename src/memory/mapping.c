@@ -1,0 +1,173 @@
+#include "memory/mapping.h"
+
+#include "base/memfd.h"
+#include "base/units.h"
+#include "memory/pump.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#define CLEARING_CHUNK (16 * MIB)
+#define LINK_NUMBERS 16384
+
+struct clearing {
+	struct pump pump;
+	uint8_t *memory;
+};
+
+struct piece {
+	uint8_t *memory;
+	uint64_t size;
+};
+
+/* Of all contexts. A memory file takes any size, and the lack shows only as the OOM killer. */
+static uint64_t total_size;
+
+static uint64_t page_size(void)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
+static bool fail_to_map(struct error *err)
+{
+	return fail(err, ENOSPC, "cannot get host memory: %s", g_strerror(errno));
+}
+
+static bool reserve(G_GNUC_UNUSED void *data, uint64_t size, struct region *region,
+		    struct error *err)
+{
+	g_auto(owned_fd) fd = memfd_holding(NULL, err);
+	void *memory =
+		fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED)
+		return fail_to_map(err);
+
+	struct mapping mapping = { .fd = g_steal_fd(&fd), .memory = memory };
+	*region = (struct region){ (uintptr_t)g_memdup2(&mapping, sizeof(mapping)), 0, size };
+	return true;
+}
+
+static bool grow(G_GNUC_UNUSED void *data, struct region *region, uint64_t size, struct error *err)
+{
+	struct mapping *mapping = block_mapping(&(struct block){ .region = region->handle });
+	void *memory = mremap(mapping->memory, region->size, size, MREMAP_MAYMOVE);
+
+	if (memory == MAP_FAILED)
+		return fail_to_map(err);
+	mapping->memory = memory;
+	region->size = size;
+	return true;
+}
+
+static void release(G_GNUC_UNUSED void *data, const struct region *region)
+{
+	struct mapping *mapping = block_mapping(&(struct block){ .region = region->handle });
+
+	total_size -= mapping->file_size;
+	storage_unref(mapping->import);
+	munmap(mapping->memory, region->size);
+	close(mapping->fd);
+	g_free(mapping);
+}
+
+struct pool_source mapping_source(void)
+{
+	return (struct pool_source){ reserve, release, grow, NULL, page_size(), page_size() };
+}
+
+static bool set_file_size(struct mapping *mapping, uint64_t size, struct error *err)
+{
+	/* A program that maps an exposed file may have made it longer, and then it stays so. */
+	if (ftruncate(mapping->fd, (off_t)size) && errno != EPERM)
+		return fail_to_map(err);
+	total_size += size - mapping->file_size;
+	mapping->file_size = size;
+	return true;
+}
+
+bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err)
+{
+	if (size <= mapping->file_size)
+		return true;
+
+	uint64_t memory = sysconf(_SC_PHYS_PAGES) * page_size();
+	if (total_size + size - mapping->file_size > memory)
+		return fail(err, ENOSPC,
+			    "no room for %" PRIu64 " bytes: the machine has %" PRIu64
+			    ", of which host buffers hold %" PRIu64,
+			    size, memory, total_size);
+	return set_file_size(mapping, size, err);
+}
+
+static void zero_piece(void *data)
+{
+	const struct piece *piece = data;
+
+	memset(piece->memory, 0, piece->size);
+}
+
+static bool zero_pieces(struct pump *pump, G_GNUC_UNUSED struct error *err)
+{
+	uint64_t offset, size;
+
+	while (pump_next(pump, CLEARING_CHUNK, &offset, &size))
+		task_offload(zero_piece,
+			     &(struct piece){ ((struct clearing *)pump)->memory + offset, size });
+	return true;
+}
+
+void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, bool pinned)
+{
+	struct clearing clearing = { { .size = end - start }, mapping->memory + start };
+	struct error unused;
+
+	if (start >= end)
+		return;
+	if (!pinned)
+		fallocate(mapping->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+			  (off_t)(end - start));
+	else if (end - start <= MIB)
+		memset(clearing.memory, 0, end - start);
+	else
+		pump_run(&clearing.pump, zero_pieces, pump_threads(end - start, CLEARING_CHUNK),
+			 &unused);
+}
+
+void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned)
+{
+	mapping_clear_range(mapping, start, mapping->dirty, pinned);
+	mapping->dirty = MIN(mapping->dirty, start);
+}
+
+/* The link names a descriptor. Numbers are used in rotation, so that an old link leads nowhere. */
+static void renumber(struct mapping *mapping)
+{
+	static unsigned turn;
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	unsigned first = MIN(limit.rlim_cur / 2, LINK_NUMBERS);
+	int fd = fcntl(mapping->fd, F_DUPFD_CLOEXEC, first + turn++ % MAX(first, 1));
+	if (fd >= 0) {
+		close(mapping->fd);
+		mapping->fd = fd;
+	}
+}
+
+bool mapping_expose(struct mapping *mapping, struct error *err)
+{
+	if (mapping->exposed)
+		return true;
+	if (!set_file_size(mapping, mapping->dirty, err))
+		return false;
+	if (fcntl(mapping->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL))
+		return fail_errno(err, "cannot seal host memory");
+	renumber(mapping);
+	mapping->exposed = true;
+	return true;
+}

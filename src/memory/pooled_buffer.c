@@ -1,0 +1,135 @@
+/* Buffers in the device's own memory, or in the shared memory that migrates to it. */
+#include "memory/buffer.h"
+
+#include "base/units.h"
+
+/* Growing in place costs no copy, so little room to spare is enough. */
+#define MOST_SPARE_IN_PLACE (256 * MIB)
+
+static uint64_t capacity(const struct buffer *buffer)
+{
+	const struct storage *storage = buffer->contents.storage;
+
+	return storage_is_alive(storage) && !storage->resource.spoiled ? storage->capacity : 0;
+}
+
+static struct storage *allocate(const struct buffer *buffer, uint64_t size, struct error *err)
+{
+	AUTO(engine) engine = context_engine(buffer->context, err);
+
+	if (!engine)
+		return NULL;
+
+	bool shared = buffer->type == &shared_buffer && engine->settings->memory == MEMORY_USM;
+	return storage_allocate(engine, shared ? engine->shared_pool : engine->device_pool, size,
+				buffer->alignment, err);
+}
+
+/* Waits. Moves the buffer to new storage of `size` bytes, if that still makes sense by then. */
+static bool move(struct buffer *buffer, uint64_t size, struct error *err)
+{
+	struct contents *contents = &buffer->contents;
+	bool grows = size > capacity(buffer);
+	AUTO(storage) storage = allocate(buffer, size, err);
+
+	if (!storage || !engine_is_alive(storage->engine, err) || !buffer_is_whole(buffer, err))
+		return false;
+	if (grows ? storage->capacity <= capacity(buffer)
+		  : storage->capacity < contents->size || contents->address_known ||
+			    capacity(buffer) <= storage->capacity)
+		return true;
+
+	if (contents->written) {
+		AUTO(queue) queue = queue_create();
+
+		storage_copy(queue, (struct span){ storage, 0 }, buffer_span(buffer, 0),
+			     contents->written);
+	}
+	storage_unref(contents->storage);
+	contents->storage = g_steal_pointer(&storage);
+	contents->address_known = false;
+	return true;
+}
+
+/* Doubling keeps the copies of a long stream in proportion to its size. */
+static bool grow(struct buffer *buffer, uint64_t size, uint64_t spare, struct error *err)
+{
+	if (!capacity(buffer) || buffer->alignment || !storage_can_grow(buffer->contents.storage))
+		return move(buffer, MAX(size, MIN(2 * capacity(buffer), size + spare)), err);
+
+	AUTO(storage) storage = storage_ref(buffer->contents.storage);
+	return storage_grow(storage, size + MIN(MIN(spare, capacity(buffer)), MOST_SPARE_IN_PLACE),
+			    err);
+}
+
+static void note_roomy(struct entry *entry, void *roomy)
+{
+	const struct buffer *buffer = entry->object;
+	uint64_t size = buffer->contents.size;
+
+	if (size && !buffer->contents.address_known && capacity(buffer) > size + size / 4 + 2 * MIB)
+		g_ptr_array_add(roomy, entry_ref(entry));
+}
+
+/* Waits. Takes back the room that other buffers were given to grow in. Returns whether any was. */
+static bool tighten_others(const struct buffer *buffer)
+{
+	g_autoptr(GPtrArray) roomy = g_ptr_array_new_with_free_func((GDestroyNotify)entry_unref);
+	struct error ignored;
+	bool any = false;
+
+	entry_walk(buffer->context->buffers, note_roomy, roomy);
+	for (unsigned i = 0; i < roomy->len; i++) {
+		struct buffer *other = ((struct entry *)roomy->pdata[i])->object;
+
+		if (other != buffer && other->contents.size)
+			any |= move(other, other->contents.size, &ignored);
+	}
+	return any;
+}
+
+static bool reserve(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err)
+{
+	uint64_t spare = more_to_come && capacity(buffer) ? size : 0;
+	bool tightened = false;
+
+	while (size > capacity(buffer)) {
+		if (!buffer_is_whole(buffer, err))
+			return false;
+		if (grow(buffer, size, spare, err))
+			continue;
+		if (err->code != ENOSPC || (!spare && (tightened || !tighten_others(buffer))))
+			return false;
+		tightened |= !spare;
+		spare = spare > MIB ? spare / 2 : 0;
+	}
+	return true;
+}
+
+static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
+{
+	struct contents *contents = &buffer->contents;
+	struct error ignored;
+
+	if (!size) {
+		storage_unref(contents->storage);
+		*contents = (struct contents){ 0 };
+		buffer_touch(buffer);
+		return true;
+	}
+	if (!reserve(buffer, size, false, err) || !task_is_wanted(err))
+		return false;
+
+	bool shrinks = size < contents->size;
+	contents->size = size;
+	contents->written = MIN(contents->written, size);
+	buffer_touch(buffer);
+	if (shrinks && capacity(buffer) > 2 * size + MIB) {
+		contents->address_known = false;
+		move(buffer, size, &ignored);
+	}
+	return true;
+}
+
+const struct buffer_type device_buffer = { true, reserve, resize };
+const struct buffer_type shared_buffer = { true, reserve, resize };

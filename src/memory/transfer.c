@@ -1,0 +1,229 @@
+#include "memory/transfer.h"
+
+#include "base/memfd.h"
+#include "base/outside.h"
+#include "base/units.h"
+#include "memory/pump.h"
+#include "memory/staging.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+/* A file system takes one write to a file at a time, so more would only queue up. */
+#define SAVING_THREADS 2
+
+struct transfer {
+	struct pump pump;
+	bool loads;
+	char *path;
+	struct requester requester;
+	int fd; /* of the file to load */
+	struct replacement replacement;
+	struct storage *storage; /* an alias */
+	struct batch *turn;
+	struct error error; /* of a step off-thread; code 0 if it succeeded */
+};
+
+struct chunk {
+	struct transfer *transfer;
+	uint8_t *memory;
+	uint64_t offset, size;
+	struct error *err;
+	bool moved;
+};
+
+/* Off-thread. */
+static void open_file(void *data)
+{
+	struct transfer *transfer = data;
+	pid_t client = transfer->requester.client;
+
+	if (transfer->loads)
+		transfer->fd = outside_open(client, transfer->path, &transfer->pump.size,
+					    &transfer->error);
+	else
+		replacement_start(&transfer->replacement, client, transfer->path, &transfer->error);
+}
+
+/* Off-thread. */
+static void close_file(void *data)
+{
+	struct transfer *transfer = data;
+
+	if (!transfer->loads && !transfer->error.code)
+		replacement_commit(&transfer->replacement, &transfer->error);
+	if (!transfer->loads)
+		replacement_finish(&transfer->replacement);
+	else if (transfer->fd >= 0)
+		close(transfer->fd);
+}
+
+/* Off-thread. Writing is faster into blocks that are there already. */
+static void set_blocks_aside(void *data)
+{
+	struct transfer *transfer = data;
+
+	fallocate(transfer->replacement.fd, 0, 0, (off_t)transfer->pump.size);
+}
+
+/* Off-thread. */
+static void move_chunk(void *data)
+{
+	struct chunk *chunk = data;
+	const struct transfer *transfer = chunk->transfer;
+
+	if (!transfer->loads) {
+		chunk->moved = write_fully(transfer->replacement.fd, chunk->memory, chunk->size,
+					   (off_t)chunk->offset) ||
+			       fail_errno(chunk->err, transfer->path);
+		return;
+	}
+
+	ssize_t count = read_fully(transfer->fd, chunk->memory, chunk->size, (off_t)chunk->offset);
+	chunk->moved = count == (ssize_t)chunk->size;
+	if (!chunk->moved)
+		error_set(chunk->err, EIO, "%s: %s", transfer->path,
+			  count < 0 ? g_strerror(errno) : "it was cut short while it was read");
+}
+
+static bool move_through_stage(struct transfer *transfer, struct queue *queue, bool *more,
+			       struct error *err)
+{
+	AUTO(stage) stage = stage_take(transfer->storage->engine, err);
+	struct chunk chunk = { transfer, stage ? stage->memory : NULL, .err = err };
+
+	*more = stage &&
+		pump_next(&transfer->pump, stage->storage.capacity, &chunk.offset, &chunk.size);
+	if (!*more)
+		return stage != NULL;
+
+	struct span staged = { &stage->storage, 0 }, stored = { transfer->storage, chunk.offset };
+	if (!transfer->loads) {
+		storage_copy(queue, staged, stored, chunk.size);
+		if (!queue_await(queue, err))
+			return false;
+	}
+	task_offload(move_chunk, &chunk);
+	if (!chunk.moved || !engine_is_alive(transfer->storage->engine, err))
+		return false;
+	if (transfer->loads)
+		storage_copy(queue, stored, staged, chunk.size);
+	return true;
+}
+
+static bool move_chunks(struct pump *pump, struct error *err)
+{
+	AUTO(queue) queue = queue_create();
+	struct error ignored;
+	bool moved = true;
+
+	for (bool more = true; moved && more;)
+		moved = move_through_stage((struct transfer *)pump, queue, &more, err);
+	return queue_await(queue, moved ? err : &ignored) && moved;
+}
+
+static bool move_all(struct transfer *transfer, struct error *err)
+{
+	const struct settings *settings = transfer->storage->engine->settings;
+	unsigned threads = MIN(pump_threads(transfer->pump.size, settings->staging_size),
+			       transfer->loads ? settings->staging_count / 2 : SAVING_THREADS);
+
+	if (!turn_await(transfer->turn, err))
+		return false;
+	if (!transfer->loads)
+		task_offload(set_blocks_aside, transfer);
+	return pump_run(&transfer->pump, move_chunks, threads, err);
+}
+
+/* Waits. Returns whether all went well, and otherwise says what did not. */
+static bool transfer_end(struct transfer *transfer, struct error *err)
+{
+	task_offload(close_file, transfer);
+
+	bool succeeded = !transfer->error.code;
+	if (!succeeded)
+		*err = transfer->error;
+	storage_unref(transfer->storage);
+	g_free(transfer->path);
+	g_free(transfer);
+	return succeeded;
+}
+
+static void run_transfer(void *data)
+{
+	struct transfer *transfer = data;
+	struct batch *turn = transfer->turn;
+	const char *verb = transfer->loads ? "load" : "save";
+	uint64_t line = transfer->requester.line;
+	struct error err;
+
+	if (!move_all(transfer, &err))
+		transfer->error = err;
+
+	bool succeeded = transfer_end(transfer, &err) ||
+			 fail_within(&err, "line %" PRIu64 ": %s", line, verb);
+	turn_end(turn, succeeded ? NULL : &err);
+}
+
+static struct transfer *transfer_open(bool loads, const char *path, struct requester requester)
+{
+	struct transfer *transfer = g_new0(struct transfer, 1);
+
+	transfer->loads = loads;
+	transfer->path = g_strdup(path);
+	transfer->requester = requester;
+	task_offload(open_file, transfer);
+	return transfer;
+}
+
+static void transfer_start(struct transfer *transfer, struct queue *queue, struct storage *storage)
+{
+	transfer->storage = storage_alias(storage);
+	transfer->turn = storage_add_turn(queue, storage, transfer->loads);
+	task_start(run_transfer, transfer);
+}
+
+/* Waits until commands can use the buffer at this size. */
+static bool make_fit(struct buffer *buffer, uint64_t size, struct error *err)
+{
+	if (buffer_is_lost(buffer) && !buffer_resize(buffer, 0, err))
+		return false;
+	while (buffer->contents.size != size || !buffer_is_bound(buffer))
+		if (!buffer_resize(buffer, size, err) || !buffer_bind(buffer, err))
+			return false;
+	return buffer_is_whole(buffer, err);
+}
+
+bool transfer_load(struct queue *queue, struct buffer *buffer, const char *path,
+		   struct requester requester, struct error *err)
+{
+	AUTO(entry) held = entry_ref(buffer->entry);
+	struct transfer *transfer = transfer_open(true, path, requester);
+	uint64_t size = transfer->pump.size;
+
+	if (!transfer->error.code && !make_fit(buffer, size, err))
+		transfer->error = *err;
+	if (transfer->error.code || !size)
+		return transfer_end(transfer, err);
+	buffer_overwrite(buffer, queue, 0, size);
+	transfer_start(transfer, queue, buffer->contents.storage);
+	return true;
+}
+
+bool transfer_save(struct queue *queue, struct buffer *buffer, const char *path,
+		   struct requester requester, struct error *err)
+{
+	AUTO(entry) held = entry_ref(buffer->entry);
+	struct transfer *transfer = transfer_open(false, path, requester);
+
+	/* An empty buffer has nothing to take a turn on. */
+	if (!transfer->error.code && !((buffer->contents.size || queue_await(queue, err)) &&
+				       buffer_bind(buffer, err) && buffer_is_whole(buffer, err)))
+		transfer->error = *err;
+	if (transfer->error.code || !buffer->contents.size)
+		return transfer_end(transfer, err);
+	transfer->pump.size = buffer->contents.size;
+	buffer_use(buffer, queue, buffer->contents.size, false);
+	transfer_start(transfer, queue, buffer->contents.storage);
+	return true;
+}
