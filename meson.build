@@ -37,3 +37,4 @@ foreach name, backend : backends
 endforeach
 
 subdir('tests')
+subdir('tools/bench')

@@ -57,6 +57,8 @@ struct backend {
 	/* Makes whole pages of host memory usable by copies and fills, and with reaches_host by
 	 * kernels. */
 	struct region *(*import)(void *memory, uint64_t size, uint64_t *address, struct error *err);
+	/* Where the host can use the region's memory itself; or NULL. */
+	void *(*pointer)(const struct region *region);
 	/* No command uses the region any more. */
 	void (*release)(struct region *region);
 

@@ -11,7 +11,7 @@
 
 static bool give(const void *data, size_t size, struct error *err)
 {
-	return write_fully(RESULT_FD, data, size, 0) || fail_errno(err, "cannot write the result");
+	return write_exactly(RESULT_FD, data, size, 0, err);
 }
 
 static bool give_drivers(struct error *err)

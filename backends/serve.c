@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 
 /* Several, because a driver may keep one waiting for as long as a kernel runs. */
-#define CALL_THREADS 4
+#define CALL_THREADS 8
 
 struct import {
 	void *memory;
@@ -79,10 +79,21 @@ static char *read_symbol(GBytes *text)
 	return g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
 }
 
+static void move_file(const struct call *call, int fd, struct error *err)
+{
+	char *memory =
+		(char *)backend.pointer(from_handle(call->handle)) + call->base + call->offset;
+
+	if (call->kind == CALL_READ)
+		read_exactly(fd, memory, call->size, (off_t)call->offset, err);
+	else
+		write_exactly(fd, memory, call->size, (off_t)call->offset, err);
+}
+
 /* Returns the handle of the answer, if it has one. */
 static void *perform(const struct call *call, int fd, struct answer *answer)
 {
-	g_autoptr(GBytes) content = fd >= 0 && call->kind != CALL_IMPORT ? memfd_content(fd) : NULL;
+	g_autoptr(GBytes) content = fd >= 0 && call->kind >= CALL_LOAD ? memfd_content(fd) : NULL;
 	g_autofree char *symbol = content && call->handle ? read_symbol(content) : NULL;
 	void *subject = from_handle(call->handle);
 	struct error *err = &answer->error;
@@ -100,6 +111,10 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 		return import(fd, call->size, &answer->address, err);
 	case CALL_RELEASE:
 		release(subject);
+		return NULL;
+	case CALL_READ:
+	case CALL_WRITE:
+		move_file(call, fd, err);
 		return NULL;
 	case CALL_LOAD:
 		return backend.load(content, err);
@@ -154,6 +169,8 @@ G_NORETURN static void *answer_calls(G_GNUC_UNUSED void *unused)
 		answer.handle = (uintptr_t)perform(&call, fd, &answer);
 		if (answer.handle)
 			answer.error.code = 0;
+		if (answer.handle && call.kind <= CALL_IMPORT)
+			answer.host_visible = backend.pointer(from_handle(answer.handle)) != NULL;
 		send_answer(&answer);
 	}
 }

@@ -26,7 +26,8 @@ static void append_parameter_note(GString *text, const struct parameter *paramet
 				      [PARAMETER_LOCAL] = "local:BYTES",
 				      [PARAMETER_UNSUPPORTED] = "not supported",
 			      }[parameter->kind]);
-	if (parameter->size && parameter->kind != PARAMETER_NUMBER)
+	if (parameter->size && parameter->kind != PARAMETER_NUMBER &&
+	    parameter->kind != PARAMETER_BUFFER)
 		g_string_append_printf(text, " of %u bytes", parameter->size);
 	g_string_append(text, parameter->read_only ? ", only read\n" : "\n");
 }

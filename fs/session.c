@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "operations.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -10,10 +11,14 @@
 #define MAX_WRITE MIB
 #define MESSAGE_SIZE (MAX_WRITE + 8 * KIB)
 #define SPARE_MESSAGES 4
+#define IDLE_MICROSECONDS (2 * G_USEC_PER_SEC)
+/* A program's requests come in runs, and waking up takes longer than most of them do. */
+#define AWAKE_MICROSECONDS 60
 
 static struct {
 	struct fuse_session *fuse;
 	struct watch device, signals;
+	struct timer idle;
 	GQueue spare; /* struct fuse_buf */
 	bool ended;
 } session;
@@ -57,6 +62,14 @@ static void process(void *message)
 {
 	fuse_session_process_buf(session.fuse, message);
 	return_message(message);
+	loop_spin(AWAKE_MICROSECONDS);
+	timer_start(&session.idle, IDLE_MICROSECONDS);
+}
+
+static void on_idle(G_GNUC_UNUSED void *data)
+{
+	g_queue_clear_full(&session.spare, g_free);
+	malloc_trim(0);
 }
 
 static void receive(G_GNUC_UNUSED void *data)
@@ -100,6 +113,7 @@ void session_serve(struct fuse_session *fuse)
 {
 	session.fuse = fuse;
 	session.device = (struct watch){ .fd = fuse_session_fd(fuse), .readable = receive };
+	session.idle.expired = on_idle;
 	catch_signals();
 	fcntl(session.device.fd, F_SETFL, O_NONBLOCK);
 	loop_watch(&session.device);

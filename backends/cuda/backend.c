@@ -1,9 +1,14 @@
 /* The table of the CUDA back end, and its lanes. A graph's handle is its CUgraphExec. */
 #include "driver.h"
 
+static void *host_pointer(const struct region *region)
+{
+	return region->host;
+}
+
 static struct lane *lane_create(G_GNUC_UNUSED unsigned index, struct error *err)
 {
-	struct lane lane;
+	struct lane lane = { .end_mark = -1 };
 
 	enter_context();
 	if (!CHECK(cuStreamCreate, &lane.stream, CU_STREAM_NON_BLOCKING))
@@ -16,7 +21,7 @@ static struct lane *lane_create(G_GNUC_UNUSED unsigned index, struct error *err)
 
 static bool capture(struct lane *lane, struct error *err)
 {
-	return CHECK(cuStreamBeginCapture, lane->stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+	return CHECK(cuStreamBeginCapture, extend(lane), CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
 static struct graph *end_capture(struct lane *lane, struct error *err)
@@ -34,7 +39,7 @@ static struct graph *end_capture(struct lane *lane, struct error *err)
 
 static bool run_graph(struct lane *lane, struct graph *graph, struct error *err)
 {
-	return CHECK(cuGraphLaunch, (CUgraphExec)graph, lane->stream);
+	return CHECK(cuGraphLaunch, (CUgraphExec)graph, extend(lane));
 }
 
 static void destroy_graph(struct graph *graph)
@@ -43,17 +48,29 @@ static void destroy_graph(struct graph *graph)
 	cuGraphExecDestroy((CUgraphExec)graph);
 }
 
-static bool set_mark(struct lane *lane, unsigned mark, struct error *err)
+static bool set_mark(struct lane *lane, unsigned mark, G_GNUC_UNUSED struct error *err)
 {
-	return CHECK(cuEventRecord, lane->marks[mark], lane->stream);
+	extend(lane);
+	lane->end_mark = (int)mark;
+	return true;
 }
 
 static bool has_passed(struct lane *lane, unsigned mark, bool block, bool *passed,
 		       struct error *err)
 {
-	*passed = block || cuEventQuery(lane->marks[mark]) != CUDA_ERROR_NOT_READY;
+	bool at_end = lane->end_mark == (int)mark;
+	CUresult result = at_end ? cuStreamQuery(lane->stream) : cuEventQuery(lane->marks[mark]);
+
+	*passed = block || result != CUDA_ERROR_NOT_READY;
+	if (!*passed)
+		return true;
 	/* Only a wait makes the driver print what the kernels have. */
-	return !*passed || CHECK(cuEventSynchronize, lane->marks[mark]);
+	if (block || cuda.prints)
+		result = at_end ? cuStreamSynchronize(lane->stream)
+				: cuEventSynchronize(lane->marks[mark]);
+	if (at_end)
+		lane->end_mark = -1;
+	return check(result, "waiting for the device", err);
 }
 
 const struct backend backend = {
@@ -64,6 +81,7 @@ const struct backend backend = {
 	.allocate = cuda_allocate,
 	.grow = cuda_grow,
 	.import = cuda_import,
+	.pointer = host_pointer,
 	.release = cuda_release,
 	.load = cuda_load,
 	.kernel = cuda_kernel,

@@ -148,6 +148,11 @@ bool compile_source(const char *source, const char *const *options, GString *log
 
 	if (said)
 		g_string_append(log, g_bytes_get_data(said, NULL));
+	if (result && strstr(log->str, "(1): error: unrecognized token") &&
+	    strstr(log->str, "\xef\xbb\xbf"))
+		g_string_prepend(
+			log,
+			"error: NVRTC takes no byte-order mark in a header outside the program\n");
 	if (result)
 		return fail(err, ENOEXEC, "%s", nvrtcGetErrorString(result));
 	*cubin = product(program, nvrtcGetCUBINSize, nvrtcGetCUBIN);

@@ -13,7 +13,7 @@ bool check(CUresult result, const char *call, struct error *err)
 		return true;
 	cuGetErrorName(result, &name);
 	cuGetErrorString(result, &meaning);
-	return fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? ENOSPC : EIO, "%s (%s from %s)",
+	return fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? ENOSPC : EIO, "%s (%s, %s)",
 		    meaning ? meaning : "", name ? name : "an unknown error", call);
 }
 

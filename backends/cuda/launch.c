@@ -1,6 +1,8 @@
 /* Loaded modules and their launches. A kernel's handle is its CUfunction. */
 #include "driver.h"
 
+#include <string.h>
+
 struct module {
 	CUmodule module;
 	GPtrArray *globals; /* struct region */
@@ -16,6 +18,8 @@ struct module *cuda_load(GBytes *native, struct error *err)
 			err->code = ENOEXEC;
 		return NULL;
 	}
+	cuda.prints |= memmem(g_bytes_get_data(native, NULL), g_bytes_get_size(native), "vprintf",
+			      strlen("vprintf")) != NULL;
 	module.globals = g_ptr_array_new_with_free_func(g_free);
 	return g_memdup2(&module, sizeof(module));
 }
@@ -85,7 +89,7 @@ enum outcome cuda_launch(struct lane *lane, const struct launch_command *launch,
 	CUresult result = cuLaunchKernel(from_handle(launch->kernel), geometry->groups[0],
 					 geometry->groups[1], geometry->groups[2],
 					 geometry->local[0], geometry->local[1], geometry->local[2],
-					 geometry->shared, lane->stream, values, NULL);
+					 geometry->shared, extend(lane), values, NULL);
 	if (check(result, "cuLaunchKernel", err))
 		return ACCEPTED;
 	/* Any other error is an earlier kernel's, and stays with the context for good. */

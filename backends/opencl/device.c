@@ -192,6 +192,7 @@ bool opencl_open(const char *driver, unsigned index, struct device_info *info, s
 	opencl.device = g_array_index(ids, cl_device_id, index);
 	describe(opencl.device, info);
 	opencl.is_cpu = info->kind == DEVICE_CPU;
+	opencl.svm_is_host = opencl.is_cpu && info->reaches_host;
 	opencl.max_allocation = info->max_allocation;
 	if (info->memory_models & 1U << MEMORY_USM)
 		find_usm(platform_of(opencl.device));

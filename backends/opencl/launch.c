@@ -188,6 +188,7 @@ enum outcome opencl_launch(struct lane *lane, const struct launch_command *launc
 	GSList *temporaries = NULL;
 
 	adopt_habits(kernel, lane->index, launch);
+	lane->work = UNMARKED_WORK;
 
 	cl_kernel own = instance(kernel, lane->index, err);
 	bool accepted = own && set_arguments(own, launch, &temporaries, err) &&

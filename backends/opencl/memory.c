@@ -43,7 +43,10 @@ struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t si
 			opencl.context, opencl.device, NULL, size, MAX_PATTERN, &status);
 	} else if (model == MEMORY_SVM) {
 		region.kind = REGION_SVM;
-		region.pointer = clSVMAlloc(opencl.context, CL_MEM_READ_WRITE, size, 0);
+		region.pointer = clSVMAlloc(
+			opencl.context,
+			CL_MEM_READ_WRITE | (opencl.svm_is_host ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0),
+			size, 0);
 	} else {
 		region.kind = REGION_BUFFER;
 		region.buffer =
@@ -87,6 +90,13 @@ struct region *opencl_import(void *memory, uint64_t size, uint64_t *address,
 	return g_memdup2(&region, sizeof(region));
 }
 
+void *opencl_pointer(const struct region *region)
+{
+	return region->kind == REGION_HOST || (region->kind == REGION_SVM && opencl.svm_is_host)
+		       ? region->pointer
+		       : NULL;
+}
+
 void opencl_release(struct region *region)
 {
 	if (region->pin) {
@@ -102,16 +112,26 @@ void opencl_release(struct region *region)
 	g_free(region);
 }
 
+/* Before the lane's own thread touches memory, which spares waking one of the driver's. */
+static bool drain(struct lane *lane, struct error *err)
+{
+	if (lane->work != NO_WORK && !CHECK(clFinish, lane->queue))
+		return false;
+	lane->work = NO_WORK;
+	return true;
+}
+
 bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct error *err)
 {
 	const struct region *to = from_handle(copy->to.region);
 	const struct region *from = from_handle(copy->from.region);
 
-	/* No call of OpenCL works on host memory alone. */
-	if (to->kind == REGION_HOST && from->kind == REGION_HOST)
-		return CHECK(clFinish, lane->queue) &&
-		       memcpy(to->pointer + copy->to.offset, from->pointer + copy->from.offset,
-			      copy->size);
+	/* For host memory alone, OpenCL has no call. */
+	if (opencl_pointer(to) && opencl_pointer(from) &&
+	    (lane->work == NO_WORK || (to->kind == REGION_HOST && from->kind == REGION_HOST)))
+		return drain(lane, err) && memcpy(to->pointer + copy->to.offset,
+						  from->pointer + copy->from.offset, copy->size);
+	lane->work = UNMARKED_WORK;
 	if (to->buffer && from->buffer)
 		return CHECK(clEnqueueCopyBuffer, lane->queue, from->buffer, to->buffer,
 			     copy->from.offset, copy->to.offset, copy->size, 0, NULL, NULL);
@@ -143,10 +163,12 @@ bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct erro
 {
 	const struct region *region = from_handle(fill->to.region);
 
-	if (region->kind != REGION_HOST)
+	if (region->kind != REGION_HOST && !(opencl_pointer(region) && lane->work == NO_WORK)) {
+		lane->work = UNMARKED_WORK;
 		return fill_region(lane->queue, region, fill->to.offset, fill->size, fill->pattern,
 				   fill->pattern_size, err);
-	if (!CHECK(clFinish, lane->queue))
+	}
+	if (!drain(lane, err))
 		return false;
 	fill_host(region->pointer + fill->to.offset, fill);
 	return true;

@@ -14,6 +14,7 @@ extern struct opencl {
 	cl_context context;
 	cl_command_queue queue; /* for work outside the lanes */
 	bool is_cpu;
+	bool svm_is_host; /* SVM is plain memory, which is used fine-grained */
 	uint64_t max_allocation;
 
 	/* NULL without Intel's unified shared memory. */
@@ -37,6 +38,8 @@ struct lane {
 	unsigned index;
 	cl_command_queue queue;
 	cl_event marks[MARK_COUNT];
+	enum { NO_WORK, MARKED_WORK, UNMARKED_WORK } work; /* that may be under way */
+	unsigned latest_mark;
 };
 
 /* Turns a status into an error: ENOSPC for a lack of memory, and otherwise EIO. */
@@ -68,6 +71,7 @@ void probe_types(const char *source, const char *options, const GPtrArray *param
 struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t size,
 			       uint64_t *address, struct error *err);
 struct region *opencl_import(void *memory, uint64_t size, uint64_t *address, struct error *err);
+void *opencl_pointer(const struct region *region);
 void opencl_release(struct region *region);
 bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct error *err);
 bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct error *err);

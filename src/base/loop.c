@@ -1,6 +1,7 @@
 #include "base/loop.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -114,5 +115,7 @@ void loop_turn(bool may_sleep)
 		struct watch *watch = event.data.ptr;
 
 		watch->readable(watch->data);
+	} else if (may_sleep && !sleep) {
+		sched_yield(); /* spinning must take the core from nobody */
 	}
 }

@@ -4,34 +4,32 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-bool write_fully(int fd, const void *data, size_t size, off_t offset)
+bool write_exactly(int fd, const void *data, size_t size, off_t offset, struct error *err)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t count = TEMP_FAILURE_RETRY(
 			pwrite(fd, (const char *)data + done, size - done, offset + (off_t)done));
 
 		if (count < 0)
-			return false;
+			return fail(err, errno == ENOMEM ? ENOSPC : errno, "%s", g_strerror(errno));
 		done += count;
 	}
 	return true;
 }
 
-ssize_t read_fully(int fd, void *data, size_t size, off_t offset)
+bool read_exactly(int fd, void *data, size_t size, off_t offset, struct error *err)
 {
-	size_t done = 0;
-
-	while (done < size) {
+	for (size_t done = 0; done < size;) {
 		ssize_t count = TEMP_FAILURE_RETRY(
 			pread(fd, (char *)data + done, size - done, offset + (off_t)done));
 
-		if (count < 0)
-			return -1;
-		if (!count)
-			break;
+		if (count <= 0)
+			return fail(err, EIO, "%s",
+				    count ? g_strerror(errno)
+					  : "it was cut short while it was read");
 		done += count;
 	}
-	return (ssize_t)done;
+	return true;
 }
 
 int memfd_holding(GBytes *content, struct error *err)
@@ -40,11 +38,9 @@ int memfd_holding(GBytes *content, struct error *err)
 	size_t size = 0;
 	const void *data = content ? g_bytes_get_data(content, &size) : NULL;
 
-	if (fd < 0 || !write_fully(fd, data, size, 0)) {
-		error_set(err, errno, "cannot make a memory file: %s", g_strerror(errno));
-		return -1;
-	}
-	return g_steal_fd(&fd);
+	if (fd < 0)
+		error_set(err, ENOSPC, "cannot make a memory file: %s", g_strerror(errno));
+	return fd >= 0 && write_exactly(fd, data, size, 0, err) ? g_steal_fd(&fd) : -1;
 }
 
 GBytes *memfd_content(int fd)
@@ -52,9 +48,9 @@ GBytes *memfd_content(int fd)
 	struct stat status;
 	size_t size = fstat(fd, &status) ? 0 : status.st_size;
 	void *data = g_try_malloc(size);
-	ssize_t count = data ? read_fully(fd, data, size, 0) : 0;
+	struct error ignored;
 
-	return g_bytes_new_take(data, MAX(count, 0));
+	return g_bytes_new_take(data, data && read_exactly(fd, data, size, 0, &ignored) ? size : 0);
 }
 
 void *memfd_map_new(size_t size, int *fd, struct error *err)

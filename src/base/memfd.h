@@ -18,6 +18,6 @@ GBytes *memfd_content(int fd);
 /* Makes a memory file of a fixed size and maps it. Returns NULL on failure. */
 void *memfd_map_new(size_t size, int *fd, struct error *err);
 
-/* These carry on after short transfers, and set errno on failure. */
-bool write_fully(int fd, const void *data, size_t size, off_t offset);
-ssize_t read_fully(int fd, void *data, size_t size, off_t offset);
+/* These carry on after short transfers. A file that ends too soon is EIO. */
+bool write_exactly(int fd, const void *data, size_t size, off_t offset, struct error *err);
+bool read_exactly(int fd, void *data, size_t size, off_t offset, struct error *err);

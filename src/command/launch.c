@@ -254,8 +254,8 @@ static bool add_kernel(struct runner *runner, struct program *program, unsigned 
 	}
 
 	AUTO(module) module = program_module(program, err);
-	if (!module || !module_prepare(module, kernel, program->entry->name, err) ||
-	    !prepare_buffers(&launch, err) || !engine_is_alive(module->engine, err))
+	if (!module || !module_prepare(module, kernel, err) || !prepare_buffers(&launch, err) ||
+	    !engine_is_alive(module->engine, err))
 		return false;
 	recording_note_module(runner->recording, program, module);
 	submit(&launch, module, kernel);

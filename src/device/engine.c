@@ -27,7 +27,8 @@ static bool obtain(struct engine *engine, struct call call, struct region *regio
 		obtained = worker_call(engine->worker, call, -1, &answer, err);
 	}
 	if (obtained)
-		*region = (struct region){ answer.handle, answer.address, call.size };
+		*region = (struct region){ answer.handle, answer.address, call.size,
+					   answer.host_visible };
 	else
 		engine->reserved -= more;
 	return obtained;
@@ -72,6 +73,7 @@ static void end(struct engine *engine, const char *what, const char *why)
 	worker_abandon(engine->worker, &engine->end);
 	scheduler_abort(engine->scheduler, &engine->end);
 	staging_trim(engine->staging);
+	g_queue_clear_full(&engine->recent_modules, (GDestroyNotify)resource_unref);
 }
 
 static void watch_worker(void *data)

@@ -15,7 +15,8 @@ struct engine {
 	struct scheduler *scheduler;
 	struct pool *device_pool, *shared_pool;
 	struct staging *staging;
-	uint64_t reserved; /* device memory held or asked for */
+	GQueue recent_modules; /* resources, referenced */
+	uint64_t reserved;     /* device memory held or asked for */
 
 	struct error end; /* why it ended; code 0 while it lives */
 	bool faulted;	  /* nobody asked for the end */

@@ -28,12 +28,15 @@ enum { SOCKET_FD = 3, CHANNEL_FD = 4, DOORBELL_FD = 5 };
 
 /* Calls: one packet each way on the socket, answered in any order. */
 
+/* In groups: those that give a region, others on memory, and those on programs. */
 enum call_kind {
 	CALL_OPEN_LANE, /* index */
 	CALL_ALLOCATE,	/* size, model, shared -> region, address */
 	CALL_GROW,	/* region, size -> region, address */
 	CALL_IMPORT,	/* a memory file, size -> region, address */
 	CALL_RELEASE,	/* region */
+	CALL_READ,	/* a file, region, base, offset, size; only where host_visible */
+	CALL_WRITE,	/* the same */
 	CALL_LOAD,	/* a memory file of native code -> module */
 	CALL_UNLOAD,	/* module */
 	CALL_KERNEL,	/* module, a memory file with the symbol -> kernel */
@@ -50,6 +53,8 @@ struct call {
 	uint32_t shared;
 	uint64_t handle;
 	uint64_t size;
+	uint64_t offset; /* in a file, and from `base` in the region */
+	uint64_t base;
 };
 
 /* A worker's last words have this id. */
@@ -59,6 +64,7 @@ struct answer {
 	uint64_t id;
 	uint64_t handle;
 	uint64_t address;
+	bool host_visible;  /* the worker's own threads can use the region */
 	struct error error; /* code 0 on success */
 };
 
@@ -164,4 +170,4 @@ struct channel {
 };
 
 /* How long either side stays awake for the next step of a GPU's work. */
-#define SPIN_MICROSECONDS 200
+#define SPIN_MICROSECONDS 1500

@@ -2,8 +2,8 @@
 
 #include "device/scheduler.h"
 
-/* Small enough that the device starts while the rest of a long write is being parsed. */
-#define BATCH_COMMANDS 64
+/* Few, so that the device starts while the rest of a long write is being parsed. */
+#define FIRST_BATCH_COMMANDS 32
 
 struct write {
 	struct resource *resource;
@@ -202,7 +202,7 @@ void queue_add(struct queue *queue, struct scheduler *scheduler, const struct co
 	struct batch *batch = queue->last;
 	GPtrArray *after = NULL;
 
-	if (batch && (batch->command_count == BATCH_COMMANDS ||
+	if (batch && (batch->command_count >= FIRST_BATCH_COMMANDS * queue->unfinished ||
 		      batch->commands->len + command->size > BATCH_BYTES))
 		batch->closed = true;
 

@@ -80,7 +80,8 @@ static void complete_call(struct worker *worker, struct pending_call *pending,
 static void take_answer(struct worker *worker, struct answer *answer)
 {
 	answer->error.text[sizeof(answer->error.text) - 1] = '\0';
-	if (answer->error.code && answer->error.code != ENOSPC && answer->error.code != ENOEXEC)
+	if (answer->error.code && answer->error.code != ENOSPC && answer->error.code != ENOEXEC &&
+	    answer->error.code != EDQUOT && answer->error.code != EFBIG)
 		answer->error.code = EIO;
 	if (answer->id == FAULT_ID && !worker->last_words.code)
 		worker->last_words = answer->error;

@@ -219,8 +219,7 @@ bool host_buffer_write(struct buffer *buffer, uint64_t offset, const void *data,
 		return false;
 	buffer_touch(buffer);
 	/* Cheaper than a page fault for each page of the mapping. */
-	return write_fully(mapping_of(buffer)->fd, data, size, (off_t)offset) ||
-	       fail(err, ENOSPC, "cannot get host memory: %s", g_strerror(errno));
+	return write_exactly(mapping_of(buffer)->fd, data, size, (off_t)offset, err);
 }
 
 bool host_buffer_read(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,

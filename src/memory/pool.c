@@ -140,9 +140,12 @@ static void take_block(struct pool *pool, struct slab *slab, bool hit, struct bl
 
 	if (++slab->used == slab->capacity && slab->shelf)
 		g_queue_unlink(slab->shelf, &slab->link);
-	*block = (struct block){ slab, slab->region.handle, offset,
+	*block = (struct block){ slab,
+				 slab->region.handle,
+				 offset,
 				 slab->region.address ? slab->region.address + offset : 0,
-				 slab->block_size };
+				 slab->block_size,
+				 slab->region.host_visible };
 	count_live(pool, block->size);
 	pool->figures.requests++;
 	pool->figures.hits += hit;

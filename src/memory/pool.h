@@ -13,6 +13,7 @@ struct region {
 	uint64_t handle;
 	uint64_t address; /* 0 where memory has no addresses */
 	uint64_t size;
+	bool host_visible;
 };
 
 struct pool_source {
@@ -46,6 +47,7 @@ struct block {
 	uint64_t offset;
 	uint64_t address; /* 0 where memory has no addresses */
 	uint64_t size;
+	bool host_visible;
 };
 
 /* `limits` is borrowed, and may change. */

@@ -79,7 +79,8 @@ struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint6
 
 	*pooled = (struct pooled_storage){ { .place = { block.region, block.offset + skipped },
 					     .address = block.address + skipped,
-					     .capacity = block.size - skipped },
+					     .capacity = block.size - skipped,
+					     .host_visible = block.host_visible },
 					   pool,
 					   block };
 	storage_init(&pooled->storage, engine, return_to_pool);
@@ -127,7 +128,8 @@ struct storage *storage_import(struct engine *engine, int fd, uint64_t size, str
 	struct storage *storage = g_new(struct storage, 1);
 	*storage = (struct storage){ .place.region = answer.handle,
 				     .address = answer.address,
-				     .capacity = size };
+				     .capacity = size,
+				     .host_visible = answer.host_visible };
 	storage_init(storage, engine, release_import);
 	return storage;
 }

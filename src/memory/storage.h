@@ -11,6 +11,7 @@ struct storage {
 	struct place place;
 	uint64_t address; /* 0 where memory has no addresses */
 	uint64_t capacity;
+	bool host_visible; /* the worker can move a file straight in or out */
 };
 
 /* Part of a storage, from `offset` on. */

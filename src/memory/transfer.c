@@ -11,6 +11,7 @@
 
 /* A file system takes one write to a file at a time, so more would only queue up. */
 #define SAVING_THREADS 2
+#define DIRECT_CHUNK (8 * MIB)
 
 struct transfer {
 	struct pump pump;
@@ -71,19 +72,32 @@ static void move_chunk(void *data)
 {
 	struct chunk *chunk = data;
 	const struct transfer *transfer = chunk->transfer;
+	off_t offset = (off_t)chunk->offset;
 
-	if (!transfer->loads) {
-		chunk->moved = write_fully(transfer->replacement.fd, chunk->memory, chunk->size,
-					   (off_t)chunk->offset) ||
-			       fail_errno(chunk->err, transfer->path);
-		return;
-	}
-
-	ssize_t count = read_fully(transfer->fd, chunk->memory, chunk->size, (off_t)chunk->offset);
-	chunk->moved = count == (ssize_t)chunk->size;
+	chunk->moved = transfer->loads ? read_exactly(transfer->fd, chunk->memory, chunk->size,
+						      offset, chunk->err)
+				       : write_exactly(transfer->replacement.fd, chunk->memory,
+						       chunk->size, offset, chunk->err);
 	if (!chunk->moved)
-		error_set(chunk->err, EIO, "%s: %s", transfer->path,
-			  count < 0 ? g_strerror(errno) : "it was cut short while it was read");
+		error_prefix(chunk->err, "%s", transfer->path);
+}
+
+/* With no stage between: the worker's threads use the file and the memory themselves. */
+static bool move_directly(struct pump *pump, struct error *err)
+{
+	const struct transfer *transfer = (struct transfer *)pump;
+	const struct storage *storage = transfer->storage;
+	struct call call = { .kind = transfer->loads ? CALL_READ : CALL_WRITE,
+			     .handle = storage->place.region,
+			     .base = storage->place.offset };
+	struct answer answer;
+
+	while (pump_next(pump, DIRECT_CHUNK, &call.offset, &call.size))
+		if (!worker_call(storage->engine->worker, call,
+				 transfer->loads ? transfer->fd : transfer->replacement.fd, &answer,
+				 err))
+			return fail_within(err, "%s", transfer->path);
+	return true;
 }
 
 static bool move_through_stage(struct transfer *transfer, struct queue *queue, bool *more,
@@ -132,7 +146,9 @@ static bool move_all(struct transfer *transfer, struct error *err)
 		return false;
 	if (!transfer->loads)
 		task_offload(set_blocks_aside, transfer);
-	return pump_run(&transfer->pump, move_chunks, threads, err);
+	return pump_run(&transfer->pump,
+			transfer->storage->host_visible ? move_directly : move_chunks, threads,
+			err);
 }
 
 /* Waits. Returns whether all went well, and otherwise says what did not. */

@@ -4,6 +4,9 @@
 #include "memory/reader.h"
 #include "text/scalar.h"
 
+/* Fails with EINVAL if the size is no multiple of the type's. */
+bool holds_whole_values(const struct buffer *buffer, enum scalar_type type, struct error *err);
+
 struct view_reader *view_reader_create(struct buffer *buffer, enum scalar_type type);
 void view_reader_destroy(struct view_reader *view);
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Scripts install the same program on every run, and loading is most of what that costs. */
+#define RECENT_MODULES 8
+
 static void module_destroy(struct resource *resource)
 {
 	struct module *module = (struct module *)resource;
@@ -12,13 +15,15 @@ static void module_destroy(struct resource *resource)
 	for (unsigned i = 0; i < module->binary->signatures->len; i++)
 		g_clear_pointer(&module->titles[i], g_ref_string_release);
 	g_free(module->titles);
+	g_free(module->program);
 	g_free(module->kernels);
 	binary_unref(module->binary);
 	engine_unref(module->engine);
 	g_free(module);
 }
 
-struct module *module_create(struct engine *engine, struct binary *binary)
+static struct module *module_create(struct engine *engine, struct binary *binary,
+				    const char *program)
 {
 	static uint64_t last_serial;
 	struct module *module = g_new0(struct module, 1);
@@ -27,8 +32,27 @@ struct module *module_create(struct engine *engine, struct binary *binary)
 	module->engine = engine_ref(engine);
 	module->binary = binary_ref(binary);
 	module->serial = ++last_serial;
+	module->program = g_strdup(program);
 	module->kernels = g_new0(uint64_t, binary->signatures->len);
 	module->titles = g_new0(char *, binary->signatures->len);
+	return module;
+}
+
+struct module *module_obtain(struct engine *engine, struct binary *binary, const char *program)
+{
+	for (GList *link = engine->recent_modules.head; link; link = link->next) {
+		struct module *module = link->data;
+
+		if (!strcmp(module->program, program) &&
+		    g_bytes_equal(module->binary->packed, binary->packed))
+			return module_ref(module);
+	}
+
+	struct module *module = module_create(engine, binary, program);
+	if (!binary->globals->len)
+		g_queue_push_head(&engine->recent_modules, module_ref(module));
+	if (engine->recent_modules.length > RECENT_MODULES)
+		module_unref(g_queue_pop_tail(&engine->recent_modules));
 	return module;
 }
 
@@ -62,7 +86,7 @@ bool module_look_up(struct module *module, enum call_kind kind, const char *symb
 	return found;
 }
 
-bool module_prepare(struct module *module, unsigned kernel, const char *program, struct error *err)
+bool module_prepare(struct module *module, unsigned kernel, struct error *err)
 {
 	const struct signature *signature = module->binary->signatures->pdata[kernel];
 	struct answer answer;
@@ -70,7 +94,7 @@ bool module_prepare(struct module *module, unsigned kernel, const char *program,
 	if (module->titles[kernel])
 		return true;
 
-	g_autofree char *title = g_strconcat(program, "/", signature->name, NULL);
+	g_autofree char *title = g_strconcat(module->program, "/", signature->name, NULL);
 	if (!module_look_up(module, CALL_KERNEL, signature->symbol, &answer, err))
 		return false;
 	if (!module->titles[kernel]) {

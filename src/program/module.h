@@ -8,6 +8,7 @@ struct module {
 	struct resource resource;
 	struct engine *engine;
 	struct binary *binary;
+	char *program;	   /* its name */
 	uint64_t serial;   /* never reused */
 	uint64_t handle;   /* 0 until it is first needed */
 	uint64_t *kernels; /* for each signature; 0 likewise */
@@ -15,13 +16,14 @@ struct module {
 	struct lock lock;
 };
 
-struct module *module_create(struct engine *engine, struct binary *binary);
+/* Returns a new module, or a recent one for the same program and binary that has no globals. */
+struct module *module_obtain(struct engine *engine, struct binary *binary, const char *program);
 struct module *module_ref(struct module *module);
 void module_unref(struct module *module);
 DEFINE_AUTO(module, module_unref)
 
 /* Waits, the first time, until the kernel of this index has a handle and a title. */
-bool module_prepare(struct module *module, unsigned kernel, const char *program, struct error *err);
+bool module_prepare(struct module *module, unsigned kernel, struct error *err);
 
 /* Waits. Loads the module if need be, and asks for a kernel or a global. */
 bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,

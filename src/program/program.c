@@ -196,7 +196,7 @@ struct module *program_module(struct program *program, struct error *err)
 		if (!engine)
 			return NULL;
 		module_unref(program->module);
-		program->module = module_create(engine, program->binary);
+		program->module = module_obtain(engine, program->binary, program->entry->name);
 	}
 	return module_ref(program->module);
 }

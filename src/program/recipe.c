@@ -1,6 +1,7 @@
 #include "program/recipe.h"
 
 #include "device/protocol.h"
+#include "text/words.h"
 
 #include <ftw.h>
 #include <glib/gstdio.h>
@@ -63,7 +64,9 @@ static bool write_header(const char *directory, const char *name, GBytes *conten
 	g_autofree char *parent = g_path_get_dirname(path);
 	size_t size;
 	const char *data = g_bytes_get_data(content, &size);
+	struct error ignored;
 
+	text_skip_mark(&data, &size, &ignored); /* NVRTC would stumble over it */
 	g_mkdir_with_parents(parent, 0700);
 	return g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
 					error);

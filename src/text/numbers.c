@@ -54,6 +54,36 @@ void number_parser_destroy(struct number_parser *parser)
 	g_free(parser);
 }
 
+static void copy_state(struct number_parser *to, const struct number_parser *from)
+{
+	GString *rest = g_string_truncate(to->rest, 0);
+
+	*to = *from;
+	to->rest = g_string_append_len(rest, from->rest->str, (gssize)from->rest->len);
+}
+
+struct number_parser *number_parser_fork(const struct number_parser *parser, bool new_line)
+{
+	struct number_parser *fork = number_parser_create(parser->type);
+
+	if (!new_line)
+		copy_state(fork, parser);
+	fork->started |= new_line;
+	fork->commas_separate = parser->commas_separate;
+	fork->line = 1;
+	return fork;
+}
+
+void number_parser_join(struct number_parser *parser, const struct number_parser *fork)
+{
+	uint64_t line = parser->line + fork->line - 1;
+	bool commas_separate = parser->commas_separate || fork->commas_separate;
+
+	copy_state(parser, fork);
+	parser->line = line;
+	parser->commas_separate = commas_separate;
+}
+
 bool number_parser_has_rest(const struct number_parser *parser)
 {
 	return parser->rest->len > 0;
@@ -204,13 +234,33 @@ static bool keep_rest(struct number_parser *parser, const char *word, const char
 	return true;
 }
 
+/* Takes a run of plain numbers, each with one plain delimiter after it. Returns where that ends. */
+static const char *take_usual(struct number_parser *parser, const char *text, const char *end)
+{
+	size_t size = scalar_size(parser->type);
+
+	while (text < end && !parser->in_comment && !parser->cell_skipped) {
+		const char *stop = scalar_parse_usual(parser->type, text, end, parser->out);
+
+		if (!stop || stop == end || !(*stop == '\n' || *stop == '\r' || *stop == ' '))
+			break;
+		parser->out += size;
+		parser->cell_filled = true;
+		parser->after_return = parser->in_long_word = false;
+		take_delimiter(parser, *stop);
+		text = stop + 1;
+	}
+	return text;
+}
+
 static bool take_text(struct number_parser *parser, const char *text, const char *end, bool last,
 		      struct error *err)
 {
 	while (text < end) {
-		const char *word = text;
+		const char *word = take_usual(parser, text, end);
 		unsigned seen = 0;
 
+		text = word;
 		while (text < end && classes[(unsigned char)*text] != ENDS_WORD)
 			seen |= classes[(unsigned char)*text++];
 		if (text < end) {
@@ -255,7 +305,7 @@ bool number_parser_feed(struct number_parser *parser, const char *text, size_t l
 		return true;
 
 	size_t filled = values->len;
-	g_byte_array_set_size(values, filled + (length / 2 + 1) * scalar_size(parser->type));
+	g_byte_array_set_size(values, filled + (length / 2 + 2) * scalar_size(parser->type));
 	parser->out = (char *)values->data + filled;
 
 	bool taken = take_text(parser, text, text + length, last, err);

@@ -18,6 +18,14 @@ void number_parser_destroy(struct number_parser *parser);
 bool number_parser_feed(struct number_parser *parser, const char *text, size_t length, bool last,
 			GByteArray *values, struct error *err);
 
+/*
+ * For parsing several parts of a piece at once. A fork goes on from where the parser is, or with
+ * `new_line` from the start of some later line. Its errors name no true line. Once all have
+ * succeeded, they are joined in order.
+ */
+struct number_parser *number_parser_fork(const struct number_parser *parser, bool new_line);
+void number_parser_join(struct number_parser *parser, const struct number_parser *fork);
+
 /* Whether it holds text that may be the start of a longer number. */
 bool number_parser_has_rest(const struct number_parser *parser);
 

@@ -163,14 +163,32 @@ static enum outcome parse_whole_decimal(const char *text, const char *end, uint6
 	return overflow ? OUT_OF_RANGE : PARSED;
 }
 
+/* Takes no more than are sure to fit. */
+static const char *take_digits(const char *text, const char *end, uint64_t *value)
+{
+	uint64_t sum = 0;
+
+	for (end = MIN(end, text + 19); text < end && (unsigned)(*text - '0') <= 9; text++)
+		sum = sum * 10 + (*text - '0');
+	*value = sum;
+	return text;
+}
+
+/* Turns a magnitude into an integer. Returns whether that fits. */
+static bool give_sign(const struct layout *layout, bool negative, uint64_t *bits)
+{
+	bool fits = *bits <=
+		    (negative ? layout->is_signed * sign_bit(layout) : largest_integer(layout));
+
+	*bits = negative ? -*bits : *bits;
+	return fits;
+}
+
 static enum outcome parse_magnitude(const char *text, const char *end, uint64_t *value)
 {
-	const char *next = text;
+	const char *next = take_digits(text, end, value);
 	bool overflow = false;
 
-	*value = 0;
-	for (; next < end && next - text < 19 && g_ascii_isdigit(*next); next++)
-		*value = *value * 10 + (*next - '0');
 	if (next == end)
 		return next == text ? NOT_A_NUMBER : PARSED;
 	if (parse_hex(text, end, value, &overflow))
@@ -198,13 +216,31 @@ static enum outcome parse(const struct layout *layout, const char *text, size_t 
 	}
 
 	enum outcome outcome = parse_magnitude(text, end, bits);
-	uint64_t limit = !negative ? largest_integer(layout) : layout->is_signed * sign_bit(layout);
+	return outcome == PARSED && !give_sign(layout, negative, bits) ? OUT_OF_RANGE : outcome;
+}
 
-	if (outcome == PARSED && *bits > limit)
-		return OUT_OF_RANGE;
-	if (negative)
-		*bits = -*bits;
-	return outcome;
+const char *scalar_parse_usual(enum scalar_type type, const char *text, const char *end,
+			       void *value)
+{
+	const struct layout *layout = &scalar_layouts[type];
+	const char *digits = text + (*text == '-');
+	uint64_t bits;
+
+	if (digits == end || (unsigned)(*digits - '0') > 9)
+		return NULL;
+	if (type == SCALAR_F32 || type == SCALAR_F64) {
+		struct chars_result result =
+			type == SCALAR_F32 ? float_from_chars(text, end, value, CHARS_GENERAL)
+					   : double_from_chars(text, end, value, CHARS_GENERAL);
+
+		return result.error ? NULL : result.end;
+	}
+
+	const char *stop = take_digits(digits, end, &bits);
+	if (layout->fraction_bits || !give_sign(layout, digits > text, &bits))
+		return NULL;
+	memcpy(value, &bits, layout->bits / 8);
+	return stop;
 }
 
 bool scalar_is_number(const char *text, size_t length)

@@ -91,7 +91,8 @@ is_readable() {
 @test "after a failure the rest is dropped, and the buffers that it would have written are lost" {
 	program basic
 	rounds=$(slow_rounds)
-	ctl 'alloc '{slow,before,after,input,derived}' 8' 'alloc host/after 8'
+	# A driver may not get memory ready while a kernel runs, so that comes first.
+	ctl 'alloc '{slow,before,loaded,after,input,derived,host/after}' 8' 'fill host/after i32:0'
 	echo 12345678 >"$TMP/vanishing"
 	exec 7>queues/q
 	printf '%s\n' "run basic/slow global=1 slow $rounds" 'fill before i32:1' "load loaded $TMP/vanishing" \

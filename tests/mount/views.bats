@@ -90,3 +90,13 @@ write_view() {
 	refused EINVAL 'not a whole number of f32 values' bash -c 'echo 1 >>buffers/x@f32'
 	same "$(<buffers/x)" abcde
 }
+
+@test "a large table is the same however it is cut, and its errors name their true line" {
+	seq 400000 | paste -d , - - - - | sed 's/$/\r/' >"$TMP/table"
+	for size in 1M 70001; do
+		dd if="$TMP/table" of=buffers/x@f64 bs=$size status=none
+		cmp buffers/x@f64 <(seq 400000)
+	done
+	sed -i '77777s/,/,x/' "$TMP/table"
+	refused EINVAL 'line 77777: ' dd if="$TMP/table" of=buffers/x@f64 bs=1M
+}

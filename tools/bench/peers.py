@@ -1,0 +1,99 @@
+"""The Python libraries that xpufs is compared with, each in its best ordinary form.
+
+As a script, `peers.py LIBRARY DEVICE IN OUT` adds 1 to each u32 of a file.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+GROUP = 256
+SOURCE = Path(__file__).with_name("kernels.cl")
+
+Words = NDArray[np.uint32]
+
+
+class Peer(Protocol):
+    """Every method waits for the device."""
+
+    def allocate(self, count: int) -> Any: ...
+
+    def upload(self, to: Any, words: Words) -> None: ...
+
+    def download(self, source: Any, words: Words) -> None: ...
+
+    def add_one(self, memory: Any, groups: int, launches: int) -> None: ...
+
+
+class CuPy:
+    def __init__(self, _device: str) -> None:
+        import cupy
+
+        self.cupy = cupy
+        self.kernel = cupy.RawKernel(SOURCE.read_text(), "add")
+        self.finish = cupy.cuda.get_current_stream().synchronize
+        self.one = np.uint32(1)
+
+    def allocate(self, count: int) -> Any:
+        return self.cupy.empty(count, np.uint32)
+
+    def upload(self, to: Any, words: Words) -> None:
+        to.set(words)
+        self.finish()
+
+    def download(self, source: Any, words: Words) -> None:
+        source.get(out=words)
+
+    def add_one(self, memory: Any, groups: int, launches: int) -> None:
+        kernel, grid, block, arguments = self.kernel, (groups,), (GROUP,), (memory, self.one)
+        for _ in range(launches):
+            kernel(grid, block, arguments)
+        self.finish()
+
+
+class PyOpenCL:
+    def __init__(self, device: str) -> None:
+        import pyopencl
+
+        self.cl = pyopencl
+        devices = (each for platform in pyopencl.get_platforms() for each in platform.get_devices())
+        self.context = pyopencl.Context([next(each for each in devices if device in each.name)])
+        self.queue = pyopencl.CommandQueue(self.context)
+        self.kernel = pyopencl.Program(self.context, SOURCE.read_text()).build().add
+        self.kernel.set_scalar_arg_dtypes([None, np.uint32])
+
+    def allocate(self, count: int) -> Any:
+        return self.cl.Buffer(self.context, self.cl.mem_flags.READ_WRITE, 4 * count)
+
+    def upload(self, to: Any, words: Words) -> None:
+        self.cl.enqueue_copy(self.queue, to, words)
+
+    def download(self, source: Any, words: Words) -> None:
+        self.cl.enqueue_copy(self.queue, words, source)
+
+    def add_one(self, memory: Any, groups: int, launches: int) -> None:
+        kernel, queue, items, group = self.kernel, self.queue, (groups * GROUP,), (GROUP,)
+        for _ in range(launches):
+            kernel(queue, items, group, memory, 1)
+        queue.finish()
+
+
+def open_peer(library: str, device: str) -> Peer:
+    return CuPy(device) if library == "CuPy" else PyOpenCL(device)
+
+
+def run_script(library: str, device: str, source: str, target: str) -> None:
+    peer = open_peer(library, device)
+    words = np.fromfile(source, np.uint32)
+    memory = peer.allocate(words.size)
+    peer.upload(memory, words)
+    peer.add_one(memory, words.size // GROUP, 1)
+    peer.download(memory, words)
+    words.tofile(target)
+
+
+if __name__ == "__main__":
+    run_script(*sys.argv[1:])
