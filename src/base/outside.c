@@ -98,7 +98,7 @@ static char *find_target(pid_t client, const char *path, struct stat *status, bo
 bool replacement_start(struct replacement *replacement, pid_t client, const char *path,
 		       struct error *err)
 {
-	struct stat old;
+	struct stat old = { 0 };
 	bool exists;
 
 	*replacement =

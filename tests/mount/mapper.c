@@ -22,7 +22,8 @@ int main(int argc, char **argv)
 		const char *rest = strchr(argv[i], ':') + 1;
 
 		if (!strncmp(argv[i], "store:", 6)) {
-			memcpy(memory, rest, strlen(rest));
+			for (size_t j = 0; rest[j]; j++)
+				memory[j] = rest[j];
 		} else if (!strncmp(argv[i], "show:", 5)) {
 			for (long j = 0; j < strtol(rest, NULL, 10); j++)
 				putchar(memory[j] ? memory[j] : '.');

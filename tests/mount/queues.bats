@@ -104,7 +104,7 @@ is_readable() {
 	refused EIO 'cut short' bash -c 'echo fill before i32:2 >&7'
 	exec 7>&-
 	for lost in buffers/{loaded,after,derived} host/after; do
-		refused EIO 'were lost when a command' cat $lost
+		refused EIO 'were lost when a command' cat "$lost"
 		echo 5 >"$lost@i32"
 		same "$(<"$lost@i32")" 5
 	done

@@ -99,8 +99,7 @@ static void test_everything(struct module *module, G_GNUC_UNUSED const void *unu
 static void test_names_in_doubt(struct module *module, G_GNUC_UNUSED const void *unused)
 {
 	static const char *const sources[] = {
-		"#if A\nvoid saxpy(T a, T *x, T *y, T n);\n#else\nvoid saxpy(T a, T *y, T *x, T "
-		"n);",
+		"#if A\nvoid saxpy(T a,T*x,T*y,T n);\n#else\nvoid saxpy(T a,T*y,T*x,T n);",
 		"void saxpy(float, const float *, float *, unsigned int);",
 		"void saxpy(T a, IN(x), T *y, T n);",
 		"/* void saxpy(T a, T *x, T *y, T n) */",

@@ -52,7 +52,7 @@ def scripts(bench: Bench) -> None:
         times = {}
         for name, command in commands.items():
             times[name] = timed(partial(run, *command), partial(target.unlink, missing_ok=True))
-            expect_file(target, words + 1)
+            expect_file(target, words + np.uint32(1))
         work = f"shell script: cached program, {show_size(size)} up, launch, read back"
         report(work, times.pop(""), times)
 

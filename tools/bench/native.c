@@ -102,7 +102,7 @@ static double time_transfer(const char *step, size_t size)
 	static size_t room;
 	double times[4];
 
-	if (size > room) {
+	if (!pinned || size > room) {
 		pinned = memset(pinned_allocate(size), 7, size);
 		first = device_allocate(size);
 		second = device_allocate(size);

@@ -82,7 +82,9 @@ class PyOpenCL:
 
 
 def open_peer(library: str, device: str) -> Peer:
-    return CuPy(device) if library == "CuPy" else PyOpenCL(device)
+    if library == "CuPy":
+        return CuPy(device)
+    return PyOpenCL(device)
 
 
 def run_script(library: str, device: str, source: str, target: str) -> None:
