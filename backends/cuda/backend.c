@@ -8,7 +8,7 @@ static void *host_pointer(const struct region *region)
 
 static struct lane *lane_create(G_GNUC_UNUSED unsigned index, struct error *err)
 {
-	struct lane lane = { .end_mark = -1 };
+	struct lane lane;
 
 	enter_context();
 	if (!CHECK(cuStreamCreate, &lane.stream, CU_STREAM_NON_BLOCKING))
@@ -21,7 +21,7 @@ static struct lane *lane_create(G_GNUC_UNUSED unsigned index, struct error *err)
 
 static bool capture(struct lane *lane, struct error *err)
 {
-	return CHECK(cuStreamBeginCapture, extend(lane), CU_STREAM_CAPTURE_MODE_RELAXED);
+	return CHECK(cuStreamBeginCapture, lane->stream, CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
 static struct graph *end_capture(struct lane *lane, struct error *err)
@@ -39,7 +39,7 @@ static struct graph *end_capture(struct lane *lane, struct error *err)
 
 static bool run_graph(struct lane *lane, struct graph *graph, struct error *err)
 {
-	return CHECK(cuGraphLaunch, (CUgraphExec)graph, extend(lane));
+	return CHECK(cuGraphLaunch, (CUgraphExec)graph, lane->stream);
 }
 
 static void destroy_graph(struct graph *graph)
@@ -48,29 +48,21 @@ static void destroy_graph(struct graph *graph)
 	cuGraphExecDestroy((CUgraphExec)graph);
 }
 
-static bool set_mark(struct lane *lane, unsigned mark, G_GNUC_UNUSED struct error *err)
+static bool set_mark(struct lane *lane, unsigned mark, struct error *err)
 {
-	extend(lane);
-	lane->end_mark = (int)mark;
-	return true;
+	return CHECK(cuEventRecord, lane->marks[mark], lane->stream);
 }
 
 static bool has_passed(struct lane *lane, unsigned mark, bool block, bool *passed,
 		       struct error *err)
 {
-	bool at_end = lane->end_mark == (int)mark;
-	CUresult result = at_end ? cuStreamQuery(lane->stream) : cuEventQuery(lane->marks[mark]);
+	CUresult result = cuEventQuery(lane->marks[mark]);
 
 	*passed = block || result != CUDA_ERROR_NOT_READY;
-	if (!*passed)
-		return true;
 	/* Only a wait makes the driver print what the kernels have. */
-	if (block || cuda.prints)
-		result = at_end ? cuStreamSynchronize(lane->stream)
-				: cuEventSynchronize(lane->marks[mark]);
-	if (at_end)
-		lane->end_mark = -1;
-	return check(result, "waiting for the device", err);
+	if (*passed && (block || cuda.prints))
+		result = cuEventSynchronize(lane->marks[mark]);
+	return !*passed || check(result, "while waiting", err);
 }
 
 const struct backend backend = {

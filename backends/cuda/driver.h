@@ -24,21 +24,11 @@ struct region {
 struct lane {
 	CUstream stream;
 	CUevent marks[MARK_COUNT];
-	int end_mark; /* at the end of the stream, where it needs no event; or -1 */
 };
 
 /* Turns a result into an error: ENOSPC for a lack of memory, and otherwise EIO. */
 bool check(CUresult result, const char *call, struct error *err);
 #define CHECK(function, ...) check(function(__VA_ARGS__), #function, err)
-
-/* The lane's stream, for more work. */
-static inline CUstream extend(struct lane *lane)
-{
-	if (lane->end_mark >= 0)
-		cuEventRecord(lane->marks[lane->end_mark], lane->stream);
-	lane->end_mark = -1;
-	return lane->stream;
-}
 
 /* For the threads that answer calls. */
 static inline void enter_context(void)

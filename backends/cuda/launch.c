@@ -89,7 +89,7 @@ enum outcome cuda_launch(struct lane *lane, const struct launch_command *launch,
 	CUresult result = cuLaunchKernel(from_handle(launch->kernel), geometry->groups[0],
 					 geometry->groups[1], geometry->groups[2],
 					 geometry->local[0], geometry->local[1], geometry->local[2],
-					 geometry->shared, extend(lane), values, NULL);
+					 geometry->shared, lane->stream, values, NULL);
 	if (check(result, "cuLaunchKernel", err))
 		return ACCEPTED;
 	/* Any other error is an earlier kernel's, and stays with the context for good. */

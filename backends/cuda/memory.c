@@ -154,7 +154,7 @@ void cuda_release(struct region *region)
 bool cuda_copy(struct lane *lane, const struct copy_command *copy, struct error *err)
 {
 	return CHECK(cuMemcpyAsync, place_address(copy->to), place_address(copy->from), copy->size,
-		     extend(lane));
+		     lane->stream);
 }
 
 /* The driver repeats at most four bytes. A wider pattern is written once, and then doubled. */
@@ -180,9 +180,9 @@ bool cuda_fill(struct lane *lane, const struct fill_command *fill, struct error 
 	CUdeviceptr to = place_address(fill->to);
 
 	if (fill->pattern_size == 1)
-		return CHECK(cuMemsetD8Async, to, fill->pattern[0], fill->size, extend(lane));
+		return CHECK(cuMemsetD8Async, to, fill->pattern[0], fill->size, lane->stream);
 	if (fill->pattern_size == 2)
 		return CHECK(cuMemsetD16Async, to, fill->pattern[0] | fill->pattern[1] << 8,
-			     fill->size / 2, extend(lane));
-	return fill_words(extend(lane), to, fill, err);
+			     fill->size / 2, lane->stream);
+	return fill_words(lane->stream, to, fill, err);
 }

@@ -96,6 +96,8 @@ bool resource_is_busy(struct use use)
 static bool await_done(struct batch *batch, struct error *err)
 {
 	batch->closed = true;
+	if (!batch->done)
+		scheduler_send(batch->scheduler);
 	while (!batch->done)
 		if (!task_wait_cancellable(&batch->waiters, err))
 			return false;

@@ -187,7 +187,7 @@ static bool try_sending(struct scheduler *scheduler, struct batch *batch)
 	return lane >= 0;
 }
 
-static void send_batches(struct scheduler *scheduler)
+void scheduler_send(struct scheduler *scheduler)
 {
 	while (scheduler->may_send) {
 		scheduler->may_send = false;
@@ -257,7 +257,7 @@ static bool poll_lanes(void *data, bool before_sleep)
 	struct scheduler *scheduler = data;
 	bool sent = scheduler->may_send;
 
-	send_batches(scheduler);
+	scheduler_send(scheduler);
 	/* Sending may start a spin or wake a task, and then nobody is going to sleep. */
 	if (sent && before_sleep)
 		return true;
@@ -290,7 +290,7 @@ void scheduler_add(struct scheduler *scheduler, struct batch *batch)
 	struct queue *queue = batch->queue;
 
 	/* All earlier batches are whole by now. */
-	send_batches(scheduler);
+	scheduler_send(scheduler);
 	if (!queue->unsent.length)
 		g_queue_push_tail_link(&scheduler->waiting, &queue->link);
 	g_queue_push_tail(&queue->unsent, batch);

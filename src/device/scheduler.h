@@ -17,6 +17,9 @@ void scheduler_destroy(struct scheduler *scheduler);
 /* For queues: takes over a new, empty batch. */
 void scheduler_add(struct scheduler *scheduler, struct batch *batch);
 
+/* For queues: sends what can be sent now, and not at the loop's next turn. */
+void scheduler_send(struct scheduler *scheduler);
+
 /* For queues: a batch has become a turn, or has got its first launch. */
 void scheduler_note_slow(struct scheduler *scheduler);
 
