@@ -18,16 +18,24 @@ struct graph;
 /* One for each slot, and one to spare. */
 #define MARK_COUNT (LANE_SLOTS + 1)
 
-struct build_request {
+struct build_image {
 	enum image_format format;
-	GBytes *image;
+	GBytes *code;
+};
+
+struct build_request {
+	const struct build_image *images; /* the program's own, and then those to link it with */
+	unsigned image_count;
 	const char *const *compile_options, *const *link_options;
+	/* Those that came with the image, to be left out if the driver refuses them. */
+	const char *stored_compile_options, *stored_link_options;
+	GVariant *constants; /* "a(uay)": ids and values */
 };
 
 struct build_result {
 	GString *log;
 	GBytes *native;
-	GPtrArray *signatures, *globals; /* left empty for IMAGE_NATIVE */
+	GPtrArray *signatures, *globals;
 };
 
 enum outcome {
@@ -63,7 +71,7 @@ struct backend {
 	void (*release)(struct region *region);
 
 	struct module *(*load)(GBytes *native, struct error *err);
-	/* The module owns its kernels and globals. Only one that reports globals is asked for one.
+	/* The module owns its kernels and globals. One thread at a time asks a module.
 	 */
 	struct kernel *(*kernel)(struct module *module, const char *symbol, struct error *err);
 	struct region *(*global)(struct module *module, const char *symbol, uint64_t *address,

@@ -32,26 +32,56 @@ static bool give_devices(const char *driver, struct error *err)
 	       give(devices->data, devices->len * sizeof(struct device_info), err);
 }
 
+static void clear_image(void *image)
+{
+	g_bytes_unref(((struct build_image *)image)->code);
+}
+
+static GArray *unpack_images(GVariant *codes)
+{
+	GArray *images = g_array_new(FALSE, FALSE, sizeof(struct build_image));
+
+	g_array_set_clear_func(images, clear_image);
+	for (size_t i = 0; i < g_variant_n_children(codes); i++) {
+		g_autoptr(GVariant) code = NULL;
+		uint32_t format;
+
+		g_variant_get_child(codes, i, "(u@ay)", &format, &code);
+
+		/* A copy, since drivers expect it to be aligned. */
+		struct build_image image = { format, g_bytes_new(g_variant_get_data(code),
+								 g_variant_get_size(code)) };
+		g_array_append_val(images, image);
+	}
+	return images;
+}
+
 static bool give_build(const char *driver, unsigned index, struct error *err)
 {
 	g_autoptr(GBytes) input = memfd_content(REQUEST_FD);
 	g_autoptr(GVariant) packed = g_variant_ref_sink(
 		g_variant_new_from_bytes(G_VARIANT_TYPE(BUILD_REQUEST), input, TRUE));
-	g_autoptr(GVariant) code = NULL;
+	g_autoptr(GVariant) codes = NULL, constants = NULL;
 	g_auto(GStrv) compile_options = NULL, link_options = NULL;
+	const char *stored_compile_options, *stored_link_options;
 	struct device_info info = { 0 };
-	uint32_t format;
 
 	if (!backend.open(driver, index, &info, err))
 		return false;
-	g_variant_get(packed, "(u@ay^aay^aay)", &format, &code, &compile_options, &link_options);
+	g_variant_get(packed, "(@a(uay)^aay^aay^&ay^&ay@a(uay))", &codes, &compile_options,
+		      &link_options, &stored_compile_options, &stored_link_options, &constants);
 
-	g_autoptr(GBytes) image = g_variant_get_data_as_bytes(code);
+	g_autoptr(GArray) images = unpack_images(codes);
 	g_autoptr(GString) log = g_string_new(NULL);
 	g_autoptr(GPtrArray) signatures = signatures_create();
 	g_autoptr(GPtrArray) globals = globals_create();
-	struct build_request request = { format, image, (const char *const *)compile_options,
-					 (const char *const *)link_options };
+	struct build_request request = { (struct build_image *)images->data,
+					 images->len,
+					 (const char *const *)compile_options,
+					 (const char *const *)link_options,
+					 stored_compile_options,
+					 stored_link_options,
+					 constants };
 	struct build_result result = { .log = log, .signatures = signatures, .globals = globals };
 	bool built = backend.build(&request, &result, err);
 	g_autoptr(GBytes) native = result.native ? result.native : g_bytes_new(NULL, 0);

@@ -121,9 +121,7 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 	case CALL_KERNEL:
 		return backend.kernel(subject, symbol, err);
 	case CALL_GLOBAL:
-		if (backend.global)
-			return backend.global(subject, symbol, &answer->address, err);
-		break;
+		return backend.global(subject, symbol, &answer->address, err);
 	case CALL_UNLOAD:
 		backend.unload(subject);
 		return NULL;

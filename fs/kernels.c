@@ -1,6 +1,7 @@
 /* A program's `kernels/`, and its files. */
 #include "commands.h"
 
+#include "command/geometry.h"
 #include "program/program.h"
 #include "text/descriptor.h"
 #include "types.h"
@@ -8,17 +9,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void append_parameter_note(GString *text, const struct parameter *parameter, unsigned index)
+static void append_parameter_note(GString *text, const struct parameter *parameter, unsigned index,
+				  bool is_cuda)
 {
 	g_string_append_printf(text, "argument %u: ", index + 1);
 	parameter_append(text, parameter);
 	g_string_append(text, ": ");
-	if (parameter->kind == PARAMETER_NUMBER && parameter->width > 1)
+	if (parameter->width > 1)
 		g_string_append_printf(text, "%u times ", parameter->width);
 	g_string_append(text, (const char *[]){
 				      [PARAMETER_UNTOLD] = "a typed value",
 				      [PARAMETER_NUMBER] = scalar_name(parameter->type),
-				      [PARAMETER_INTEGER] = parameter->size == 8
+				      [PARAMETER_INTEGER] = is_cuda && parameter->size == 8
 								    ? "a buffer or an integer"
 								    : "an integer",
 				      [PARAMETER_STRUCT] = "a struct",
@@ -32,27 +34,73 @@ static void append_parameter_note(GString *text, const struct parameter *paramet
 	g_string_append(text, parameter->read_only ? ", only read\n" : "\n");
 }
 
-static bool show_kernel(struct node *node, GString *text, struct error *err)
+static const struct {
+	enum kernel_trait trait;
+	const char *note;
+} notes[] = {
+	{ KERNEL_SYCL,
+	  "SYCL: the arguments are in the order of capture, and the dimensions are reversed" },
+	{ KERNEL_ASSERTS,
+	  "it has assertions, which need the driver's support or a fallback library in link/" },
+	{ KERNEL_OPENMP, "OpenMP: a scalar takes 8 bytes, so give a float as f32:2; loop bounds "
+			 "are arguments too" },
+	{ KERNEL_ITEM_FOR_EACH, "a work-item does one iteration and no more, so give loop=" },
+	{ KERNEL_REDUCES, "it reduces across teams: a scratch buffer needs room for each" },
+};
+
+static void append_notes(GString *text, const struct signature *signature)
 {
-	struct program *program = node->entry->object;
-	int index = program_require(program, err) ? program_find_kernel(program, node->kernel, err)
-						  : -1;
+	for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+		if (signature->traits & notes[i].trait)
+			g_string_append_printf(text, "note: %s\n", notes[i].note);
+	for (int i = 0; i < 64; i++)
+		if (signature->removed >> i & 1)
+			g_string_append_printf(
+				text, "note: the compiler has removed what was argument %d\n",
+				i + 1);
+}
 
-	if (index < 0)
-		return false;
-
-	const struct signature *signature = program->binary->signatures->pdata[index];
+static void append_limits(GString *text, const struct signature *signature,
+			  const struct context *context)
+{
 	const uint32_t *group = signature->required_group;
-	signature_append(text, signature);
-	g_string_append_c(text, '\n');
-	for (unsigned i = 0; i < signature->parameter_count; i++)
-		append_parameter_note(text, &signature->parameters[i], i);
+	struct geometry geometry;
+	struct error ignored;
+
 	if (group[0])
 		g_string_append_printf(text, "required_group: %u,%u,%u\n", group[0], group[1],
 				       group[2]);
-	g_string_append_printf(text, "max_group: %u\nlocal_memory: %" PRIu64 "\nsample: ",
-			       signature->max_group, signature->local_bytes);
-	descriptor_append_sample(text, signature);
+	if (!signature->limits.max_group)
+		return;
+	g_string_append_printf(text, "max_group: %u\nlocal_memory: %" PRIu64 "\n",
+			       signature->limits.max_group, signature->limits.local_bytes);
+	if (geometry_resolve(&(struct extents){ 0 }, signature, &context->device->info,
+			     &context->settings, &geometry, &ignored))
+		g_string_append_printf(text, "default: groups=%" PRIu64 " local=%u\n",
+				       geometry.groups[0], geometry.local[0]);
+}
+
+/* Reading compiles nothing, so a kernel that has not been built yet has no limits to show. */
+static bool show_kernel(struct node *node, GString *text, struct error *err)
+{
+	struct member *kernel = program_kernel(node->entry->object, node->kernel, err);
+
+	if (!kernel)
+		return false;
+
+	struct signature shown =
+		*(const struct signature *)(kernel->part ? kernel->part->binary->signatures
+								   ->pdata[kernel->index]
+							 : kernel->described);
+	shown.name = kernel->name;
+	signature_append(text, &shown);
+	g_string_append_c(text, '\n');
+	for (unsigned i = 0; i < shown.parameter_count; i++)
+		append_parameter_note(text, &shown.parameters[i], i, shown.traits & KERNEL_CUDA);
+	append_notes(text, &shown);
+	append_limits(text, &shown, node->context);
+	g_string_append(text, "sample: ");
+	descriptor_append_sample(text, &shown);
 	g_string_append_c(text, '\n');
 	return true;
 }
@@ -63,15 +111,16 @@ static const struct node_type kernel_type = { COMMAND_HANDLERS, .open = open_com
 static struct node *lookup_kernel(struct node *directory, const char *name, struct error *err)
 {
 	struct program *program = directory->entry->object;
-	int index = program_settle(program, err) && program->binary
-			    ? binary_find(program->binary, name)
-			    : -1;
+	const struct member *kernel =
+		program_settle(program, err) && program_is_built(program)
+			? g_hash_table_lookup(program->edition->kernels.by_name, name)
+			: NULL;
 
-	if (index < 0)
+	if (!kernel)
 		return NULL;
 
 	struct node *node = node_create(&kernel_type, directory->context, directory->entry,
-					FIRST_FREE_SLOT + index);
+					FIRST_FREE_SLOT + kernel->number);
 	node->kernel = g_strdup(name);
 	return node;
 }
@@ -82,24 +131,19 @@ static bool list_kernels(struct node *directory, GArray *listing, struct error *
 
 	if (!program_settle(program, err))
 		return false;
-	for (unsigned i = 0; program->binary && i < program->binary->signatures->len; i++) {
-		const char *name =
-			((struct signature *)program->binary->signatures->pdata[i])->name;
-
-		if (strlen(name) <= NAME_MAX && !strchr(name, '/'))
-			listing_add(listing, name,
-				    node_number(directory->entry, FIRST_FREE_SLOT + i), S_IFREG);
-	}
+	for (unsigned i = 0; program_is_built(program) && i < program->edition->kernels.list->len;
+	     i++)
+		listing_add(listing,
+			    ((struct member *)program->edition->kernels.list->pdata[i])->name,
+			    node_number(directory->entry, FIRST_FREE_SLOT + i), S_IFREG);
 	return true;
 }
 
 /* `>` asks for a kernel that is not there to be made, which is the time to say why it is not. */
 static struct node *explain_missing_kernel(struct request *request, const char *name, mode_t mode)
 {
-	struct program *program = request->entry->object;
-
-	if (S_ISREG(mode) && program_require(program, &request->error))
-		program_find_kernel(program, name, &request->error);
+	if (S_ISREG(mode))
+		program_kernel(request->entry->object, name, &request->error);
 	return NULL;
 }
 

@@ -110,9 +110,9 @@ static bool show_status(struct node *node, GString *text, struct error *err)
 
 	if (!settle(node, err))
 		return false;
-	g_string_append(text, program->binary	 ? "built\n"
-			      : program->failure ? "failed\n"
-						 : "empty\n");
+	g_string_append(text, program_is_built(program) ? "built\n"
+			      : program->failure	? "failed\n"
+							: "empty\n");
 	return true;
 }
 
@@ -122,8 +122,31 @@ static bool show_log(struct node *node, GString *text, struct error *err)
 
 	if (!settle(node, err))
 		return false;
-	g_string_append(text, program->log ? program->log : "");
+	g_string_append(text, program->edition ? program->edition->log->str : "");
 	return true;
+}
+
+static bool show_description(struct node *node, GString *text,
+			     void (*append)(GString *text, const struct description *description),
+			     struct error *err)
+{
+	const struct program *program = node->entry->object;
+
+	if (!settle(node, err))
+		return false;
+	if (program->edition && program->edition->recipe.image)
+		append(text, program->edition->recipe.image);
+	return true;
+}
+
+static bool show_contents(struct node *node, GString *text, struct error *err)
+{
+	return show_description(node, text, description_append_contents, err);
+}
+
+static bool show_properties(struct node *node, GString *text, struct error *err)
+{
+	return show_description(node, text, description_append_properties, err);
 }
 
 static bool show_binary(struct node *node, GString *text, struct error *err)
@@ -132,17 +155,23 @@ static bool show_binary(struct node *node, GString *text, struct error *err)
 
 	if (!settle(node, err))
 		return false;
-	if (program->binary)
-		g_string_append_len(text, g_bytes_get_data(program->binary->packed, NULL),
-				    (gssize)g_bytes_get_size(program->binary->packed));
-	return true;
+
+	AUTO(edition) edition = program_is_built(program) ? edition_ref(program->edition) : NULL;
+	return !edition || edition_append_binary(text, edition, err);
 }
 
+/* The size of a lazy program's binary is not known without building it all. */
 static void stat_binary(const struct node *node, struct stat *status)
 {
 	const struct program *program = node->entry->object;
+	const GPtrArray *parts = program_is_built(program) && !program->edition->lazy
+					 ? program->edition->parts
+					 : NULL;
 
-	status->st_size = program->binary ? (off_t)g_bytes_get_size(program->binary->packed) : 0;
+	for (unsigned i = 0; parts && i < parts->len; i++)
+		if (((struct part *)parts->pdata[i])->binary)
+			status->st_size += (off_t)g_bytes_get_size(
+				((struct part *)parts->pdata[i])->binary->packed);
 }
 
 static const struct node_type binary_type = {
@@ -193,6 +222,8 @@ static const struct node_type program_type = {
 		(const struct fixed_file[]){
 			{ "status", GENERATED(show_status) },
 			{ "log", GENERATED(show_log) },
+			{ "contents", GENERATED(show_contents) },
+			{ "properties", GENERATED(show_properties) },
 			{ "binary", &binary_type },
 			{ "kernels", &kernels_type },
 			{ "globals", &globals_type },

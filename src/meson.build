@@ -1,14 +1,43 @@
+libraries = [
+  glib,
+  dependency('libelf'),
+  dependency('liblz4'),
+  dependency('libzstd'),
+  dependency('zlib'),
+  cc.find_library('m'),
+  cc.find_library('stdc++'),
+]
+cc.has_header('spirv/unified1/spirv.h', required: true)
+
 # What the server shares with the workers. They must not link the C++ runtime: a driver may need a
 # newer one of its own.
 common = declare_dependency(
   sources: files(
     'base/error.c',
     'base/memfd.c',
+    'image/builtin_types.c',
+    'image/bytes.c',
     'program/signature.c',
     'text/scalar_type.c',
   ),
   include_directories: '.',
   dependencies: glib,
+)
+
+# What the CUDA worker shares with it too.
+cuda_images = declare_dependency(
+  sources: files(
+    'image/cubin.c',
+    'image/cuda_source.c',
+    'image/elf_file.c',
+    'image/fatbin.c',
+    'image/mangled.c',
+    'image/ptx.c',
+    'image/readable.c',
+    'image/syntax.c',
+    'image/unpack.c',
+  ),
+  dependencies: libraries,
 )
 
 runtime = declare_dependency(
@@ -27,6 +56,7 @@ runtime = declare_dependency(
       'command/recording.c',
       'command/runner.c',
       'command/script.c',
+      'command/teams.c',
       'command/verbs.c',
       'device/context.c',
       'device/device.c',
@@ -38,6 +68,19 @@ runtime = declare_dependency(
       'device/scheduler.c',
       'device/settings.c',
       'device/worker.c',
+      'image/containers.c',
+      'image/cuda_units.c',
+      'image/description.c',
+      'image/host_file.c',
+      'image/openmp_container.c',
+      'image/placement.c',
+      'image/registered.c',
+      'image/report.c',
+      'image/spirv.c',
+      'image/spirv_index.c',
+      'image/spirv_openmp.c',
+      'image/sycl_properties.c',
+      'image/syclbin.c',
       'memory/buffer.c',
       'memory/copy.c',
       'memory/host_buffer.c',
@@ -56,9 +99,12 @@ runtime = declare_dependency(
       'program/binary.c',
       'program/build.c',
       'program/cache.c',
+      'program/choice.c',
+      'program/constants.c',
+      'program/edition.c',
       'program/globals.c',
-      'program/image.c',
       'program/includes.c',
+      'program/members.c',
       'program/module.c',
       'program/options.c',
       'program/program.c',
@@ -69,26 +115,8 @@ runtime = declare_dependency(
       'text/value.c',
       'text/words.c',
     ),
-    dependencies: common,
+    dependencies: [common, cuda_images],
   ),
   include_directories: '.',
-  dependencies: [glib, cc.find_library('m'), cc.find_library('stdc++')],
-)
-
-# Readers of compiled images.
-cuda_images = declare_dependency(
-  sources: files(
-    'image/cubin.c',
-    'image/cuda_source.c',
-    'image/fatbin.c',
-    'image/mangled.c',
-    'image/ptx.c',
-    'image/syntax.c',
-  ),
-  dependencies: [
-    dependency('libelf'),
-    dependency('liblz4'),
-    dependency('libzstd'),
-    cc.find_library('stdc++'),
-  ],
+  dependencies: libraries,
 )

@@ -1,10 +1,10 @@
-foreach name : ['cuda', 'descriptor', 'geometry', 'numbers', 'pool', 'scalar', 'words']
+foreach name : ['cuda', 'descriptor', 'geometry', 'images', 'numbers', 'pool', 'scalar', 'words']
   test(
     name,
     executable(
       'test-' + name,
       'unit' / name + '.c',
-      dependencies: name == 'cuda' ? [runtime, cuda_images] : runtime,
+      dependencies: runtime,
     ),
     env: {'G_TEST_SRCDIR': meson.current_source_dir()},
     args: ['--seed', 'R02S00000001000000020000000300000004'],
@@ -13,6 +13,10 @@ foreach name : ['cuda', 'descriptor', 'geometry', 'numbers', 'pool', 'scalar', '
     timeout: 120,
   )
 endforeach
+
+if get_option('fuzzer')
+  executable('fuzz-images', 'fuzz/images.c', dependencies: runtime, link_args: '-fsanitize=fuzzer')
+endif
 
 helpers = [executable('mapper', 'mount/mapper.c', override_options: ['b_sanitize=none'])]
 foreach fault : ['CRASHES', 'HAS_NO_DEVICE']
@@ -35,6 +39,7 @@ foreach name : [
   'faults',
   'graphs',
   'host',
+  'images',
   'launches',
   'lines',
   'memory',

@@ -1,35 +1,82 @@
 /* From any image to a cubin and its signatures. */
 #include "driver.h"
 
+#include "image/bytes.h"
 #include "image/cuda.h"
 
 #include <string.h>
 
 #define LINK_LOG_SIZE (1 << 20)
+#define WARP 32
 
-static char *text_of(GBytes *bytes)
+/* An image as PTX, as a cubin, or as both. */
+struct object {
+	char *source; /* if it came from that */
+	GBytes *cubin, *ptx;
+};
+
+static void object_destroy(void *data)
 {
-	size_t size;
-	const char *data = g_bytes_get_data(bytes, &size);
+	struct object *object = data;
 
-	return g_strndup(size ? data : "", size);
+	g_clear_pointer(&object->ptx, g_bytes_unref);
+	g_clear_pointer(&object->cubin, g_bytes_unref);
+	g_free(object->source);
+	g_free(object);
 }
 
-static GBytes *assemble(const char *ptx, GString *log, struct error *err)
+static bool add_object(GPtrArray *objects, const struct build_image *image,
+		       const char *const *options, GString *log, struct error *err)
+{
+	struct object *object = g_new0(struct object, 1);
+
+	g_ptr_array_add(objects, object);
+	switch (image->format) {
+	case IMAGE_SOURCE:
+		object->source = bytes_text(image->code);
+		return compile_source(object->source, options, log, &object->cubin, &object->ptx,
+				      err);
+	case IMAGE_FATBIN:
+		return fatbin_choose(image->code, cuda.architecture, &object->cubin, &object->ptx,
+				     err);
+	case IMAGE_PTX:
+		object->ptx = g_bytes_ref(image->code);
+		return true;
+	default:
+		object->cubin = g_bytes_ref(image->code);
+		return true;
+	}
+}
+
+/* PTX can always be linked, and a cubin only if it was compiled for that. */
+static bool add_to_link(CUlinkState link, const struct object *object, struct error *err)
+{
+	g_autofree char *ptx = object->ptx ? bytes_text(object->ptx) : NULL;
+
+	if (ptx)
+		return CHECK(cuLinkAddData, link, CU_JIT_INPUT_PTX, ptx, strlen(ptx) + 1, "image",
+			     0, NULL, NULL);
+	return CHECK(cuLinkAddData, link, CU_JIT_INPUT_CUBIN,
+		     (void *)g_bytes_get_data(object->cubin, NULL), g_bytes_get_size(object->cubin),
+		     "image", 0, NULL, NULL);
+}
+
+static GBytes *link_objects(const GPtrArray *objects, GString *log, struct error *err)
 {
 	g_autofree char *errors = g_malloc0(LINK_LOG_SIZE + 1);
 	CUjit_option keys[] = { CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES };
 	void *values[] = { errors, GUINT_TO_POINTER(LINK_LOG_SIZE) };
 	GBytes *cubin = NULL;
+	bool added = true;
 	CUlinkState link;
 	void *data;
 	size_t size;
 
 	if (!CHECK(cuLinkCreate, G_N_ELEMENTS(keys), keys, values, &link))
 		return NULL;
-	if (CHECK(cuLinkAddData, link, CU_JIT_INPUT_PTX, (void *)ptx, strlen(ptx) + 1, "image", 0,
-		  NULL, NULL) &&
-	    CHECK(cuLinkComplete, link, &data, &size))
+	for (unsigned i = 0; added && i < objects->len; i++)
+		added = add_to_link(link, objects->pdata[i], err);
+	if (added && CHECK(cuLinkComplete, link, &data, &size))
 		cubin = g_bytes_new(data, size);
 	cuLinkDestroy(link);
 	g_string_append(log, errors);
@@ -49,9 +96,15 @@ static bool try_out(GBytes *cubin, GPtrArray *signatures, struct error *err)
 		loaded = kernel != NULL;
 		if (!loaded)
 			break;
-		signature->max_group =
+
+		int fewest_groups, suggested = 0;
+		cuOccupancyMaxPotentialBlockSize(&fewest_groups, &suggested, (CUfunction)kernel,
+						 NULL, 0, 0);
+		signature->limits.suggested_group = suggested;
+		signature->limits.group_step = WARP;
+		signature->limits.max_group =
 			kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-		signature->local_bytes =
+		signature->limits.local_bytes =
 			kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
 	}
 	if (module)
@@ -60,33 +113,48 @@ static bool try_out(GBytes *cubin, GPtrArray *signatures, struct error *err)
 				     cuda.architecture);
 }
 
+/* Takes over the cubin, which may be NULL. */
+static bool adopt(GBytes *cubin, struct build_result *result, struct error *err)
+{
+	g_clear_pointer(&result->native, g_bytes_unref);
+	g_ptr_array_set_size(result->signatures, 0);
+	g_ptr_array_set_size(result->globals, 0);
+	result->native = cubin;
+	return cubin && cubin_read(cubin, result->signatures, result->globals, err) &&
+	       try_out(cubin, result->signatures, err);
+}
+
 bool cuda_build(const struct build_request *request, struct build_result *result, struct error *err)
 {
-	enum image_format format = request->format;
-	g_autofree char *source = format == IMAGE_SOURCE ? text_of(request->image) : NULL;
-	g_autoptr(GBytes) cubin = format == IMAGE_CUBIN || format == IMAGE_NATIVE
-					  ? g_bytes_ref(request->image)
-					  : NULL;
-	g_autoptr(GBytes) assembly = format == IMAGE_PTX ? g_bytes_ref(request->image) : NULL;
+	g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(object_destroy);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
 	if (*request->link_options)
 		return fail(err, ENOEXEC, "CUDA takes no link options");
-	if ((source && !compile_source(source, request->compile_options, result->log, &cubin,
-				       &assembly, err)) ||
-	    (format == IMAGE_FATBIN &&
-	     !fatbin_choose(request->image, cuda.architecture, &cubin, &assembly, err)))
+	g_strv_builder_addv(builder, (const char **)request->compile_options);
+	if (request->image_count > 1)
+		g_strv_builder_add(builder, "--relocatable-device-code=true");
+
+	g_auto(GStrv) options = g_strv_builder_end(builder);
+	for (unsigned i = 0; i < request->image_count; i++)
+		if (!add_object(objects, &request->images[i], (const char *const *)options,
+				result->log, err))
+			return false;
+
+	/* A cubin that will not load may have PTX beside it. */
+	const struct object *first = objects->pdata[0];
+	bool stands_alone = objects->len == 1 && first->cubin;
+	if (!(stands_alone && adopt(g_bytes_ref(first->cubin), result, err)) &&
+	    ((stands_alone && !first->ptx) ||
+	     !adopt(link_objects(objects, result->log, err), result, err)))
 		return false;
 
-	g_autofree char *ptx = assembly ? text_of(assembly) : g_strdup("");
-	if ((!cubin && !(cubin = assemble(ptx, result->log, err))) ||
-	    !cubin_read(cubin, result->signatures, result->globals, err))
-		return false;
+	g_autofree char *ptx = first->ptx ? bytes_text(first->ptx) : g_strdup("");
 	ptx_refine(ptx, result->signatures);
-	mangled_refine(result->signatures, result->globals);
-	if (source) {
-		probe_types(source, request->compile_options, result->signatures);
-		cuda_source_refine(source, result->signatures);
+	mangled_refine(result->signatures);
+	if (first->source) {
+		probe_types(first->source, (const char *const *)options, result->signatures);
+		cuda_source_refine(first->source, result->signatures);
 	}
-	result->native = g_steal_pointer(&cubin);
-	return try_out(result->native, result->signatures, err);
+	return true;
 }

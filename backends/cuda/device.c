@@ -65,6 +65,8 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 		.max_allocation = memory,
 		.local_memory =
 			attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+		.has_fp16 = true,
+		.has_fp64 = true,
 		.has_dynamic_shared = true,
 		.reaches_host = attribute(*device, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
 		.grows_regions = true,

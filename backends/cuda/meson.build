@@ -3,19 +3,19 @@ toolkit = get_option('toolkit')
 library_directories = [toolkit / 'lib64', toolkit / 'lib']
 headers = import('fs').is_dir(toolkit / 'include') ? ['-isystem' + toolkit / 'include'] : []
 
-libraries = [
+cuda_libraries = [
   cc.find_library('nvrtc', dirs: library_directories, required: wanted),
   # The stub serves for linking. The real one comes with the driver.
   cc.find_library('cuda', dirs: [toolkit / 'lib64/stubs', toolkit / 'lib/stubs'], required: wanted),
 ]
 
 found = cc.has_header('nvrtc.h', args: headers, required: wanted)
-foreach library : libraries
+foreach library : cuda_libraries
   found = found and library.found()
 endforeach
 
 if found
-  cuda = declare_dependency(compile_args: headers, dependencies: libraries)
+  cuda = declare_dependency(compile_args: headers, dependencies: cuda_libraries)
   backends += {
     'cuda': declare_dependency(
       sources: files('backend.c', 'build.c', 'compiler.c', 'device.c', 'launch.c', 'memory.c'),

@@ -57,6 +57,7 @@ const struct backend backend = {
 	.release = opencl_release,
 	.load = opencl_load,
 	.kernel = opencl_kernel,
+	.global = opencl_global,
 	.unload = opencl_unload,
 	.lane_create = lane_create,
 	.launch = opencl_launch,

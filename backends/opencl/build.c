@@ -102,27 +102,140 @@ static GBytes *native_code(cl_program program, struct error *err)
 	return g_bytes_new_take(g_steal_pointer(&code), size);
 }
 
-static bool build_source(const struct build_request *request, struct build_result *result,
-			 struct error *err)
+/* The text that a source goes to the driver as. Its options are added to `options`. */
+static char *prepare_source(const struct build_request *request, GBytes *code, const char *name,
+			    GString *options)
 {
-	g_autoptr(GString) options = g_string_new("-cl-kernel-arg-info -I .");
-	g_autoptr(GString) source = g_string_new("#line 1 \"options\"\n");
+	GString *source = g_string_new("#line 1 \"options\"\n");
 	size_t size;
-	const char *text = g_bytes_get_data(request->image, &size);
+	const char *text = g_bytes_get_data(code, &size);
 
+	g_string_append(options, "-cl-kernel-arg-info -I .");
 	add_options(options, source, request->compile_options);
-	add_options(options, source, request->link_options);
-	g_string_append(source, "#line 1 \"image\"\n");
+	g_string_append_printf(source, "#line 1 \"%s\"\n", name);
 	g_string_append_len(source, text, (gssize)size);
 	/* Some drivers keep a cache of their own that is blind to changes in headers. */
 	g_autofree char *unique = g_uuid_string_random();
 	g_string_append_printf(source, "\n\n// %s\n", strstr(source->str, "include") ? unique : "");
+	return g_string_free(source, FALSE);
+}
 
-	cl_program program = program_from_source(source->str, options->str, result->log, err);
-	if (!program)
+static bool set_constants(cl_program program, GVariant *constants, struct error *err)
+{
+	for (size_t i = 0; i < g_variant_n_children(constants); i++) {
+		g_autoptr(GVariant) value = NULL;
+		uint32_t id;
+
+		g_variant_get_child(constants, i, "(u@ay)", &id, &value);
+		if (!CHECK(clSetProgramSpecializationConstant, program, id,
+			   g_variant_get_size(value), g_variant_get_data(value)))
+			return false;
+	}
+	return true;
+}
+
+/* One image on its way through the driver. */
+struct object {
+	cl_program program;
+	char *source; /* NULL for SPIR-V */
+	GString *options;
+};
+
+static void object_destroy(void *data)
+{
+	struct object *object = data;
+
+	if (object->program)
+		clReleaseProgram(object->program);
+	g_string_free(object->options, TRUE);
+	g_free(object->source);
+	g_free(object);
+}
+
+static bool add_object(GPtrArray *objects, const struct build_request *request, struct error *err)
+{
+	const struct build_image *image = &request->images[objects->len];
+	struct object *object = g_new0(struct object, 1);
+	bool is_first = !objects->len;
+	cl_int status;
+
+	g_ptr_array_add(objects, object);
+	object->options = g_string_new(NULL);
+	if (image->format == IMAGE_SOURCE) {
+		object->source = prepare_source(request, image->code, is_first ? "image" : "link",
+						object->options);
+		object->program = clCreateProgramWithSource(
+			opencl.context, 1, (const char **)&object->source, NULL, &status);
+		return check(status, "clCreateProgramWithSource", err);
+	}
+	if (image->format != IMAGE_SPIRV)
+		return fail(err, ENOEXEC, "only source and SPIR-V can be linked");
+
+	g_autoptr(GString) definitions = g_string_new(NULL); /* which mean nothing here */
+	add_options(object->options, definitions, request->compile_options);
+	object->program = clCreateProgramWithIL(opencl.context, g_bytes_get_data(image->code, NULL),
+						g_bytes_get_size(image->code), &status);
+	return check(status, "clCreateProgramWithIL", err) &&
+	       (!is_first || set_constants(object->program, request->constants, err));
+}
+
+static cl_program compile_and_link(const GPtrArray *objects, const char *compile_options,
+				   const char *link_options, GString *log, cl_int *status)
+{
+	g_autofree cl_program *programs = g_new(cl_program, objects->len);
+
+	for (unsigned i = 0; i < objects->len; i++) {
+		const struct object *object = objects->pdata[i];
+		g_autofree char *options =
+			g_strjoin(" ", object->options->str, i ? "" : compile_options,
+				  objects->len > 1 ? "" : link_options, NULL);
+
+		programs[i] = object->program;
+		*status = objects->len > 1 ? clCompileProgram(programs[i], 1, &opencl.device,
+							      options, 0, NULL, NULL, NULL, NULL)
+					   : clBuildProgram(programs[i], 1, &opencl.device, options,
+							    NULL, NULL);
+		append_log(log, programs[i]);
+		if (*status)
+			return NULL;
+	}
+	if (objects->len == 1)
+		return clRetainProgram(programs[0]) ? NULL : programs[0];
+
+	cl_program linked = clLinkProgram(opencl.context, 1, &opencl.device, link_options,
+					  objects->len, programs, NULL, NULL, status);
+	if (linked)
+		append_log(log, linked);
+	if (linked && *status)
+		clReleaseProgram(g_steal_pointer(&linked));
+	return linked;
+}
+
+/* `*bad_options` says whether it failed for its options. */
+static bool build_portable(const struct build_request *request, bool with_stored,
+			   struct build_result *result, bool *bad_options, struct error *err)
+{
+	g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(object_destroy);
+	g_autofree char *own = g_strjoinv(" ", (char **)request->link_options);
+	g_autofree char *link_options = g_strstrip(
+		g_strjoin(" ", with_stored ? request->stored_link_options : "", own, NULL));
+	cl_int status = CL_SUCCESS;
+
+	while (objects->len < request->image_count)
+		if (!add_object(objects, request, err))
+			return false;
+
+	cl_program program =
+		compile_and_link(objects, with_stored ? request->stored_compile_options : "",
+				 link_options, result->log, &status);
+	*bad_options = status == CL_INVALID_BUILD_OPTIONS ||
+		       status == CL_INVALID_COMPILER_OPTIONS || status == CL_INVALID_LINKER_OPTIONS;
+	if (!check(status, "the build", err))
 		return false;
 
-	bool built = read_signatures(program, source->str, options->str, result->signatures, err) &&
+	const struct object *first = objects->pdata[0];
+	bool built = read_signatures(program, first->source, first->options->str,
+				     result->signatures, err) &&
 		     (result->native = native_code(program, err));
 	clReleaseProgram(program);
 	return built;
@@ -131,16 +244,26 @@ static bool build_source(const struct build_request *request, struct build_resul
 bool opencl_build(const struct build_request *request, struct build_result *result,
 		  struct error *err)
 {
-	if (request->format == IMAGE_SOURCE) {
-		if (!build_source(request, result, err))
+	enum image_format format = request->images->format;
+	bool is_native = format == IMAGE_NATIVE || format == IMAGE_VENDOR, bad_options = false;
+
+	if (is_native) {
+		result->native = g_bytes_ref(request->images->code);
+	} else if (!build_portable(request, true, result, &bad_options, err)) {
+		if (!bad_options ||
+		    !(*request->stored_compile_options || *request->stored_link_options))
 			return false;
-	} else {
-		result->native = g_bytes_ref(request->image);
+		g_string_assign(result->log, "the driver does not take the options stored in the "
+					     "image, so they are left out\n");
+		if (!build_portable(request, false, result, &bad_options, err))
+			return false;
 	}
 
 	/* If loading is going to crash or take long, it does so here and not beside the buffers. */
 	cl_program loaded = program_from_native(result->native, err);
+	bool built = loaded &&
+		     (!is_native || read_signatures(loaded, NULL, NULL, result->signatures, err));
 	if (loaded)
 		clReleaseProgram(loaded);
-	return loaded != NULL;
+	return built;
 }

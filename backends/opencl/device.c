@@ -113,6 +113,7 @@ static void describe(cl_device_id device, struct device_info *info)
 {
 	cl_device_type type = number(device, CL_DEVICE_TYPE);
 	size_t sizes[16] = { 1, 1, 1 };
+	char languages[1024] = "";
 
 	READ_TEXT(CL_DEVICE_NAME, info->name);
 	READ_TEXT(CL_DEVICE_VENDOR, info->vendor);
@@ -138,7 +139,12 @@ static void describe(cl_device_id device, struct device_info *info)
 			     (info->kind == DEVICE_CPU ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
 						       : CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
 	info->has_global_offset = true;
-	info->image_formats = 1U << IMAGE_NATIVE;
+	info->has_fp16 = strstr(info->extensions, "cl_khr_fp16") != NULL;
+	info->has_fp64 = strstr(info->extensions, "cl_khr_fp64") != NULL;
+	info->image_formats = 1U << IMAGE_NATIVE | 1U << IMAGE_VENDOR;
+	READ_TEXT(CL_DEVICE_IL_VERSION, languages);
+	if (strstr(languages, "SPIR-V"))
+		info->image_formats |= 1U << IMAGE_SPIRV;
 	if (number(device, CL_DEVICE_COMPILER_AVAILABLE))
 		info->image_formats |= 1U << IMAGE_SOURCE;
 
@@ -174,6 +180,7 @@ static void find_usm(cl_platform_id platform)
 #define FIND(name) (name##_fn) clGetExtensionFunctionAddressForPlatform(platform, #name)
 	opencl.usm_allocate = FIND(clDeviceMemAllocINTEL);
 	opencl.usm_allocate_shared = FIND(clSharedMemAllocINTEL);
+	opencl.find_global = FIND(clGetDeviceGlobalVariablePointerINTEL);
 	opencl.usm_free = FIND(clMemFreeINTEL);
 	opencl.usm_copy = FIND(clEnqueueMemcpyINTEL);
 	opencl.usm_fill = FIND(clEnqueueMemFillINTEL);

@@ -3,7 +3,7 @@
 
 struct module {
 	cl_program program;
-	GPtrArray *kernels;
+	GPtrArray *kernels, *globals;
 };
 
 /* What a cl_kernel remembers of a launch, and cannot be made to forget. */
@@ -43,12 +43,14 @@ struct module *opencl_load(GBytes *native, struct error *err)
 	if (!module.program)
 		return NULL;
 	module.kernels = g_ptr_array_new_with_free_func(kernel_destroy);
+	module.globals = g_ptr_array_new_with_free_func(g_free);
 	return g_memdup2(&module, sizeof(module));
 }
 
 void opencl_unload(struct module *module)
 {
 	g_ptr_array_unref(module->kernels);
+	g_ptr_array_unref(module->globals);
 	clReleaseProgram(module->program);
 	g_free(module);
 }
@@ -75,6 +77,25 @@ struct kernel *opencl_kernel(struct module *module, const char *symbol, struct e
 	}
 	g_ptr_array_add(module->kernels, kernel);
 	return kernel;
+}
+
+struct region *opencl_global(struct module *module, const char *symbol, uint64_t *address,
+			     struct error *err)
+{
+	struct region region = { .kind = REGION_USM };
+
+	if (!opencl.find_global) {
+		error_set(err, EIO, "this driver gives the host no way to reach the global %s",
+			  symbol);
+		return NULL;
+	}
+	if (!check(opencl.find_global(opencl.device, module->program, symbol, &region.size,
+				      (void **)&region.pointer),
+		   "looking for the global", err))
+		return NULL;
+	*address = (uintptr_t)region.pointer;
+	g_ptr_array_add(module->globals, g_memdup2(&region, sizeof(region)));
+	return module->globals->pdata[module->globals->len - 1];
 }
 
 static bool passes_as_svm(const struct region *region)
@@ -157,7 +178,7 @@ static bool enqueue(cl_command_queue queue, cl_kernel kernel, const struct geome
 		global[axis] = geometry->groups[axis] * local[axis];
 	}
 	return CHECK(clEnqueueNDRangeKernel, queue, kernel, geometry->dimensions, offset, global,
-		     local, 0, NULL, NULL);
+		     geometry->driver_chooses ? NULL : local, 0, NULL, NULL);
 }
 
 static void adopt_habits(struct kernel *kernel, unsigned lane, const struct launch_command *launch)

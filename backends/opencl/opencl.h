@@ -2,11 +2,17 @@
 #pragma once
 
 #include "backend.h"
+#include "image/builtin_types.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
+
+/* Intel's, and not in the headers. */
+typedef cl_int (*clGetDeviceGlobalVariablePointerINTEL_fn)(cl_device_id device, cl_program program,
+							   const char *name, size_t *size,
+							   void **pointer);
 
 /* The device that this process has opened. */
 extern struct opencl {
@@ -20,6 +26,7 @@ extern struct opencl {
 	/* NULL without Intel's unified shared memory. */
 	clDeviceMemAllocINTEL_fn usm_allocate;
 	clSharedMemAllocINTEL_fn usm_allocate_shared;
+	clGetDeviceGlobalVariablePointerINTEL_fn find_global; /* may be NULL even with it */
 	clMemFreeINTEL_fn usm_free;
 	clEnqueueMemcpyINTEL_fn usm_copy;
 	clEnqueueMemFillINTEL_fn usm_fill;
@@ -58,12 +65,10 @@ cl_program program_from_native(GBytes *native, struct error *err);
 cl_program program_from_source(const char *source, const char *options, GString *log,
 			       struct error *err);
 
-/* Adds the signatures of a program that was built from `source` with `options`. */
+/* Adds the signatures of a program. `source` and its `options` are NULL unless it came from source.
+ */
 bool read_signatures(cl_program program, const char *source, const char *options,
 		     GPtrArray *signatures, struct error *err);
-
-/* Sets the kind of a parameter from the name of a built-in type. Returns whether it is one. */
-bool parameter_from_builtin(struct parameter *parameter, const char *type_name);
 
 /* Asks the compiler about the types of untold parameters. Those it cannot tell stay untold. */
 void probe_types(const char *source, const char *options, const GPtrArray *parameters);
@@ -78,6 +83,8 @@ bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct erro
 
 struct module *opencl_load(GBytes *native, struct error *err);
 struct kernel *opencl_kernel(struct module *module, const char *symbol, struct error *err);
+struct region *opencl_global(struct module *module, const char *symbol, uint64_t *address,
+			     struct error *err);
 void opencl_unload(struct module *module);
 enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,
 			   struct error *err);

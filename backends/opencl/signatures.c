@@ -79,15 +79,20 @@ static void read_parameter(cl_kernel kernel, unsigned index, struct parameter *p
 
 static void read_limits(cl_kernel kernel, struct signature *signature)
 {
-	size_t most = 1, required[3] = { 0 };
+	size_t most = 1, step = 1, required[3] = { 0 };
 
 	clGetKernelWorkGroupInfo(kernel, opencl.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof(most),
 				 &most, NULL);
 	clGetKernelWorkGroupInfo(kernel, opencl.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
 				 sizeof(required), required, NULL);
 	clGetKernelWorkGroupInfo(kernel, opencl.device, CL_KERNEL_LOCAL_MEM_SIZE,
-				 sizeof(signature->local_bytes), &signature->local_bytes, NULL);
-	signature->max_group = most;
+				 sizeof(signature->limits.local_bytes),
+				 &signature->limits.local_bytes, NULL);
+	clGetKernelWorkGroupInfo(kernel, opencl.device,
+				 CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof(step), &step,
+				 NULL);
+	signature->limits.max_group = most;
+	signature->limits.group_step = step;
 	for (int axis = 0; axis < 3; axis++)
 		signature->required_group[axis] = required[axis];
 }
@@ -135,7 +140,7 @@ bool read_signatures(cl_program program, const char *source, const char *options
 			    *signature->parameters[i].type_name)
 				g_ptr_array_add(untold, &signature->parameters[i]);
 	}
-	if (untold->len)
+	if (source && untold->len)
 		probe_types(source, options, untold);
 	return true;
 }

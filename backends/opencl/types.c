@@ -6,29 +6,6 @@
 
 #include <string.h>
 
-static const struct builtin {
-	const char *name;
-	enum scalar_type type;
-	const char *extension; /* that it needs, or NULL */
-} builtins[] = {
-	{ "char", SCALAR_I8, NULL },
-	{ "uchar", SCALAR_U8, NULL },
-	{ "short", SCALAR_I16, NULL },
-	{ "ushort", SCALAR_U16, NULL },
-	{ "int", SCALAR_I32, NULL },
-	{ "uint", SCALAR_U32, NULL },
-	{ "long", SCALAR_I64, NULL },
-	{ "ulong", SCALAR_U64, NULL },
-	{ "half", SCALAR_F16, "cl_khr_fp16" },
-	{ "float", SCALAR_F32, NULL },
-	{ "double", SCALAR_F64, "cl_khr_fp64" },
-};
-
-static const struct {
-	const char *suffix;
-	unsigned count;
-} widths[] = { { "", 1 }, { "2", 2 }, { "3", 3 }, { "4", 4 }, { "8", 8 }, { "16", 16 } };
-
 /* What the probe says of a type, besides its size. */
 enum { IS_OTHER, IS_STRUCT, IS_SAMPLER, IS_BUILTIN };
 
@@ -36,21 +13,6 @@ struct finding {
 	cl_uint size;
 	cl_uint what; /* from IS_BUILTIN on: each width of each built-in type in turn */
 };
-
-bool parameter_from_builtin(struct parameter *parameter, const char *type_name)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
-		if (!g_str_has_prefix(type_name, builtins[i].name))
-			continue;
-		for (size_t j = 0; j < G_N_ELEMENTS(widths); j++) {
-			if (!strcmp(type_name + strlen(builtins[i].name), widths[j].suffix)) {
-				parameter_set_number(parameter, builtins[i].type, widths[j].count);
-				return true;
-			}
-		}
-	}
-	return false;
-}
 
 static void append_question(GString *source, const char *type_name, unsigned index)
 {

@@ -1,6 +1,7 @@
 #include "command/geometry.h"
 
 #include "base/units.h"
+#include "command/teams.h"
 
 #include <inttypes.h>
 
@@ -32,8 +33,7 @@ static bool try_doubling(struct choice *choice, int axis)
 {
 	uint32_t doubled = 2 * choice->local[axis];
 
-	if (2 * volume(choice->local) > MIN(choice->most, GOOD_GROUP) ||
-	    doubled > choice->most_each[axis])
+	if (2 * volume(choice->local) > choice->most || doubled > choice->most_each[axis])
 		return false;
 	if (!choice->items  ? axis > 0
 	    : choice->exact ? choice->items[axis] % doubled != 0
@@ -48,8 +48,7 @@ static void take_largest_divisors(struct choice *choice)
 {
 	for (int axis = 0; axis < 3 && volume(choice->local) < GOOD_ROW; axis++) {
 		uint64_t others = volume(choice->local) / choice->local[axis];
-		uint32_t size =
-			MIN(MIN(choice->most, GOOD_GROUP) / others, choice->most_each[axis]);
+		uint32_t size = MIN(choice->most / others, choice->most_each[axis]);
 
 		while (choice->items[axis] % size)
 			size--;
@@ -93,11 +92,11 @@ static bool take_given_group(const struct triple *given, const struct signature 
 		local[axis] = size;
 	}
 	/* Drivers understate the limit of a kernel that states its own size. */
-	if (!required[0] && volume(local) > signature->max_group)
+	if (!required[0] && volume(local) > signature->limits.max_group)
 		return fail(
 			err, EINVAL,
 			"local=: a group of this kernel has at most %u work-items, not %" PRIu64,
-			signature->max_group, volume(local));
+			signature->limits.max_group, volume(local));
 	return true;
 }
 
@@ -130,20 +129,22 @@ static bool count_groups(const struct extents *extents, const uint64_t *sizes,
 	return true;
 }
 
-bool geometry_resolve(const struct extents *extents, const struct signature *signature,
-		      const struct device_info *device, struct geometry *geometry,
-		      struct error *err)
+static bool resolve(const struct extents *extents, const struct signature *signature,
+		    const struct device_info *device, const struct settings *settings,
+		    struct geometry *geometry, struct error *err)
 {
 	const struct triple *given = extents->global.count  ? &extents->global
 				     : extents->cover.count ? &extents->cover
 							    : &extents->groups;
 	const uint32_t *required = signature->required_group;
+	uint32_t good = settings->driver_groups && signature->limits.suggested_group
+				? signature->limits.suggested_group
+				: GOOD_GROUP;
 	uint64_t sizes[3];
 
 	if (!given->count)
-		return fail(err, EINVAL, "the launch has no size: give global=, cover= or groups=");
-	if (extents->global.count + extents->cover.count + extents->groups.count != given->count)
-		return fail(err, EINVAL, "give only one of global=, cover= and groups=");
+		return fail(err, EINVAL,
+			    "the launch has no size: give global=, cover=, groups= or loop=");
 	if (!device->has_global_offset &&
 	    (extents->offset.size[0] || extents->offset.size[1] || extents->offset.size[2]))
 		return fail(err, EINVAL,
@@ -163,12 +164,32 @@ bool geometry_resolve(const struct extents *extents, const struct signature *sig
 	if (extents->local.count || required[0]) {
 		if (!take_given_group(&extents->local, signature, device, geometry->local, err))
 			return false;
+	} else if (settings->driver_groups && extents->global.count &&
+		   !signature->limits.suggested_group) {
+		geometry->local[0] = geometry->local[1] = geometry->local[2] = 1;
+		geometry->driver_chooses = true;
 	} else {
 		struct choice choice = { extents->groups.count ? NULL : sizes,
 					 extents->global.count, device->max_group_sizes,
-					 signature->max_group, geometry->local };
+					 MIN(signature->limits.max_group, good), geometry->local };
 
 		choose_group(&choice, device->kind == DEVICE_CPU);
 	}
 	return count_groups(extents, sizes, device, geometry, err);
+}
+
+bool geometry_resolve(const struct extents *extents, const struct signature *signature,
+		      const struct device_info *device, const struct settings *settings,
+		      struct geometry *geometry, struct error *err)
+{
+	int given = !!extents->global.count + !!extents->cover.count + !!extents->groups.count +
+		    !!extents->loop.count;
+	struct extents chosen = *extents;
+
+	if (given > 1)
+		return fail(err, EINVAL, "give only one of global=, cover=, groups= and loop=");
+	if (extents->loop.count || (!given && signature->traits & KERNEL_OPENMP))
+		teams_choose(&chosen, signature, device, settings);
+	return resolve(&chosen, signature, device, settings, geometry, err) &&
+	       teams_check(geometry, signature, err);
 }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "device/protocol.h"
+#include "device/settings.h"
 #include "text/descriptor.h"
 
 /* Checks the sizes and chooses the group size if need be. Some count of groups may be 0. */
 bool geometry_resolve(const struct extents *extents, const struct signature *signature,
-		      const struct device_info *device, struct geometry *geometry,
-		      struct error *err);
+		      const struct device_info *device, const struct settings *settings,
+		      struct geometry *geometry, struct error *err);
 
 static inline bool geometry_is_empty(const struct geometry *geometry)
 {

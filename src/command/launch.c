@@ -6,6 +6,7 @@
 #include "memory/copy.h"
 #include "memory/host_buffer.h"
 #include "memory/names.h"
+#include "program/globals.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,6 +22,7 @@ struct launch {
 	struct runner *runner;
 	struct context *context;
 	const struct signature *signature;
+	const GPtrArray *provided; /* the entries of globals, for the references with no name */
 	struct descriptor descriptor;
 	struct geometry geometry;
 	struct buffer *buffers[MAX_REFERENCES]; /* for each reference; good until the next wait */
@@ -29,7 +31,7 @@ struct launch {
 static bool check_local_memory(const struct launch *launch, struct error *err)
 {
 	uint64_t most = launch->context->device->info.local_memory;
-	uint64_t total = launch->signature->local_bytes;
+	uint64_t total = launch->signature->limits.local_bytes;
 
 	if (launch->geometry.shared > most - MIN(total, most))
 		return fail(err, EINVAL,
@@ -80,9 +82,13 @@ static bool find_buffer(struct launch *launch, unsigned index, struct error *err
 {
 	const struct reference *reference = &launch->descriptor.values.references[index];
 	struct buffer *buffer =
-		buffer_find(launch->context, reference->name, reference->length, err);
+		reference->name
+			? buffer_find(launch->context, reference->name, reference->length, err)
+			: ((struct entry *)launch->provided->pdata[reference->length])->object;
 
 	launch->buffers[index] = buffer;
+	if (!buffer && !reference->name)
+		return fail(err, ENOEXEC, "the program has changed");
 	if (!buffer || !position_has((struct position){ buffer, reference->offset }, 0, err) ||
 	    !suits_memory(launch->context, reference, err))
 		return false;
@@ -235,17 +241,34 @@ static void submit(struct launch *launch, struct module *module, unsigned kernel
 	runner->has_added = true;
 }
 
-static bool add_kernel(struct runner *runner, struct program *program, unsigned kernel,
+/* The kernel reaches these as it does the buffers of uses=. */
+static bool refer_to_provided(struct launch *launch, const struct module *module, struct error *err)
+{
+	launch->provided = module->provided;
+	for (unsigned i = 0; i < module->provided->len; i++) {
+		struct reference *reference = values_add_reference(&launch->descriptor.values,
+								   "global", strlen("global"), err);
+
+		if (!reference)
+			return false;
+		reference->name = NULL;
+		reference->length = i;
+	}
+	return true;
+}
+
+static bool add_kernel(struct runner *runner, struct program *program, const struct member *kernel,
 		       struct words words, struct error *err)
 {
+	struct context *context = runner->context;
 	struct launch launch; /* too large to clear for each line */
 
 	launch.runner = runner;
-	launch.context = runner->context;
-	launch.signature = program->binary->signatures->pdata[kernel];
+	launch.context = context;
+	launch.signature = kernel->part->binary->signatures->pdata[kernel->index];
 	if (!descriptor_parse(launch.signature, words, &launch.descriptor, err) ||
-	    !geometry_resolve(&launch.descriptor.extents, launch.signature,
-			      &launch.context->device->info, &launch.geometry, err) ||
+	    !geometry_resolve(&launch.descriptor.extents, launch.signature, &context->device->info,
+			      &context->settings, &launch.geometry, err) ||
 	    !check_local_memory(&launch, err))
 		return false;
 	if (geometry_is_empty(&launch.geometry)) {
@@ -253,21 +276,28 @@ static bool add_kernel(struct runner *runner, struct program *program, unsigned 
 		return find_buffers(&launch, err);
 	}
 
-	AUTO(module) module = program_module(program, err);
-	if (!module || !module_prepare(module, kernel, err) || !prepare_buffers(&launch, err) ||
-	    !engine_is_alive(module->engine, err))
+	AUTO(module) module = part_module(kernel->part, err);
+	if (!module || !module_prepare(module, kernel->index, kernel->name, err) ||
+	    (launch.signature->traits & KERNEL_USES_GLOBALS &&
+	     (!globals_connect(program, kernel->part, module, err) ||
+	      !refer_to_provided(&launch, module, err))) ||
+	    !prepare_buffers(&launch, err) || !engine_is_alive(module->engine, err))
 		return false;
-	recording_note_module(runner->recording, program, module);
-	submit(&launch, module, kernel);
+	recording_note_part(runner->recording, program, kernel->part, module);
+	submit(&launch, module, kernel->index);
 	return true;
 }
 
-bool launch_add(struct runner *runner, struct program *program, const char *kernel,
+bool launch_add(struct runner *runner, struct program *program, const char *name,
 		struct words words, struct error *err)
 {
 	AUTO(entry) held = entry_ref(program->entry);
-	int index = program_require(program, err) ? program_find_kernel(program, kernel, err) : -1;
+	struct member *kernel = program_kernel(program, name, err);
 
-	return index >= 0 && (add_kernel(runner, program, index, words, err) ||
-			      fail_within(err, "%s/%s", held->name, kernel));
+	if (!kernel)
+		return false;
+
+	AUTO(edition) edition = edition_ref(program->edition);
+	return member_resolve(kernel, err) && (add_kernel(runner, program, kernel, words, err) ||
+					       fail_within(err, "%s/%s", held->name, name));
 }

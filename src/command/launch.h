@@ -5,5 +5,5 @@
 #include "text/words.h"
 
 /* Checks a descriptor and adds its launch. Waits if the program or a buffer is not ready. */
-bool launch_add(struct runner *runner, struct program *program, const char *kernel,
+bool launch_add(struct runner *runner, struct program *program, const char *name,
 		struct words words, struct error *err);

@@ -5,9 +5,10 @@
 /* A buffer or a program, as it was. Entries are only watched, so that memory can be freed. */
 struct dependency {
 	struct entry *entry;
+	const struct part *part; /* of a program, for as long as its edition is the same */
 	bool writes;
 	struct state {
-		uint64_t size;
+		uint64_t size; /* or the serial number of an edition */
 		struct place place;
 		uint64_t address; /* or the serial number of a module */
 	} state;
@@ -17,7 +18,7 @@ struct recording {
 	struct resource resource;
 	char *title; /* a GRefString */
 	GByteArray *commands;
-	GHashTable *dependencies; /* by entry */
+	GHashTable *dependencies; /* by part, or else by entry */
 	uint64_t started;	  /* by entry_clock() */
 	bool given_up;
 
@@ -81,14 +82,16 @@ void recording_give_up(struct recording *recording)
 		recording->given_up = true;
 }
 
-static void note(struct recording *recording, struct entry *entry, struct state state, bool writes)
+static void note(struct recording *recording, struct entry *entry, const struct part *part,
+		 struct state state, bool writes)
 {
-	struct dependency *dependency = g_hash_table_lookup(recording->dependencies, entry);
+	void *key = part ? (void *)part : entry;
+	struct dependency *dependency = g_hash_table_lookup(recording->dependencies, key);
 
 	if (!dependency) {
 		dependency = g_new(struct dependency, 1);
-		*dependency = (struct dependency){ entry_watch(entry), false, state };
-		g_hash_table_insert(recording->dependencies, entry, dependency);
+		*dependency = (struct dependency){ entry_watch(entry), part, false, state };
+		g_hash_table_insert(recording->dependencies, key, dependency);
 	}
 	dependency->writes |= writes;
 	recording->given_up |= memcmp(&dependency->state, &state, sizeof(state)) != 0;
@@ -106,15 +109,16 @@ static struct state buffer_state(const struct buffer *buffer)
 void recording_note_buffer(struct recording *recording, struct buffer *buffer, bool writes)
 {
 	if (recording)
-		note(recording, buffer->entry, buffer_state(buffer), writes);
+		note(recording, buffer->entry, NULL, buffer_state(buffer), writes);
 }
 
-void recording_note_module(struct recording *recording, struct program *program,
-			   const struct module *module)
+void recording_note_part(struct recording *recording, struct program *program,
+			 const struct part *part, const struct module *module)
 {
 	if (recording)
-		note(recording, program->entry, (struct state){ .address = module->serial },
-		     module_use(module).writes);
+		note(recording, program->entry, part,
+		     (struct state){ .size = part->edition->serial, .address = module->serial },
+		     false);
 }
 
 static bool is_unchanged(const struct dependency *dependency, uint64_t since)
@@ -126,9 +130,11 @@ static bool is_unchanged(const struct dependency *dependency, uint64_t since)
 	if (entry->kind == ENTRY_PROGRAM) {
 		const struct program *program = entry->object;
 
-		return program->settled_edits == program->edits && program->module &&
-		       program->module->serial == dependency->state.address &&
-		       !program->module->engine->end.code;
+		if (program->settled_edits != program->edits || !program->edition ||
+		    program->edition->serial != dependency->state.size)
+			return false;
+		return dependency->part->module->serial == dependency->state.address &&
+		       !dependency->part->module->engine->end.code;
 	}
 
 	struct state state = buffer_state(entry->object);
@@ -194,8 +200,7 @@ void recording_replay(struct recording *recording, struct queue *queue, uint64_t
 		struct buffer *buffer = dependency->entry->object;
 
 		if (dependency->entry->kind == ENTRY_PROGRAM) {
-			uses[use_count++] =
-				module_use(((struct program *)dependency->entry->object)->module);
+			uses[use_count++] = module_use(dependency->part->module);
 		} else if (buffer->contents.size) {
 			buffer_use(buffer, queue, buffer->contents.size, dependency->writes);
 			buffer->contents.address_known = true;

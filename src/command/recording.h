@@ -17,8 +17,8 @@ DEFINE_AUTO(recording, recording_unref)
 
 /* Whoever adds a command tells what it depends on. These do nothing if `recording` is NULL. */
 void recording_note_buffer(struct recording *recording, struct buffer *buffer, bool writes);
-void recording_note_module(struct recording *recording, struct program *program,
-			   const struct module *module);
+void recording_note_part(struct recording *recording, struct program *program,
+			 const struct part *part, const struct module *module);
 /* The line does more than its commands show. */
 void recording_give_up(struct recording *recording);
 

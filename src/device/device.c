@@ -13,7 +13,6 @@ const unsigned backend_kind_count = G_N_ELEMENTS(backend_kinds);
 
 const char *const device_kind_names[] = { "gpu", "accelerator", "cpu" };
 const char *const memory_model_names[] = { "usm", "svm", "cl_mem", "cuda" };
-const char *const image_format_names[] = { "source", "binary", "PTX", "cubin", "fatbin" };
 
 void device_destroy(struct device *device)
 {

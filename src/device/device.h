@@ -26,7 +26,6 @@ extern const struct backend_kind backend_kinds[];
 extern const unsigned backend_kind_count;
 extern const char *const device_kind_names[DEVICE_KIND_COUNT];
 extern const char *const memory_model_names[MEMORY_MODEL_COUNT];
-extern const char *const image_format_names[IMAGE_FORMAT_COUNT];
 
 void device_destroy(struct device *device);
 

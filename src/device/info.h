@@ -16,8 +16,13 @@ enum image_format {
 	IMAGE_PTX,
 	IMAGE_CUBIN,
 	IMAGE_FATBIN,
+	IMAGE_SPIRV,
+	IMAGE_VENDOR,  /* compiled ahead of time for some driver; it tells nothing of itself */
+	IMAGE_BITCODE, /* only the LLVM that made it can use it */
 	IMAGE_FORMAT_COUNT,
 };
+
+extern const char *const image_format_names[IMAGE_FORMAT_COUNT];
 
 struct device_info {
 	char name[256];
@@ -38,6 +43,7 @@ struct device_info {
 	uint64_t memory;
 	uint64_t max_allocation;
 	uint64_t local_memory;
+	bool has_fp16, has_fp64;
 	bool has_global_offset;
 	bool has_dynamic_shared; /* a launch may ask for more local memory as a whole */
 	bool has_shared_memory;	 /* the kind that migrates, with MEMORY_USM */

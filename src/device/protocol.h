@@ -21,8 +21,12 @@
 enum { RESULT_FD = 3, REQUEST_FD = 4 };
 enum { SOCKET_FD = 3, CHANNEL_FD = 4, DOORBELL_FD = 5 };
 
-/* Image format, image, compile options, link options. Headers are in the working directory. */
-#define BUILD_REQUEST "(uayaayaay)"
+/*
+ * The format and the code of the image and of those to link it with; the user's compile and link
+ * options; those that were stored with the image; and constants. Headers are in the working
+ * directory.
+ */
+#define BUILD_REQUEST "(a(uay)aayaayayaya(uay))"
 /* Whether it built, the compiler's log, the native code, the kernels, the globals. */
 #define BUILD_RESULT "(bayay" SIGNATURES_VARIANT GLOBALS_VARIANT ")"
 
@@ -106,7 +110,8 @@ struct geometry {
 	uint64_t offset[3];
 	uint32_t local[3];
 	uint32_t dimensions;
-	uint64_t shared; /* bytes of dynamic shared memory */
+	bool driver_chooses; /* the group size; `groups` then counts work-items */
+	uint64_t shared;     /* bytes of dynamic shared memory */
 };
 
 enum argument_kind { ARGUMENT_BYTES, ARGUMENT_POINTER, ARGUMENT_LOCAL };

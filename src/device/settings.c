@@ -28,6 +28,12 @@ static const struct setting {
 	{ "staging.count", FIELD(staging_count), 2, 256, NULL },
 	{ "build_timeout", FIELD(build_timeout), 1, 1000000, NULL },
 	{ "sync", FIELD(sync), 0, 1, off_or_on },
+	{ "driver_groups", FIELD(driver_groups), 0, 1, off_or_on },
+	{ "omp.teams", FIELD(omp_teams), 0, GIB, NULL },
+	{ "omp.thread_limit", FIELD(omp_thread_limit), 0, MIB, NULL },
+	{ "omp.subscription_rate", FIELD(omp_subscription_rate), 1, KIB, NULL },
+	{ "omp.reduction_subscription_rate", FIELD(omp_reduction_rate), 1, KIB, NULL },
+	{ "omp.thin_percent", FIELD(omp_thin_percent), 0, 100, NULL },
 };
 
 void settings_init(struct settings *settings, const struct device_info *info)
@@ -43,6 +49,9 @@ void settings_init(struct settings *settings, const struct device_info *info)
 		.staging_size = 2 * MIB,
 		.staging_count = 32,
 		.build_timeout = 600,
+		.omp_subscription_rate = 4,
+		.omp_reduction_rate = 1,
+		.omp_thin_percent = 10,
 	};
 }
 

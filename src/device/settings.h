@@ -11,8 +11,11 @@ struct settings {
 	struct pool_limits host_pool; /* with no slabs: each file has a memory file to itself */
 	uint64_t staging_size;
 	uint64_t staging_count;
-	uint64_t build_timeout; /* seconds */
-	uint64_t sync;		/* every command waits */
+	uint64_t build_timeout;		      /* seconds */
+	uint64_t sync;			      /* every command waits */
+	uint64_t driver_groups;		      /* the driver suggests the size of groups */
+	uint64_t omp_teams, omp_thread_limit; /* 0 to choose */
+	uint64_t omp_subscription_rate, omp_reduction_rate, omp_thin_percent;
 };
 
 void settings_init(struct settings *settings, const struct device_info *info);

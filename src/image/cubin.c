@@ -1,6 +1,8 @@
 #include "image/cuda.h"
 
-#include <gelf.h>
+#include "image/bytes.h"
+#include "image/elf_file.h"
+
 #include <string.h>
 
 #define STO_ENTRY 0x10
@@ -26,8 +28,6 @@ struct facts {
 	uint32_t required_group[3];
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
-
 static bool take_record(struct facts *facts, struct record record, const char *data)
 {
 	struct parameter_record parameter;
@@ -48,19 +48,19 @@ static bool take_record(struct facts *facts, struct record record, const char *d
 	return true;
 }
 
-static bool read_facts(const Elf_Data *section, struct facts *facts)
+static bool read_facts(const struct section *section, struct facts *facts)
 {
 	struct record record;
 
-	if (!section || !section->d_buf)
+	if (!section)
 		return false;
-	for (size_t at = 0; at + sizeof(record) <= section->d_size;) {
-		memcpy(&record, (const char *)section->d_buf + at, sizeof(record));
-		at += sizeof(record);
+	for (size_t at = 0; BYTES_READ(section->data, at, record); at += sizeof(record)) {
 		if (record.format != FORMAT_SIZED)
 			continue;
-		if (record.size > section->d_size - at ||
-		    !take_record(facts, record, (const char *)section->d_buf + at))
+
+		g_autoptr(GBytes) data =
+			bytes_slice(section->data, at + sizeof(record), record.size);
+		if (!data || !take_record(facts, record, g_bytes_get_data(data, NULL)))
 			return false;
 		at += record.size;
 	}
@@ -76,29 +76,17 @@ static bool add_kernel(GHashTable *sections, const char *symbol, GPtrArray *sign
 	g_autofree char *section = g_strconcat(".nv.info.", symbol, NULL);
 	struct facts facts = { 0 };
 
-	if (!read_facts(elf_rawdata(g_hash_table_lookup(sections, section), NULL), &facts))
+	if (!read_facts(g_hash_table_lookup(sections, section), &facts))
 		return fail(err, ENOEXEC,
 			    "the cubin's record of the parameters of %s makes no sense", symbol);
 
 	struct signature *signature = signature_create(symbol, symbol, facts.count);
-	signature->cuda_vectors = true;
+	signature->traits = KERNEL_CUDA;
 	memcpy(signature->required_group, facts.required_group, sizeof(facts.required_group));
 	for (unsigned i = 0; i < facts.count; i++)
 		signature->parameters[i].size = facts.sizes[i];
 	g_ptr_array_add(signatures, signature);
 	return true;
-}
-
-static const char *section_name(Elf *elf, Elf_Scn *section)
-{
-	GElf_Shdr header;
-	size_t names;
-	const char *name =
-		section && !elf_getshdrstrndx(elf, &names) && gelf_getshdr(section, &header)
-			? elf_strptr(elf, names, header.sh_name)
-			: NULL;
-
-	return name ? name : "";
 }
 
 /* The compiler's own variables, such as the text of a printf, are left out. */
@@ -113,33 +101,30 @@ static void add_global(const char *section, const char *symbol, uint64_t size, G
 
 bool cubin_read(GBytes *cubin, GPtrArray *signatures, GPtrArray *globals, struct error *err)
 {
-	size_t size = g_bytes_get_size(cubin);
-	g_autofree char *copy = g_memdup2(g_bytes_get_data(cubin, NULL),
-					  size); /* aligned, and libelf's to change */
+	AUTO(elf_file) elf = elf_file_open(cubin, err);
 	g_autoptr(GHashTable) sections = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(Elf) elf = elf_version(EV_CURRENT) && copy ? elf_memory(copy, size) : NULL;
-	GElf_Shdr header;
 	GElf_Sym entry;
 
-	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-		g_hash_table_insert(sections, (char *)section_name(elf, section), section);
+	for (unsigned i = 0; elf && i < elf->sections->len; i++)
+		g_hash_table_insert(sections, (char *)elf_section_at(elf, i)->name,
+				    elf_section_at(elf, i));
 
-	Elf_Scn *table = g_hash_table_lookup(sections, ".symtab");
-	Elf_Data *symbols = table && gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+	const struct section *table = g_hash_table_lookup(sections, ".symtab");
+	Elf_Data *symbols = elf && table ? elf_getdata(table->handle, NULL) : NULL;
 	if (!symbols)
 		return fail(err, ENOEXEC, "the cubin is damaged or cut short");
 
 	for (int i = 0; gelf_getsym(symbols, i, &entry); i++) {
-		const char *symbol = elf_strptr(elf, header.sh_link, entry.st_name);
+		const char *symbol = elf_strptr(elf->elf, table->header.sh_link, entry.st_name);
+		const struct section *home = elf_section_at(elf, entry.st_shndx);
 
-		if (!symbol || !*symbol || entry.st_shndx == SHN_UNDEF)
+		if (!symbol || !*symbol || entry.st_shndx == SHN_UNDEF || !home)
 			continue;
 		if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_other & STO_ENTRY &&
 		    !add_kernel(sections, symbol, signatures, err))
 			return false;
 		if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT)
-			add_global(section_name(elf, elf_getscn(elf, entry.st_shndx)), symbol,
-				   entry.st_size, globals);
+			add_global(home->name, symbol, entry.st_size, globals);
 	}
 	return true;
 }

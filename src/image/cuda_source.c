@@ -1,6 +1,7 @@
 /* No compiled form keeps the names of parameters, so they are read off the source, with care. */
 #include "image/cuda.h"
 
+#include "image/readable.h"
 #include "image/syntax.h"
 
 #include <string.h>
@@ -31,8 +32,9 @@ static GPtrArray *parameter_names(const GPtrArray *declarations)
 }
 
 /* Without namespaces and template arguments. */
-static char *bare_name(const char *name)
+static char *bare_name(const char *symbol)
 {
+	g_autofree char *name = readable_name(symbol);
 	g_autofree char *qualified = g_strndup(name, strcspn(name, "<"));
 	const char *colon = strrchr(qualified, ':');
 
@@ -41,7 +43,7 @@ static char *bare_name(const char *name)
 
 static void name_parameters(const char *code, struct signature *signature)
 {
-	g_autofree char *name = bare_name(signature->name);
+	g_autofree char *name = bare_name(signature->symbol);
 	g_autofree char *text = g_strconcat(BEFORE_NAME, name, "\\s*(?:<[^(){};]*>\\s*)?\\(", NULL);
 	g_autoptr(GRegex) declaration = g_regex_new(text, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;

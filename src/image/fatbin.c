@@ -1,15 +1,11 @@
 #include "image/cuda.h"
 
-#include "base/units.h"
+#include "image/bytes.h"
 
-#include <lz4.h>
-#include <string.h>
-#include <zstd.h>
-
-#define MAX_UNPACKED GIB
+#define MAGIC 0xba55ed50
 
 enum { KIND_PTX = 1, KIND_CUBIN = 2 };
-enum { PACKED_BY_LZ4 = 0x2000, PACKED_BY_ZSTD = 0x8000 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
 
 struct header {
 	uint32_t magic;
@@ -27,77 +23,104 @@ struct entry_header {
 	uint64_t name, flags, unused_still, unpacked_size;
 };
 
-struct choice {
-	struct entry_header header;
-	const char *data; /* NULL if nothing has been chosen */
-};
-
-static GBytes *unpack(struct choice choice, struct error *err)
+GBytes *fatbin_cut(GBytes *bytes)
 {
-	const struct entry_header *header = &choice.header;
-	uint64_t size = header->unpacked_size;
+	struct header header;
 
-	if (!(header->flags & (PACKED_BY_LZ4 | PACKED_BY_ZSTD)))
-		return g_bytes_new(choice.data, header->size);
-	if (size > MAX_UNPACKED || header->packed_size > header->size) {
-		error_set(err, ENOEXEC,
-			  "an entry of the fat binary unpacks to more than 1G, or is damaged");
+	if (!BYTES_READ(bytes, 0, header) || header.magic != MAGIC ||
+	    header.header_size != sizeof(header) || header.size > g_bytes_get_size(bytes))
 		return NULL;
-	}
+	return bytes_slice(bytes, 0, sizeof(header) + header.size);
+}
 
-	g_autofree char *data = g_malloc(size + 1);
-	uint64_t got = header->flags & PACKED_BY_ZSTD
-			       ? ZSTD_decompress(data, size, choice.data, header->packed_size)
-			       : (uint64_t)LZ4_decompress_safe(choice.data, data,
-							       (int)header->packed_size, (int)size);
-	if (got != size) {
-		error_set(err, ENOEXEC, "a compressed entry of the fat binary is damaged");
-		return NULL;
+static void clear_entry(void *entry)
+{
+	g_bytes_unref(((struct fatbin_entry *)entry)->data);
+}
+
+GArray *fatbin_entries(GBytes *fatbin, struct error *err)
+{
+	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct fatbin_entry));
+	struct entry_header header;
+
+	g_array_set_clear_func(entries, clear_entry);
+	for (uint64_t at = sizeof(struct header); BYTES_READ(fatbin, at, header);
+	     at += header.header_size + header.size) {
+		g_autoptr(GBytes) data =
+			header.header_size >= sizeof(header)
+				? bytes_slice(fatbin, at + header.header_size, header.size)
+				: NULL;
+		bool is_packed = header.flags & (FLAG_LZ4 | FLAG_ZSTD);
+
+		if (!data || (is_packed && header.packed_size > header.size)) {
+			error_set(err, ENOEXEC, "the fat binary is damaged or cut short");
+			return NULL;
+		}
+		if (header.kind != KIND_PTX && header.kind != KIND_CUBIN)
+			continue;
+
+		struct fatbin_entry entry = {
+			header.kind == KIND_PTX,
+			header.architecture,
+			bytes_slice(data, 0, is_packed ? header.packed_size : header.size),
+			is_packed,
+			header.flags & FLAG_ZSTD ? PACKED_BY_ZSTD : PACKED_BY_LZ4,
+			header.unpacked_size
+		};
+		g_array_append_val(entries, entry);
 	}
-	return g_bytes_new_take(g_steal_pointer(&data), size);
+	return g_steal_pointer(&entries);
+}
+
+char *fatbin_targets(const GArray *entries)
+{
+	GString *text = g_string_new(NULL);
+
+	for (unsigned i = 0; i < entries->len; i++) {
+		const struct fatbin_entry *entry = &g_array_index(entries, struct fatbin_entry, i);
+
+		g_string_append_printf(text, "%s%s_%u", i ? " " : "",
+				       entry->is_ptx ? "compute" : "sm", entry->architecture);
+	}
+	return g_string_free(text, FALSE);
 }
 
 /* PTX runs on any later device; a cubin only on those of its own generation. */
-static bool suits(const struct entry_header *entry, unsigned architecture)
+static bool suits(const struct fatbin_entry *entry, unsigned architecture)
 {
 	return entry->architecture <= architecture &&
-	       (entry->kind == KIND_PTX || entry->architecture / 10 == architecture / 10);
+	       (entry->is_ptx || entry->architecture / 10 == architecture / 10);
+}
+
+static bool take_best(const GArray *entries, bool is_ptx, unsigned architecture, GBytes **code,
+		      struct error *err)
+{
+	const struct fatbin_entry *best = NULL;
+
+	for (unsigned i = 0; i < entries->len; i++) {
+		const struct fatbin_entry *entry = &g_array_index(entries, struct fatbin_entry, i);
+
+		if (entry->is_ptx == is_ptx && suits(entry, architecture) &&
+		    (!best || entry->architecture > best->architecture))
+			best = entry;
+	}
+	if (best)
+		*code = best->is_packed ? unpack(best->packing, best->data, best->size, err)
+					: g_bytes_ref(best->data);
+	return !best || *code;
 }
 
 bool fatbin_choose(GBytes *fatbin, unsigned architecture, GBytes **cubin, GBytes **ptx,
 		   struct error *err)
 {
-	g_autoptr(GString) held = g_string_new(NULL);
-	struct choice best[KIND_CUBIN + 1] = { 0 };
-	struct header header = { 0 };
-	struct entry_header entry;
-	size_t size;
-	const char *data = g_bytes_get_data(fatbin, &size);
+	g_autoptr(GArray) entries = fatbin_entries(fatbin, err);
 
-	if (size >= sizeof(header))
-		memcpy(&header, data, sizeof(header));
-	if (header.header_size < sizeof(header) || header.header_size > size ||
-	    header.size > size - header.header_size)
-		return fail(err, ENOEXEC, "the fat binary is damaged or cut short");
+	if (!entries || !take_best(entries, false, architecture, cubin, err) ||
+	    !take_best(entries, true, architecture, ptx, err))
+		return false;
 
-	data += header.header_size;
-	for (size = header.size; size >= sizeof(entry);
-	     size -= entry.header_size + entry.size, data += entry.header_size + entry.size) {
-		memcpy(&entry, data, sizeof(entry));
-		if (entry.header_size < sizeof(entry) || entry.header_size > size ||
-		    entry.size > size - entry.header_size)
-			return fail(err, ENOEXEC, "the fat binary is damaged or cut short");
-		if (entry.kind != KIND_PTX && entry.kind != KIND_CUBIN)
-			continue;
-		g_string_append_printf(held, " %s_%u", entry.kind == KIND_PTX ? "compute" : "sm",
-				       entry.architecture);
-		if (suits(&entry, architecture) &&
-		    entry.architecture >= best[entry.kind].header.architecture)
-			best[entry.kind] = (struct choice){ entry, data + entry.header_size };
-	}
-	if (!best[KIND_PTX].data && !best[KIND_CUBIN].data)
-		return fail(err, ENOEXEC, "the fat binary has code for%s, and this device is sm_%u",
-			    held->len ? held->str : " nothing", architecture);
-	return (!best[KIND_CUBIN].data || (*cubin = unpack(best[KIND_CUBIN], err))) &&
-	       (!best[KIND_PTX].data || (*ptx = unpack(best[KIND_PTX], err)));
+	g_autofree char *targets = fatbin_targets(entries);
+	return *cubin || *ptx ||
+	       fail(err, ENOEXEC, "the fat binary has code for %s: compile it for sm_%u", targets,
+		    architecture);
 }

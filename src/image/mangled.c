@@ -1,19 +1,16 @@
 #include "image/cuda.h"
 
+#include "image/readable.h"
 #include "image/syntax.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the C++ runtime. */
-char *demangle(const char *symbol, char *buffer, size_t *size,
-	       int *status) __asm__("__cxa_demangle");
-
 static const struct {
 	const char *name;
 	const char *vector; /* to which a width is added; or NULL */
 	enum scalar_type type;
-} builtins[] = {
+} cpp_types[] = {
 	{ "bool", NULL, SCALAR_U8 },
 	{ "char", "char", SCALAR_I8 },
 	{ "signed char", NULL, SCALAR_I8 },
@@ -32,24 +29,16 @@ static const struct {
 	{ "double", "double", SCALAR_F64 },
 };
 
-/* NULL unless it is a C++ symbol. */
-static char *demangled(const char *symbol)
-{
-	int status;
-
-	return g_str_has_prefix(symbol, "_Z") ? demangle(symbol, NULL, NULL, &status) : NULL;
-}
-
 /* Returns the width, or 0 if the type is no number or vector. */
 static unsigned find_builtin(const char *name, enum scalar_type *type)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
-		const char *vector = builtins[i].vector;
+	for (size_t i = 0; i < G_N_ELEMENTS(cpp_types); i++) {
+		const char *vector = cpp_types[i].vector;
 		const char *width =
 			vector && g_str_has_prefix(name, vector) ? name + strlen(vector) : "";
 
-		*type = builtins[i].type;
-		if (!strcmp(name, builtins[i].name))
+		*type = cpp_types[i].type;
+		if (!strcmp(name, cpp_types[i].name))
 			return 1;
 		if (*width >= '1' && *width <= '4' && !width[1])
 			return *width - '0';
@@ -88,19 +77,6 @@ static void refine_parameter(struct parameter *parameter, char *name)
 	}
 }
 
-/* The "(" that matches the last ")". */
-static const char *last_list(const char *text)
-{
-	int depth = 0;
-
-	for (const char *next = strrchr(text, ')'); next && next >= text; next--) {
-		depth += (*next == ')') - (*next == '(');
-		if (!depth)
-			return next;
-	}
-	return NULL;
-}
-
 void mangled_refine_from(struct signature *signature, const char *symbol)
 {
 	g_autofree char *text = demangled(symbol);
@@ -113,53 +89,8 @@ void mangled_refine_from(struct signature *signature, const char *symbol)
 		refine_parameter(&signature->parameters[i], types->pdata[i]);
 }
 
-/* With no type before it, no parameters after it, and no space that is not needed. */
-static char *source_name(const char *symbol, bool is_function)
+void mangled_refine(GPtrArray *signatures)
 {
-	g_autofree char *text = demangled(symbol);
-	char *list = text && is_function ? (char *)last_list(text) : NULL;
-
-	if (!text)
-		return g_strdup(symbol);
-	if (list)
-		*list = '\0';
-
-	g_autoptr(GRegex) clutter =
-		g_regex_new("^void |\\(anonymous namespace\\)::|(?<=[,>]) ", G_REGEX_RAW, 0, NULL);
-	return g_regex_replace_literal(clutter, text, -1, 0, "", 0, NULL);
-}
-
-/* `items` are structs that start with a name and a symbol. Only a name of its own replaces one. */
-static void rename_all(GPtrArray *items, bool are_functions)
-{
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
-
-	for (unsigned i = 0; i < items->len; i++) {
-		char *name = source_name(((char **)items->pdata[i])[1], are_functions);
-
-		g_ptr_array_add(names, name);
-		if (!g_hash_table_add(seen, name))
-			g_hash_table_add(repeated, name);
-	}
-	for (unsigned i = 0; i < items->len; i++) {
-		char **name = items->pdata[i];
-
-		if (*(char *)names->pdata[i] && !g_hash_table_contains(repeated, names->pdata[i])) {
-			g_free(*name);
-			*name = g_utf8_make_valid(names->pdata[i], -1);
-		}
-	}
-}
-
-G_STATIC_ASSERT(offsetof(struct signature, symbol) == sizeof(char *) &&
-		offsetof(struct global, symbol) == sizeof(char *));
-
-void mangled_refine(GPtrArray *signatures, GPtrArray *globals)
-{
-	rename_all(signatures, true);
-	rename_all(globals, false);
 	for (unsigned i = 0; i < signatures->len; i++)
 		mangled_refine_from(signatures->pdata[i],
 				    ((struct signature *)signatures->pdata[i])->symbol);

@@ -1,8 +1,9 @@
 #include "program/binary.h"
 
+#include "image/bytes.h"
+
 #include <string.h>
 
-#define MAGIC "XPUFSBIN"
 #define VERSION 1
 /* Back end, platform, device, log, native code, signatures, globals. */
 #define BODY "(ayayayayay" SIGNATURES_VARIANT GLOBALS_VARIANT ")"
@@ -11,16 +12,17 @@
 struct header {
 	char magic[8];
 	uint64_t version;
+	uint64_t size;	    /* of the body */
 	uint8_t sha256[32]; /* of the body, which follows */
 };
 
 static struct header header_for(const void *body, size_t size)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-	struct header header = { .version = VERSION };
+	struct header header = { .version = VERSION, .size = size };
 	size_t digest_size = sizeof(header.sha256);
 
-	memcpy(header.magic, MAGIC, sizeof(header.magic));
+	memcpy(header.magic, BINARY_MAGIC, sizeof(header.magic));
 	g_checksum_update(checksum, body, (gssize)size);
 	g_checksum_get_digest(checksum, header.sha256, &digest_size);
 	return header;
@@ -44,63 +46,54 @@ struct binary *binary_create(const struct device *device, const char *log, GByte
 	return binary_unpack(packed, err);
 }
 
-bool binary_has_magic(GBytes *packed)
+/* Returns it with its header. */
+static GBytes *cut_checked(GBytes *bytes, struct error *err)
 {
-	size_t size;
-	const char *data = g_bytes_get_data(packed, &size);
+	struct header header;
+	bool has_header = BYTES_READ(bytes, 0, header);
+	g_autoptr(GBytes) body =
+		has_header ? bytes_slice(bytes, sizeof(header), header.size) : NULL;
 
-	return size >= strlen(MAGIC) && !memcmp(data, MAGIC, strlen(MAGIC));
-}
-
-static GVariant *checked_body(GBytes *packed, struct error *err)
-{
-	size_t size;
-	const struct header *header = g_bytes_get_data(packed, &size);
-
-	if (size >= sizeof(*header) && header->version != VERSION) {
+	if (has_header && header.version != VERSION) {
 		error_set(err, ENOEXEC, "this binary has a format that this xpufs does not know");
 		return NULL;
 	}
-	if (size >= sizeof(*header)) {
-		struct header expected = header_for(header + 1, size - sizeof(*header));
-		g_autoptr(GBytes) body =
-			g_bytes_new_from_bytes(packed, sizeof(*header), size - sizeof(*header));
+	if (body) {
+		struct header expected =
+			header_for(header.size ? g_bytes_get_data(body, NULL) : "", header.size);
 
-		if (!memcmp(header, &expected, sizeof(expected)))
-			return g_variant_ref_sink(
-				g_variant_new_from_bytes(G_VARIANT_TYPE(BODY), body, FALSE));
+		if (!memcmp(&header, &expected, sizeof(expected)))
+			return bytes_slice(bytes, 0, sizeof(header) + header.size);
 	}
 	error_set(err, ENOEXEC, "this binary is damaged or cut short");
 	return NULL;
 }
 
-struct binary *binary_unpack(GBytes *packed, struct error *err)
+struct binary *binary_unpack(GBytes *bytes, struct error *err)
 {
-	g_autoptr(GVariant) body = checked_body(packed, err);
+	g_autoptr(GBytes) packed = cut_checked(bytes, err);
 	g_autoptr(GVariant) native = NULL, signatures = NULL, globals = NULL;
 
-	if (!body)
+	if (!packed)
 		return NULL;
 
+	g_autoptr(GBytes) data = bytes_slice(packed, sizeof(struct header),
+					     g_bytes_get_size(packed) - sizeof(struct header));
+	g_autoptr(GVariant) body =
+		g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(BODY), data, FALSE));
 	AUTO(binary) binary = g_atomic_rc_box_new0(struct binary);
 	g_variant_get(body, BODY_FORMAT, &binary->backend, &binary->platform, &binary->device,
 		      &binary->log, &native, &signatures, &globals);
 	binary->native = g_variant_get_data_as_bytes(native);
 	binary->packed = g_bytes_ref(packed);
-	binary->indexes = g_hash_table_new(g_str_hash, g_str_equal);
 	binary->globals = globals_unpack(globals);
 	for (unsigned i = 0; i < binary->globals->len; i++)
-		binary->has_state |= !((struct global *)binary->globals->pdata[i])->constant;
+		binary->has_state |= !((struct global *)binary->globals->pdata[i])->constant &&
+				     !((struct global *)binary->globals->pdata[i])->unused;
 	binary->signatures = signatures_unpack(signatures);
 	if (!binary->signatures) {
 		error_set(err, ENOEXEC, "the signatures of this binary make no sense");
 		return NULL;
-	}
-	for (unsigned i = 0; i < binary->signatures->len; i++) {
-		struct signature *signature = binary->signatures->pdata[i];
-
-		g_hash_table_insert(binary->indexes, signature->symbol, GUINT_TO_POINTER(i + 1));
-		g_hash_table_insert(binary->indexes, signature->name, GUINT_TO_POINTER(i + 1));
 	}
 	return g_steal_pointer(&binary);
 }
@@ -114,7 +107,6 @@ static void binary_finish(void *data)
 {
 	struct binary *binary = data;
 
-	g_hash_table_unref(binary->indexes);
 	g_clear_pointer(&binary->signatures, g_ptr_array_unref);
 	g_ptr_array_unref(binary->globals);
 	g_bytes_unref(binary->packed);
@@ -135,9 +127,4 @@ bool binary_suits(const struct binary *binary, const struct device *device)
 {
 	return !strcmp(binary->backend, device->backend->name) &&
 	       !strcmp(binary->platform, device->info.platform);
-}
-
-int binary_find(const struct binary *binary, const char *name)
-{
-	return GPOINTER_TO_INT(g_hash_table_lookup(binary->indexes, name)) - 1;
 }

@@ -8,13 +8,14 @@
 #include "device/device.h"
 #include "program/signature.h"
 
+#define BINARY_MAGIC "XPUFSBIN"
+
 struct binary {
 	char *backend, *platform, *device;
 	char *log;
 	GBytes *native;
 	GPtrArray *signatures, *globals;
-	bool has_state;	     /* a global that kernels can change */
-	GHashTable *indexes; /* from a kernel's name or symbol to its index plus one */
+	bool has_state; /* a global that kernels can change */
 	GBytes *packed;
 };
 
@@ -22,10 +23,8 @@ struct binary *binary_create(const struct device *device, const char *log, GByte
 			     const GPtrArray *signatures, const GPtrArray *globals,
 			     struct error *err);
 
-bool binary_has_magic(GBytes *packed);
-
-/* Fails with ENOEXEC if it is damaged. */
-struct binary *binary_unpack(GBytes *packed, struct error *err);
+/* Reads the one that the bytes start with. Fails with ENOEXEC if it is damaged. */
+struct binary *binary_unpack(GBytes *bytes, struct error *err);
 
 struct binary *binary_ref(struct binary *binary);
 void binary_unref(struct binary *binary);
@@ -33,6 +32,3 @@ DEFINE_AUTO(binary, binary_unref)
 
 /* Whether it is for this device's driver. */
 bool binary_suits(const struct binary *binary, const struct device *device);
-
-/* The kernel's index among the signatures, or -1. */
-int binary_find(const struct binary *binary, const char *name);

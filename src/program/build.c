@@ -2,6 +2,7 @@
 
 #include "base/task.h"
 #include "device/protocol.h"
+#include "program/choice.h"
 
 #include <string.h>
 
@@ -33,63 +34,109 @@ static void summarize(const GString *log, struct error *err)
 static void look_up(void *data)
 {
 	struct build *build = data;
-	struct recipe *recipe = &build->recipe;
+	const struct recipe *recipe = build->recipe;
 
-	if (!recipe_prepare(recipe, &build->error))
+	build->repeatable = !unit_is_satisfied(build->unit, recipe->device, &build->error);
+	if (build->repeatable)
 		return;
-	if (recipe->key && !g_strcmp0(recipe->key, build->known_key)) {
-		build->outcome = BUILD_KNOWN;
-		return;
-	}
-	build->binary = recipe->key ? cache_load(build->cache, recipe->key) : NULL;
-	if (build->binary) {
-		build->outcome = BUILD_CACHED;
+
+	g_autoptr(GPtrArray) units = recipe_gather(recipe, build->unit, build->unresolved);
+	build->compiler.request = recipe_request(recipe, units);
+	build->key = recipe_cache_key(recipe, build->compiler.request, build->unit);
+	build->binary = build->key ? cache_load(build->cache, build->key) : NULL;
+	build->repeatable = build->was_cached = build->binary != NULL;
+	if (build->binary)
 		g_string_assign(build->log, build->binary->log);
-		return;
+	else
+		build->directory = recipe_lay_out(recipe, &build->error);
+}
+
+/* The units that tell more of the kernels and globals than a driver does. */
+static GPtrArray *best_witnesses(const struct build *build)
+{
+	const GPtrArray *units = build->recipe->image->units;
+	GPtrArray *witnesses = g_ptr_array_new();
+
+	for (unsigned i = 0; i < units->len; i++) {
+		const struct unit *unit = units->pdata[i];
+
+		if (unit == build->unit
+			    ? unit->binary || unit->format == IMAGE_SPIRV
+			    : build->unit->format == IMAGE_VENDOR && unit->format == IMAGE_SPIRV)
+			g_ptr_array_add(witnesses, (void *)unit);
 	}
-	build->compiler.request = recipe_request(recipe);
-	build->directory = recipe_lay_out(recipe, &build->error);
+	return witnesses;
+}
+
+/* Takes the parameters from the unit, and keeps the limits that the driver told. */
+static void take_testimony(const struct unit *unit, GPtrArray *signatures, GPtrArray **globals)
+{
+	g_autoptr(GHashTable) described = signatures_index(unit->signatures);
+	bool any = false;
+
+	for (unsigned i = 0; i < signatures->len; i++) {
+		struct signature *built = signatures->pdata[i];
+		const struct signature *known = g_hash_table_lookup(described, built->symbol);
+
+		if (!known)
+			continue;
+
+		struct signature *merged = signatures->pdata[i] = signature_copy(known);
+		merged->limits = built->limits;
+		signature_destroy(built);
+		any = true;
+	}
+	if (any && !(*globals)->len) {
+		g_ptr_array_unref(*globals);
+		*globals = g_ptr_array_ref(unit->globals);
+	}
+}
+
+static void explain_rejection(struct build *build)
+{
+	append_bytes(build->log, build->compiler.chatter);
+	summarize(build->log, &build->error);
+	suggest_language(build->unit, build->recipe->device, &build->error);
+	if (build->unresolved->len)
+		error_append(&build->error,
+			     "; nothing here exports %s: put a library that does into link/",
+			     build->unresolved->str);
 }
 
 static void read_result(struct build *build)
 {
-	const struct recipe *recipe = &build->recipe;
 	g_autoptr(GVariant) result = g_variant_ref_sink(g_variant_new_from_bytes(
 		G_VARIANT_TYPE(BUILD_RESULT), build->compiler.result, FALSE));
 	g_autoptr(GVariant) log = NULL, code = NULL, kernels = NULL, variables = NULL;
-	const struct binary *given = recipe->image.binary;
 	gboolean built;
 
 	g_variant_get(result, "(b@ay@ay@" SIGNATURES_VARIANT "@" GLOBALS_VARIANT ")", &built, &log,
 		      &code, &kernels, &variables);
 
-	g_autoptr(GBytes) log_text = g_variant_get_data_as_bytes(log);
-	g_autoptr(GBytes) native = g_variant_get_data_as_bytes(code);
-	g_autoptr(GPtrArray) signatures =
-		given ? g_ptr_array_ref(given->signatures) : signatures_unpack(kernels);
-	g_autoptr(GPtrArray) globals =
-		given ? g_ptr_array_ref(given->globals) : globals_unpack(variables);
-
+	g_autoptr(GBytes) log_text = g_variant_get_data_as_bytes(log),
+			  native = g_variant_get_data_as_bytes(code);
+	g_autoptr(GPtrArray) signatures = signatures_unpack(kernels),
+			     globals = globals_unpack(variables), witnesses = best_witnesses(build);
 	append_bytes(build->log, log_text);
 	if (!built) {
-		append_bytes(build->log, build->compiler.chatter);
-		summarize(build->log, &build->error);
-		image_suggest_device(&recipe->image, recipe->device, &build->error);
-		build->rejected = true;
-	} else if (!signatures) {
+		explain_rejection(build);
+		return;
+	}
+	if (!signatures) {
 		error_set(&build->error, ENOEXEC, "a kernel has more than %d parameters",
 			  MAX_PARAMETERS);
-	} else {
-		build->binary = binary_create(recipe->device, build->log->str, native, signatures,
-					      globals, &build->error);
+		return;
 	}
+	for (unsigned i = 0; i < witnesses->len; i++)
+		take_testimony(witnesses->pdata[i], signatures, &globals);
+	build->binary = binary_create(build->recipe->device, build->log->str, native, signatures,
+				      globals, &build->error);
 }
 
 /* Off-thread. */
 static void conclude(void *data)
 {
 	struct build *build = data;
-	struct recipe *recipe = &build->recipe;
 
 	recipe_clear_away(build->directory);
 	if (build->error.code && build->compiler.chatter)
@@ -98,18 +145,14 @@ static void conclude(void *data)
 		return;
 
 	read_result(build);
-	if (!recipe_still_holds(recipe))
-		g_clear_pointer(&recipe->key, g_free);
-	if (!build->binary)
-		return;
-	build->outcome = BUILD_COMPILED;
-	if (recipe->key)
-		cache_store(build->cache, recipe->key, build->binary);
+	build->repeatable = recipe_still_holds(build->recipe);
+	if (build->binary && build->key && build->repeatable)
+		cache_store(build->cache, build->key, build->binary);
 }
 
 static void compile(struct build *build)
 {
-	const struct device *device = build->recipe.device;
+	const struct device *device = build->recipe->device;
 	const char *argv[] = { device->worker, "build", device->driver, device->index, NULL };
 
 	build->compiler.argv = argv;
@@ -129,10 +172,11 @@ static void compile(struct build *build)
 void build_run(struct build *build)
 {
 	build->log = g_string_new(NULL);
+	build->unresolved = g_string_new(NULL);
 	task_offload(look_up, build);
 	if (build->directory)
 		compile(build);
-	if (build->outcome == BUILD_FAILED && !build->rejected)
+	if (!build->binary && !strstr(build->log->str, build->error.text))
 		g_string_append_printf(build->log, "%s\n", build->error.text);
 }
 
@@ -147,8 +191,8 @@ void build_finish(struct build *build)
 	g_free(build->directory);
 	g_clear_pointer(&build->compiler.request, g_bytes_unref);
 	errand_finish(&build->compiler);
-	if (build->log)
-		g_string_free(build->log, TRUE);
+	g_string_free(build->log, TRUE);
+	g_string_free(build->unresolved, TRUE);
+	g_free(build->key);
 	binary_unref(build->binary);
-	recipe_finish(&build->recipe);
 }

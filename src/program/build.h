@@ -6,26 +6,28 @@
 #include "program/recipe.h"
 
 struct build {
-	struct recipe recipe;
+	const struct recipe *recipe;
+	const struct unit *unit;
 	const struct build_cache *cache;
-	const char *known_key; /* what the caller already has the outcome of, or NULL */
 	int64_t seconds;
 
-	enum { BUILD_FAILED, BUILD_KNOWN, BUILD_CACHED, BUILD_COMPILED } outcome;
+	/* The outcome: a binary, or an error. */
 	struct binary *binary;
-	GString *log;
 	struct error error;
-	bool rejected; /* by the compiler, which would do so again */
+	GString *log;
+	bool was_cached;
+	bool repeatable; /* the same recipe would give it again */
 
 	struct errand compiler;
-	char *directory;
+	char *key, *directory;
+	GString *unresolved;
 	bool abandoned;
 };
 
 /* Waits. */
 void build_run(struct build *build);
 
-/* From another task: makes build_run() return soon, with no meaningful outcome. */
+/* From another task: makes build_run() fail soon. */
 void build_abandon(struct build *build);
 
 void build_finish(struct build *build);

@@ -135,7 +135,7 @@ static void scan_options(struct scan *scan, const char *const *options)
 	}
 }
 
-bool includes_scan(struct includes *includes, GBytes *source, GHashTable *files,
+bool includes_scan(struct includes *includes, const GPtrArray *sources, GHashTable *files,
 		   const char *const *options, GChecksum *checksum, struct error *err)
 {
 	g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
@@ -146,7 +146,8 @@ bool includes_scan(struct includes *includes, GBytes *source, GHashTable *files,
 	*includes = (struct includes){ g_ptr_array_new(), true };
 	g_ptr_array_add(directories, g_strdup(OWN));
 	scan_options(&scan, options);
-	scan_text(&scan, source, OWN);
+	for (unsigned i = 0; i < sources->len; i++)
+		scan_text(&scan, sources->pdata[i], OWN);
 	while (scan.unread.length) {
 		g_autofree char *path = g_queue_pop_head(&scan.unread);
 

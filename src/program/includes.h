@@ -12,10 +12,10 @@ struct includes {
 };
 
 /*
- * `files` maps the paths of the program's files to their GBytes. Every header found goes into
- * `checksum`. The includes need finishing even if this fails.
+ * `sources` are GBytes, and `files` maps the paths of the program's files to their GBytes. Every
+ * header found goes into `checksum`. The includes need finishing even if this fails.
  */
-bool includes_scan(struct includes *includes, GBytes *source, GHashTable *files,
+bool includes_scan(struct includes *includes, const GPtrArray *sources, GHashTable *files,
 		   const char *const *options, GChecksum *checksum, struct error *err);
 void includes_finish(struct includes *includes);
 

@@ -15,6 +15,7 @@ static void module_destroy(struct resource *resource)
 	for (unsigned i = 0; i < module->binary->signatures->len; i++)
 		g_clear_pointer(&module->titles[i], g_ref_string_release);
 	g_free(module->titles);
+	g_clear_pointer(&module->provided, g_ptr_array_unref);
 	g_free(module->program);
 	g_free(module->kernels);
 	binary_unref(module->binary);
@@ -86,7 +87,7 @@ bool module_look_up(struct module *module, enum call_kind kind, const char *symb
 	return found;
 }
 
-bool module_prepare(struct module *module, unsigned kernel, struct error *err)
+bool module_prepare(struct module *module, unsigned kernel, const char *name, struct error *err)
 {
 	const struct signature *signature = module->binary->signatures->pdata[kernel];
 	struct answer answer;
@@ -94,7 +95,7 @@ bool module_prepare(struct module *module, unsigned kernel, struct error *err)
 	if (module->titles[kernel])
 		return true;
 
-	g_autofree char *title = g_strconcat(module->program, "/", signature->name, NULL);
+	g_autofree char *title = g_strconcat(module->program, "/", name, NULL);
 	if (!module_look_up(module, CALL_KERNEL, signature->symbol, &answer, err))
 		return false;
 	if (!module->titles[kernel]) {

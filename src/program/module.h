@@ -8,11 +8,12 @@ struct module {
 	struct resource resource;
 	struct engine *engine;
 	struct binary *binary;
-	char *program;	   /* its name */
-	uint64_t serial;   /* never reused */
-	uint64_t handle;   /* 0 until it is first needed */
-	uint64_t *kernels; /* for each signature; 0 likewise */
-	char **titles;	   /* "PROGRAM/KERNEL" as GRefString, for those kernels */
+	char *program;	     /* its name */
+	uint64_t serial;     /* never reused */
+	uint64_t handle;     /* 0 until it is first needed */
+	uint64_t *kernels;   /* for each signature; 0 likewise */
+	char **titles;	     /* "PROGRAM/KERNEL" as GRefString, for those kernels */
+	GPtrArray *provided; /* see globals_connect(); the entries are watched */
 	struct lock lock;
 };
 
@@ -23,7 +24,7 @@ void module_unref(struct module *module);
 DEFINE_AUTO(module, module_unref)
 
 /* Waits, the first time, until the kernel of this index has a handle and a title. */
-bool module_prepare(struct module *module, unsigned kernel, struct error *err);
+bool module_prepare(struct module *module, unsigned kernel, const char *name, struct error *err);
 
 /* Waits. Loads the module if need be, and asks for a kernel or a global. */
 bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,

@@ -6,39 +6,27 @@
 
 #define LINK_PREFIX "link:"
 
-static bool parse_line(struct options *options, char *line, struct error *err)
+static bool parse_line(struct words words, void *data, G_GNUC_UNUSED struct error *err)
 {
-	bool links = g_str_has_prefix(g_strchug(line), LINK_PREFIX);
-	char *list[MAX_WORDS];
-	struct words words = { .list = list };
+	const struct options *options = data;
+	bool links = g_str_has_prefix(words.list[0], LINK_PREFIX);
 
-	if (!words_split(links ? line + strlen(LINK_PREFIX) : line, &words, err))
-		return false;
+	if (links)
+		words.list[0] += strlen(LINK_PREFIX);
 	/* A last backslash continues the line, as in a shell script. */
-	words.count -= words.count && !strcmp(list[words.count - 1], "\\");
+	words.count -= !strcmp(words.list[words.count - 1], "\\");
 	for (unsigned i = 0; i < words.count; i++)
-		g_ptr_array_add(links ? options->link : options->compile, g_strdup(list[i]));
+		if (*words.list[i])
+			g_ptr_array_add(links ? options->link : options->compile,
+					g_strdup(words.list[i]));
 	return true;
 }
 
 bool options_parse(struct options *options, GBytes *content, struct error *err)
 {
-	size_t size = 0;
-	const char *data = content ? g_bytes_get_data(content, &size) : NULL;
-
 	options->compile = g_ptr_array_new_null_terminated(1, g_free, TRUE);
 	options->link = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-	if (!size)
-		return true;
-	if (!text_skip_mark(&data, &size, err))
-		return fail_within(err, "options");
-
-	g_autofree char *text = g_strndup(data, size);
-	g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text, G_REGEX_RAW, 0);
-	for (unsigned i = 0; lines[i]; i++)
-		if (!parse_line(options, lines[i], err))
-			return fail_within(err, "options, line %u", i + 1);
-	return true;
+	return text_each_line(content, "options", parse_line, options, err);
 }
 
 void options_finish(struct options *options)

@@ -1,6 +1,5 @@
 #include "program/program.h"
 
-#include "program/build.h"
 #include "program/globals.h"
 
 #include <string.h>
@@ -13,13 +12,16 @@ struct entry *document_create(mode_t permissions)
 			    (GDestroyNotify)g_byte_array_unref);
 }
 
-static void clear_outcome(struct program *program)
+/* Takes over the edition, which may be NULL. */
+static void set_outcome(struct program *program, struct edition *edition,
+			const struct error *failure)
 {
-	g_clear_pointer(&program->module, module_unref);
-	g_clear_pointer(&program->binary, binary_unref);
-	g_clear_pointer(&program->failure, g_free);
-	g_clear_pointer(&program->log, g_free);
-	g_clear_pointer(&program->key, g_free);
+	if (program->edition)
+		edition_abandon(program->edition);
+	edition_unref(program->edition);
+	g_free(program->failure);
+	program->edition = edition;
+	program->failure = failure ? g_memdup2(failure, sizeof(*failure)) : NULL;
 	globals_renew(program);
 }
 
@@ -27,14 +29,15 @@ static void program_destroy(void *data)
 {
 	struct program *program = data;
 
-	clear_outcome(program);
+	set_outcome(program, NULL, NULL);
 	entry_unref(program->globals);
 	g_free(program);
 }
 
 struct entry *program_create(struct context *context, mode_t permissions)
 {
-	static const char *const inputs[] = { "image", "options" };
+	static const char *const inputs[] = { "image", "options", "constants" };
+	AUTO(entry) libraries = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
 	struct program *program = g_new0(struct program, 1);
 
 	program->context = context;
@@ -45,12 +48,14 @@ struct entry *program_create(struct context *context, mode_t permissions)
 
 		entry_link(program->entry, inputs[i], document);
 	}
+	entry_link(program->entry, "link", libraries);
 	return program->entry;
 }
 
 void program_remove(struct entry *entry)
 {
 	program_edited(entry->object, 0);
+	set_outcome(entry->object, NULL, NULL);
 	entry_remove(entry);
 }
 
@@ -65,8 +70,8 @@ void program_edited(struct program *program, pid_t editor)
 {
 	program->edits++;
 	program->editor = editor;
-	if (program->build)
-		build_abandon(program->build);
+	if (program->opening)
+		edition_abandon(program->opening);
 }
 
 static void snapshot_file(struct entry *entry, void *files)
@@ -86,54 +91,45 @@ static GHashTable *snapshot(const struct program *program)
 	return files;
 }
 
-static void adopt(struct program *program, struct build *build)
+/* A file that is no input has changed, or an input has changed back. */
+static bool is_same(const struct edition *old, const struct edition *new)
 {
-	struct journal *journal = &program->context->journal;
-	const char *name = program->entry->name;
-
-	if (build->outcome == BUILD_KNOWN)
-		return;
-	clear_outcome(program);
-	program->binary = g_steal_pointer(&build->binary);
-	program->log = g_strdup(build->log->str);
-	globals_renew(program);
-	if (program->binary || build->rejected)
-		program->key = g_strdup(build->recipe.key);
-	if (program->binary) {
-		journal_note(journal, program->editor, "built %s%s", name,
-			     build->outcome == BUILD_CACHED ? " from the cache" : "");
-		return;
-	}
-	program->failure = g_new(struct error, 1);
-	error_set(program->failure, ENOEXEC, "%s did not build: %s (see programs/%s/log)", name,
-		  build->error.text, name);
-	journal_error(journal, program->editor, program->failure);
+	return old && old->repeatable && old->recipe.key &&
+	       !g_strcmp0(old->recipe.key, new->recipe.key);
 }
 
 static void build_once(struct program *program)
 {
 	const struct entry *image = entry_child(program->entry, "image");
-	const struct context *context = program->context;
 	uint64_t edits = program->edits;
+	struct error err;
 
 	if (!image || image->kind != ENTRY_DOCUMENT || !((GByteArray *)image->object)->len) {
-		clear_outcome(program);
+		set_outcome(program, NULL, NULL);
 		program->settled_edits = edits;
 		return;
 	}
 
-	struct build build = { .recipe = { .device = context->device, .files = snapshot(program) },
-			       .cache = context->cache,
-			       .known_key = program->key,
-			       .seconds = (int64_t)context->settings.build_timeout };
-	program->build = &build;
-	build_run(&build);
-	program->build = NULL;
-	if (!build.abandoned) {
-		adopt(program, &build);
-		program->settled_edits = edits;
+	AUTO(edition)
+	edition = edition_create(program->context, program->entry->name, snapshot(program),
+				 program->editor);
+	program->opening = edition;
+	bool prepared = edition_prepare(edition, &err), same = is_same(program->edition, edition);
+	bool opened = same || (prepared && !edition->abandoned && edition_open(edition, &err));
+	program->opening = NULL;
+	if (edition->abandoned)
+		return;
+
+	program->settled_edits = edits;
+	if (!opened) {
+		g_autofree char *cause = g_strdup(err.text);
+
+		error_set(&err, ENOEXEC, "%s did not build: %s (see programs/%s/log)",
+			  edition->name, cause, edition->name);
+		journal_error(&program->context->journal, program->editor, &err);
 	}
-	build_finish(&build);
+	if (!same)
+		set_outcome(program, g_steal_pointer(&edition), opened ? NULL : &err);
 }
 
 static void build_task(void *data)
@@ -158,7 +154,7 @@ bool program_settle(struct program *program, struct error *err)
 	return true;
 }
 
-bool program_require(struct program *program, struct error *err)
+static bool require_build(struct program *program, struct error *err)
 {
 	if (!program_settle(program, err))
 		return false;
@@ -166,37 +162,26 @@ bool program_require(struct program *program, struct error *err)
 		return fail(err, ENOENT, "the program %s was removed", program->entry->name);
 	if (program->failure)
 		*err = *program->failure;
-	else if (!program->binary)
+	else if (!program->edition)
 		error_set(err, ENOEXEC, "%s has no image: write one to programs/%s/image",
 			  program->entry->name, program->entry->name);
-	return program->binary != NULL;
+	return program_is_built(program);
 }
 
-int program_find_kernel(const struct program *program, const char *name, struct error *err)
+struct member *program_kernel(struct program *program, const char *name, struct error *err)
 {
-	const GPtrArray *signatures = program->binary->signatures;
-	int index = binary_find(program->binary, name);
+	if (!require_build(program, err))
+		return NULL;
 
-	if (index >= 0)
-		return index;
+	const struct members *kernels = &program->edition->kernels;
+	struct member *kernel = g_hash_table_lookup(kernels->by_name, name);
+	if (kernel)
+		return kernel;
 	error_set(err, ENOENT, "%s has no kernel '%.200s'; it has%s", program->entry->name, name,
-		  signatures->len ? "" : " none");
-	for (unsigned i = 0; i < MIN(signatures->len, KERNELS_NAMED + 1); i++)
-		error_append(err, "%s %s", i ? "," : "",
-			     i < KERNELS_NAMED ? ((struct signature *)signatures->pdata[i])->name
+		  kernels->list->len ? "" : " none");
+	for (unsigned i = 0; i < MIN(kernels->list->len, KERNELS_NAMED + 1); i++)
+		error_append(err, "%s %.60s", i ? "," : "",
+			     i < KERNELS_NAMED ? ((struct member *)kernels->list->pdata[i])->name
 					       : "and more");
-	return -1;
-}
-
-struct module *program_module(struct program *program, struct error *err)
-{
-	if (!program->module || program->module->engine->end.code) {
-		AUTO(engine) engine = context_engine(program->context, err);
-
-		if (!engine)
-			return NULL;
-		module_unref(program->module);
-		program->module = module_obtain(engine, program->binary, program->entry->name);
-	}
-	return module_ref(program->module);
+	return NULL;
 }

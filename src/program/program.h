@@ -4,26 +4,22 @@
  */
 #pragma once
 
-#include "device/context.h"
-#include "program/module.h"
+#include "program/edition.h"
 
 struct program {
 	struct context *context;
 	struct entry *entry;
 	uint64_t edits, settled_edits;
 	pid_t editor;
-	struct build *build; /* the one under way */
+	struct edition *opening; /* the one under way */
 	bool building;
 	struct waiters settled;
 
-	/* The outcome: a binary, a failure, or neither if the image is empty. */
-	struct binary *binary;
+	/* The outcome: none if the image is empty, and otherwise an edition, which may have failed.
+	 */
+	struct edition *edition;
 	struct error *failure;
-	char *log;
-	char *key;
 	struct entry *globals; /* a folder of buffers */
-
-	struct module *module; /* of the binary, in the latest engine that needed it */
 };
 
 /* Returns the entry of a program with an empty image and no name. */
@@ -40,14 +36,13 @@ void program_edited(struct program *program, pid_t editor);
 /* Waits, cancellably, until the outcome is that of the files as they are. */
 bool program_settle(struct program *program, struct error *err);
 
-/* Settles, and fails with ENOEXEC unless there is a binary. */
-bool program_require(struct program *program, struct error *err);
+static inline bool program_is_built(const struct program *program)
+{
+	return program->edition && !program->failure;
+}
 
-/* Of a program that has a binary: the kernel's index, or -1 and ENOENT. */
-int program_find_kernel(const struct program *program, const char *name, struct error *err);
-
-/* Of a program that has a binary: returns a reference to its module in a live engine. */
-struct module *program_module(struct program *program, struct error *err);
+/* Settles, and finds a kernel of the edition. Fails with ENOEXEC or ENOENT, and returns NULL. */
+struct member *program_kernel(struct program *program, const char *name, struct error *err);
 
 /* An empty stored file with no name. */
 struct entry *document_create(mode_t permissions);

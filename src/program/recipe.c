@@ -1,61 +1,175 @@
 #include "program/recipe.h"
 
 #include "device/protocol.h"
+#include "program/binary.h"
+#include "program/choice.h"
+#include "program/constants.h"
 #include "text/words.h"
 
 #include <ftw.h>
 #include <glib/gstdio.h>
+#include <string.h>
 
-static void add_words(GChecksum *checksum, const GPtrArray *words)
+#define LIBRARY_DIRECTORY "link/"
+#define SYMBOLS_NAMED 5
+
+static void add_bytes(GChecksum *checksum, GBytes *bytes)
 {
-	checksum_add(checksum, &words->len, sizeof(words->len));
-	for (unsigned i = 0; i < words->len; i++)
-		checksum_add_text(checksum, words->pdata[i]);
+	checksum_add(checksum, bytes ? g_bytes_get_data(bytes, NULL) : NULL,
+		     bytes ? g_bytes_get_size(bytes) : 0);
 }
 
-static bool make_key(const struct recipe *recipe, struct includes *includes, char **key,
-		     struct error *err)
+/* The image's own units, and then the libraries'. */
+static GPtrArray *all_units(const struct recipe *recipe)
+{
+	GPtrArray *units = g_ptr_array_new();
+
+	g_ptr_array_extend(units, recipe->image->units, NULL, NULL);
+	for (unsigned i = 0; i < recipe->libraries->len; i++)
+		g_ptr_array_extend(units,
+				   ((struct description *)recipe->libraries->pdata[i])->units, NULL,
+				   NULL);
+	return units;
+}
+
+static bool scan_headers(const struct recipe *recipe, struct includes *includes, char **digest,
+			 struct error *err)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-	const struct device_info *info = &recipe->device->info;
-	GBytes *image = g_hash_table_lookup(recipe->files, "image");
-	const char *const identity[] = { XPUFS_VERSION,	    recipe->device->backend->name,
-					 info->platform,    info->name,
-					 info->api_version, info->driver_version };
+	g_autoptr(GPtrArray) units = all_units(recipe), sources = g_ptr_array_new();
 
-	for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
-		checksum_add_text(checksum, identity[i]);
-	checksum_add(checksum, g_bytes_get_data(image, NULL), g_bytes_get_size(image));
-	add_words(checksum, recipe->options.compile);
-	add_words(checksum, recipe->options.link);
-
-	if (recipe->image.format != IMAGE_SOURCE)
-		*includes = (struct includes){ g_ptr_array_new(), true };
-	else if (!includes_scan(includes, recipe->image.code, recipe->files,
-				(const char *const *)recipe->options.compile->pdata, checksum, err))
+	for (unsigned i = 0; i < units->len; i++)
+		if (((struct unit *)units->pdata[i])->format == IMAGE_SOURCE)
+			g_ptr_array_add(sources, ((struct unit *)units->pdata[i])->code);
+	if (!includes_scan(includes, sources, recipe->files,
+			   (const char *const *)recipe->options.compile->pdata, checksum, err))
 		return false;
-	*key = includes->complete ? g_strdup(g_checksum_get_string(checksum)) : NULL;
+	*digest = includes->complete ? g_strdup(g_checksum_get_string(checksum)) : NULL;
 	return true;
+}
+
+/* What editors leave behind is no library, and neither is a header. */
+static bool is_library(const char *path, GBytes *content)
+{
+	const char *name =
+		g_str_has_prefix(path, LIBRARY_DIRECTORY) ? path + strlen(LIBRARY_DIRECTORY) : ".";
+
+	return *name != '.' && !strchr(name, '/') && !g_str_has_suffix(name, "~") &&
+	       !g_str_has_suffix(name, ".h") && g_bytes_get_size(content);
+}
+
+static bool read_libraries(struct recipe *recipe, GChecksum *checksum, struct error *err)
+{
+	g_autoptr(GList) paths =
+		g_list_sort(g_hash_table_get_keys(recipe->files), (GCompareFunc)strcmp);
+
+	for (GList *link = paths; link; link = link->next) {
+		GBytes *content = g_hash_table_lookup(recipe->files, link->data);
+		bool is_for_device = false;
+
+		if (!is_library(link->data, content))
+			continue;
+
+		struct description *library = describe(content, err);
+		if (!library)
+			return fail_within(err, "%s", (char *)link->data);
+		g_ptr_array_add(recipe->libraries, library);
+		add_bytes(checksum, content);
+		for (unsigned i = 0; i < library->units->len; i++)
+			is_for_device |= unit_is_for(library->units->pdata[i], recipe->device);
+		if (!is_for_device) {
+			explain_no_image(library, recipe->device, err);
+			return fail_within(err, "%s", (char *)link->data);
+		}
+	}
+	return true;
+}
+
+static void index_exports(struct recipe *recipe)
+{
+	g_autoptr(GPtrArray) units = all_units(recipe);
+
+	for (unsigned i = units->len; i--;) {
+		struct unit *unit = units->pdata[i];
+
+		for (unsigned j = 0; j < unit->exports->len; j++)
+			g_hash_table_insert(recipe->exporters, unit->exports->pdata[j], unit);
+	}
 }
 
 bool recipe_prepare(struct recipe *recipe, struct error *err)
 {
-	return image_open(&recipe->image, g_hash_table_lookup(recipe->files, "image"),
-			  recipe->device, err) &&
-	       options_parse(&recipe->options, g_hash_table_lookup(recipe->files, "options"),
-			     err) &&
-	       make_key(recipe, &recipe->includes, &recipe->key, err);
+	static const char *const inputs[] = { "image", "options", "constants" };
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+
+	recipe->libraries = g_ptr_array_new_with_free_func((GDestroyNotify)description_destroy);
+	recipe->exporters = g_hash_table_new(g_str_hash, g_str_equal);
+	if (!(recipe->image = describe(g_hash_table_lookup(recipe->files, "image"), err)) ||
+	    !read_libraries(recipe, checksum, err) ||
+	    !options_parse(&recipe->options, g_hash_table_lookup(recipe->files, "options"), err) ||
+	    !(recipe->constants = constants_parse(g_hash_table_lookup(recipe->files, "constants"),
+						  recipe->image, err)) ||
+	    !scan_headers(recipe, &recipe->includes, &recipe->headers, err))
+		return false;
+	index_exports(recipe);
+	if (!recipe->headers)
+		return true;
+	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
+		add_bytes(checksum, g_hash_table_lookup(recipe->files, inputs[i]));
+	checksum_add_text(checksum, recipe->headers);
+	recipe->key = g_strdup(g_checksum_get_string(checksum));
+	return true;
 }
 
 bool recipe_still_holds(const struct recipe *recipe)
 {
 	struct includes includes = { 0 };
-	g_autofree char *key = NULL;
+	g_autofree char *headers = NULL;
 	struct error ignored;
-	bool same = make_key(recipe, &includes, &key, &ignored) && !g_strcmp0(key, recipe->key);
+	bool same = scan_headers(recipe, &includes, &headers, &ignored) &&
+		    !g_strcmp0(headers, recipe->headers);
 
 	includes_finish(&includes);
 	return same;
+}
+
+static void add_once(GPtrArray *units, const struct unit *unit)
+{
+	if (!g_ptr_array_find(units, unit, NULL))
+		g_ptr_array_add(units, (void *)unit);
+}
+
+/* Only SPIR-V tells what it needs and has. Where one side does not, the library is linked in. */
+GPtrArray *recipe_gather(const struct recipe *recipe, const struct unit *unit, GString *unresolved)
+{
+	g_autoptr(GPtrArray) all = all_units(recipe);
+	GPtrArray *units = g_ptr_array_new();
+	unsigned missing = 0;
+
+	add_once(units, unit);
+	for (unsigned i = recipe->image->units->len; !unit->binary && i < all->len; i++) {
+		const struct unit *library = all->pdata[i];
+
+		if (unit_is_for(library, recipe->device) &&
+		    (library->format != IMAGE_SPIRV || unit->format != IMAGE_SPIRV))
+			add_once(units, library);
+	}
+	for (unsigned i = 0; i < units->len; i++) {
+		const GPtrArray *imports = ((struct unit *)units->pdata[i])->imports;
+
+		for (unsigned j = 0; j < imports->len; j++) {
+			const struct unit *exporter =
+				g_hash_table_lookup(recipe->exporters, imports->pdata[j]);
+
+			if (exporter)
+				add_once(units, exporter);
+			else if (missing++ < SYMBOLS_NAMED)
+				g_string_append_printf(unresolved, "%s%.120s",
+						       unresolved->len ? ", " : "",
+						       (char *)imports->pdata[j]);
+		}
+	}
+	return units;
 }
 
 static bool write_header(const char *directory, const char *name, GBytes *content, GError **error)
@@ -111,21 +225,58 @@ void recipe_clear_away(const char *directory)
 	nftw(top, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-GBytes *recipe_request(const struct recipe *recipe)
+GBytes *recipe_request(const struct recipe *recipe, const GPtrArray *units)
 {
-	g_autoptr(GVariant) request = g_variant_ref_sink(g_variant_new(
-		"(u@ay^aay^aay)", recipe->image.format,
-		g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, recipe->image.code, TRUE),
-		recipe->options.compile->pdata, recipe->options.link->pdata));
+	const struct unit *first = units->pdata[0];
+	GVariant *constants = g_hash_table_lookup(recipe->constants, first);
+	GVariantBuilder images;
 
+	g_variant_builder_init(&images, G_VARIANT_TYPE("a(uay)"));
+	for (unsigned i = 0; i < units->len; i++) {
+		const struct unit *unit = units->pdata[i];
+
+		g_variant_builder_add(
+			&images, "(u@ay)", unit->format,
+			g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, unit->code, TRUE));
+	}
+
+	g_autoptr(GVariant) request = g_variant_ref_sink(g_variant_new(
+		"(a(uay)^aay^aay^ay^ay@a(uay))", &images, recipe->options.compile->pdata,
+		recipe->options.link->pdata, first->compile_options, first->link_options,
+		constants ? constants : g_variant_new_array(G_VARIANT_TYPE("(uay)"), NULL, 0)));
 	return g_variant_get_data_as_bytes(request);
+}
+
+char *recipe_cache_key(const struct recipe *recipe, GBytes *request, const struct unit *unit)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	g_autoptr(GString) properties = g_string_new(NULL);
+	const struct device_info *info = &recipe->device->info;
+
+	if (!recipe->headers)
+		return NULL;
+
+	/* The signatures come from the properties, or from the binary, as well as from the code. */
+	unit_append_properties(properties, unit, 0);
+	const char *const identity[] = { XPUFS_VERSION,	    recipe->device->backend->name,
+					 info->platform,    info->name,
+					 info->api_version, info->driver_version,
+					 recipe->headers,   properties->str };
+	for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
+		checksum_add_text(checksum, identity[i]);
+	add_bytes(checksum, unit->binary ? unit->binary->packed : request);
+	return g_strdup(g_checksum_get_string(checksum));
 }
 
 void recipe_finish(struct recipe *recipe)
 {
 	g_free(recipe->key);
+	g_free(recipe->headers);
 	includes_finish(&recipe->includes);
+	g_clear_pointer(&recipe->constants, g_hash_table_unref);
 	options_finish(&recipe->options);
-	image_finish(&recipe->image);
-	g_clear_pointer(&recipe->files, g_hash_table_unref);
+	g_clear_pointer(&recipe->exporters, g_hash_table_unref);
+	g_clear_pointer(&recipe->libraries, g_ptr_array_unref);
+	description_destroy(recipe->image);
+	g_hash_table_unref(recipe->files);
 }

@@ -1,7 +1,5 @@
 #include "program/signature.h"
 
-#include "base/units.h"
-
 struct signature *signature_create(const char *name, const char *symbol, unsigned parameter_count)
 {
 	struct signature *signature = g_new0(struct signature, 1);
@@ -32,6 +30,31 @@ void signature_destroy(struct signature *signature)
 GPtrArray *signatures_create(void)
 {
 	return g_ptr_array_new_with_free_func((GDestroyNotify)signature_destroy);
+}
+
+GHashTable *signatures_index(const GPtrArray *signatures)
+{
+	GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (unsigned i = 0; i < signatures->len; i++)
+		g_hash_table_insert(index, ((struct signature *)signatures->pdata[i])->symbol,
+				    signatures->pdata[i]);
+	return index;
+}
+
+struct signature *signature_copy(const struct signature *signature)
+{
+	struct signature *copy = g_memdup2(signature, sizeof(*signature));
+
+	copy->name = g_strdup(signature->name);
+	copy->symbol = g_strdup(signature->symbol);
+	copy->parameters = g_memdup2(signature->parameters,
+				     signature->parameter_count * sizeof(struct parameter));
+	for (unsigned i = 0; i < copy->parameter_count; i++) {
+		copy->parameters[i].name = g_strdup(copy->parameters[i].name);
+		copy->parameters[i].type_name = g_strdup(copy->parameters[i].type_name);
+	}
+	return copy;
 }
 
 void parameter_set_names(struct parameter *parameter, const char *name, const char *type_name)
@@ -77,6 +100,7 @@ GVariant *signatures_pack(const GPtrArray *signatures)
 	for (unsigned i = 0; i < signatures->len; i++) {
 		const struct signature *signature = signatures->pdata[i];
 		const uint32_t *group = signature->required_group;
+		const struct kernel_limits *limits = &signature->limits;
 		GVariantBuilder parameters;
 
 		g_variant_builder_init(&parameters, G_VARIANT_TYPE("a(ssuuuuub)"));
@@ -87,10 +111,12 @@ GVariant *signatures_pack(const GPtrArray *signatures)
 					      p->kind, p->type, p->width, p->size, p->alignment,
 					      p->read_only);
 		}
-		g_variant_builder_add(&all, "(ss(uuu)utba(ssuuuuub))", signature->name,
+		g_variant_builder_add(&all, &SIGNATURES_VARIANT[1], signature->name,
 				      signature->symbol, group[0], group[1], group[2],
-				      signature->max_group, signature->local_bytes,
-				      signature->cuda_vectors, &parameters);
+				      signature->traits, signature->max_teams,
+				      signature->max_threads, signature->removed, limits->max_group,
+				      limits->group_step, limits->suggested_group,
+				      limits->local_bytes, &parameters);
 	}
 	return g_variant_builder_end(&all);
 }
@@ -109,8 +135,7 @@ static bool unpack_parameter(GVariant *parameters, unsigned index, struct parame
 	parameter->read_only = read_only;
 	return kind < PARAMETER_KIND_COUNT && type < SCALAR_TYPE_COUNT && parameter->width <= 16 &&
 	       parameter->size <= UINT16_MAX &&
-	       (kind != PARAMETER_INTEGER ||
-		(is_power_of_two(parameter->size) && parameter->size <= 8));
+	       (kind != PARAMETER_INTEGER || scalar_is_integer(type));
 }
 
 GPtrArray *signatures_unpack(GVariant *variant)
@@ -120,24 +145,29 @@ GPtrArray *signatures_unpack(GVariant *variant)
 	for (size_t i = 0; i < g_variant_n_children(variant); i++) {
 		g_autoptr(GVariant) parameters = NULL;
 		const char *name, *symbol;
-		uint32_t group[3], max_group;
-		uint64_t local_bytes;
-		gboolean cuda_vectors;
+		struct signature told = { 0 };
+		struct kernel_limits *limits = &told.limits;
+		uint32_t group[3];
 
-		g_variant_get_child(variant, i, "(&s&s(uuu)utb@a(ssuuuuub))", &name, &symbol,
-				    &group[0], &group[1], &group[2], &max_group, &local_bytes,
-				    &cuda_vectors, &parameters);
-		if (!*name || !max_group || g_variant_n_children(parameters) > MAX_PARAMETERS)
+		g_variant_get_child(variant, i, "(&s&s(uuu)uttt(uuut)@a(ssuuuuub))", &name, &symbol,
+				    &group[0], &group[1], &group[2], &told.traits, &told.max_teams,
+				    &told.max_threads, &told.removed, &limits->max_group,
+				    &limits->group_step, &limits->suggested_group,
+				    &limits->local_bytes, &parameters);
+		if (!*name || !limits->max_group ||
+		    g_variant_n_children(parameters) > MAX_PARAMETERS)
 			return NULL;
 
 		struct signature *signature =
 			signature_create(name, symbol, g_variant_n_children(parameters));
 		g_ptr_array_add(signatures, signature);
+		told.name = signature->name;
+		told.symbol = signature->symbol;
+		told.parameters = signature->parameters;
+		told.parameter_count = signature->parameter_count;
+		*signature = told;
 		for (int axis = 0; axis < 3; axis++)
 			signature->required_group[axis] = group[0] ? MAX(group[axis], 1) : 0;
-		signature->max_group = max_group;
-		signature->local_bytes = local_bytes;
-		signature->cuda_vectors = cuda_vectors;
 		for (unsigned j = 0; j < signature->parameter_count; j++)
 			if (!unpack_parameter(parameters, j, &signature->parameters[j]))
 				return NULL;
@@ -159,13 +189,14 @@ GPtrArray *globals_create(void)
 	return g_ptr_array_new_with_free_func(global_destroy);
 }
 
-void globals_add(GPtrArray *globals, const char *name, const char *symbol, uint64_t size,
-		 bool constant)
+struct global *globals_add(GPtrArray *globals, const char *name, const char *symbol, uint64_t size,
+			   bool constant)
 {
 	struct global global = { g_utf8_make_valid(name, -1), g_utf8_make_valid(symbol, -1), size,
 				 constant };
 
 	g_ptr_array_add(globals, g_memdup2(&global, sizeof(global)));
+	return globals->pdata[globals->len - 1];
 }
 
 GVariant *globals_pack(const GPtrArray *globals)
@@ -176,8 +207,8 @@ GVariant *globals_pack(const GPtrArray *globals)
 	for (unsigned i = 0; i < globals->len; i++) {
 		const struct global *global = globals->pdata[i];
 
-		g_variant_builder_add(&all, "(sstb)", global->name, global->symbol, global->size,
-				      global->constant);
+		g_variant_builder_add(&all, "(sstbbt)", global->name, global->symbol, global->size,
+				      global->constant, global->unused, global->pointer_size);
 	}
 	return g_variant_builder_end(&all);
 }
@@ -188,12 +219,17 @@ GPtrArray *globals_unpack(GVariant *variant)
 
 	for (size_t i = 0; i < g_variant_n_children(variant); i++) {
 		const char *name, *symbol;
-		uint64_t size;
-		gboolean constant;
+		uint64_t size, pointer_size;
+		gboolean constant, unused;
 
-		g_variant_get_child(variant, i, "(&s&stb)", &name, &symbol, &size, &constant);
-		if (*name && size)
-			globals_add(globals, name, symbol, size, constant);
+		g_variant_get_child(variant, i, "(&s&stbbt)", &name, &symbol, &size, &constant,
+				    &unused, &pointer_size);
+		if (!*name || !size)
+			continue;
+
+		struct global *global = globals_add(globals, name, symbol, size, constant);
+		global->unused = unused;
+		global->pointer_size = pointer_size;
 	}
 	return globals;
 }

@@ -16,7 +16,7 @@ enum parameter_kind {
 	PARAMETER_BUFFER,
 	PARAMETER_LOCAL,
 	PARAMETER_UNSUPPORTED,
-	PARAMETER_INTEGER, /* of a known size; with 8 bytes it may be an address */
+	PARAMETER_INTEGER, /* a number whose sign is not told; on CUDA, 8 bytes may be an address */
 	PARAMETER_KIND_COUNT,
 };
 
@@ -25,10 +25,22 @@ struct parameter {
 	char *type_name; /* as in the source; empty if not known */
 	enum parameter_kind kind;
 	enum scalar_type type; /* of a number */
-	uint32_t width;	       /* of a number: 1 for a scalar */
+	uint32_t width;	       /* of a number: 1 for a scalar, and for a struct that is one */
 	uint32_t size;	       /* of a value; 0 if not known */
 	uint32_t alignment;    /* of what a buffer holds; 0 if not known */
 	bool read_only;
+};
+
+/* Stored in program binaries: add to the end. */
+enum kernel_trait {
+	KERNEL_CUDA = 1 << 0, /* vectors are laid out as CUDA does, not as OpenCL */
+	KERNEL_SYCL = 1 << 1, /* a lambda */
+	KERNEL_ASSERTS = 1 << 2,
+	KERNEL_OPENMP = 1 << 3,
+	KERNEL_ONE_TEAM = 1 << 4,      /* every team would do the same */
+	KERNEL_REDUCES = 1 << 5,       /* across teams */
+	KERNEL_ITEM_FOR_EACH = 1 << 6, /* a work-item does one iteration, and no more */
+	KERNEL_USES_GLOBALS = 1 << 7,  /* of the kind that may need memory from us */
 };
 
 struct signature {
@@ -37,9 +49,19 @@ struct signature {
 	struct parameter *parameters;
 	uint32_t parameter_count;
 	uint32_t required_group[3]; /* zeros if any size will do */
-	uint32_t max_group;
-	uint64_t local_bytes; /* what the kernel declares itself */
-	bool cuda_vectors;    /* vectors are laid out as CUDA does, not as OpenCL */
+	uint32_t traits;
+	uint64_t max_teams, max_threads; /* of an OpenMP reduction; 0 for no limit */
+	uint64_t
+		removed; /* a bit for each of a SYCL lambda's arguments that the compiler dropped */
+
+	/* What only the driver tells: zeros until it has been built. */
+	struct kernel_limits {
+		uint32_t max_group;
+		uint32_t group_step;	  /* the sub-group's width, or the multiple that the driver
+					     prefers */
+		uint32_t suggested_group; /* 0 where the driver chooses at each launch */
+		uint64_t local_bytes;	  /* what the kernel declares itself */
+	} limits;
 };
 
 /* A variable that lives on the device for as long as its program is loaded. */
@@ -48,6 +70,10 @@ struct global {
 	char *symbol;
 	uint64_t size;
 	bool constant; /* kernels cannot change it */
+	bool unused;   /* by the kernels of this image */
+	/* If not 0, the variable has this size, and starts with a pointer to memory that we
+	 * provide. */
+	uint64_t pointer_size;
 };
 
 /* Its parameters are untold. */
@@ -57,6 +83,11 @@ void signature_destroy(struct signature *signature);
 /* An array that owns its signatures. */
 GPtrArray *signatures_create(void);
 
+/* From symbols to the signatures, which it borrows. */
+GHashTable *signatures_index(const GPtrArray *signatures);
+
+struct signature *signature_copy(const struct signature *signature);
+
 void parameter_set_names(struct parameter *parameter, const char *name, const char *type_name);
 void parameter_set_number(struct parameter *parameter, enum scalar_type type, unsigned width);
 
@@ -64,8 +95,8 @@ void parameter_set_number(struct parameter *parameter, enum scalar_type type, un
 void parameter_append(GString *text, const struct parameter *parameter);
 void signature_append(GString *text, const struct signature *signature);
 
-#define SIGNATURES_VARIANT "a(ss(uuu)utba(ssuuuuub))"
-#define GLOBALS_VARIANT "a(sstb)"
+#define SIGNATURES_VARIANT "a(ss(uuu)uttt(uuut)a(ssuuuuub))"
+#define GLOBALS_VARIANT "a(sstbbt)"
 
 GVariant *signatures_pack(const GPtrArray *signatures);
 
@@ -74,7 +105,7 @@ GPtrArray *signatures_unpack(GVariant *variant);
 
 /* An array that owns its globals. */
 GPtrArray *globals_create(void);
-void globals_add(GPtrArray *globals, const char *name, const char *symbol, uint64_t size,
-		 bool constant);
+struct global *globals_add(GPtrArray *globals, const char *name, const char *symbol, uint64_t size,
+			   bool constant);
 GVariant *globals_pack(const GPtrArray *globals);
 GPtrArray *globals_unpack(GVariant *variant);

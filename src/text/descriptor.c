@@ -44,10 +44,45 @@ static bool parse_uses(G_GNUC_UNUSED const struct keyword *keyword, const char *
 	return true;
 }
 
-static bool parse_loop(G_GNUC_UNUSED const struct keyword *keyword, G_GNUC_UNUSED const char *text,
-		       G_GNUC_UNUSED struct descriptor *descriptor, struct error *err)
+/* LO:HI[:STEP], with both bounds included. */
+static bool count_trips(const char *text, uint64_t *trips, struct error *err)
 {
-	return fail(err, EINVAL, "OpenMP loops are not supported: use global=, cover= or groups=");
+	g_auto(GStrv) fields = g_strsplit(text, ":", 4);
+	int64_t bounds[3] = { 0, 0, 1 };
+	unsigned count = g_strv_length(fields);
+
+	if (count < 2 || count > 3)
+		return fail(err, EINVAL, "expected LO:HI or LO:HI:STEP");
+	for (unsigned i = 0; i < count; i++) {
+		bool negative = *fields[i] == '-';
+		uint64_t magnitude;
+
+		if (!size_parse(fields[i] + negative, strlen(fields[i] + negative), &magnitude,
+				err))
+			return false;
+		bounds[i] = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+	}
+	if (!bounds[2])
+		return fail(err, EINVAL, "the step cannot be 0");
+
+	int64_t low = bounds[bounds[2] < 0], high = bounds[bounds[2] > 0];
+	*trips = high < low ? 0
+			    : MIN(((uint64_t)high - (uint64_t)low) / ABS(bounds[2]) + 1, INT64_MAX);
+	return true;
+}
+
+static bool parse_loop(G_GNUC_UNUSED const struct keyword *keyword, const char *text,
+		       struct descriptor *descriptor, struct error *err)
+{
+	g_auto(GStrv) loops = g_strsplit(text, ",", 4);
+	struct triple *trips = &descriptor->extents.loop;
+
+	if (trips->count || !*loops || g_strv_length(loops) > 3)
+		return fail(err, EINVAL, "expected one nest of one to three loops");
+	for (; loops[trips->count]; trips->count++)
+		if (!count_trips(loops[trips->count], &trips->size[trips->count], err))
+			return false;
+	return true;
 }
 
 #define TRIPLE(field, most) parse_triple, offsetof(struct extents, field), most
@@ -219,7 +254,8 @@ static bool take_numbers(const struct parameter *parameter, const char *text, en
 	} else if (form != VALUE_NUMBERS) {
 		return fail(err, EINVAL, "expected a number (%s)", scalar_name(type));
 	}
-	if (!values_add_numbers(values, parameter->type, text, strlen(text), &count, err))
+	if (!values_add_numbers(values, parameter->type, parameter->kind != PARAMETER_NUMBER, text,
+				strlen(text), &count, err))
 		return false;
 	if (count != parameter->width)
 		return fail(err, EINVAL, "expected %u number%s, not %u", parameter->width,
@@ -227,29 +263,33 @@ static bool take_numbers(const struct parameter *parameter, const char *text, en
 	return true;
 }
 
-/* The image tells the size but not the sign, so the value may have either. */
-static bool take_integer(const struct parameter *parameter, const char *text, enum value_form form,
-			 struct values *values, struct error *err)
+/* OpenMP passes every scalar in eight bytes, with its bits in the low ones. */
+static bool take_slot(const char *text, struct given_argument *argument, struct values *values,
+		      struct error *err)
 {
-	struct parameter known = { .width = 1,
-				   .type = SCALAR_I8 + 2 * g_bit_nth_lsf(parameter->size, -1) };
+	if (!values_add(values, text, strlen(text), err))
+		return false;
 
-	known.type += *text != '-';
-	if (form == VALUE_TYPED)
-		return values_add(values, text, strlen(text), err);
-	return take_numbers(&known, text, form, values, err);
+	unsigned size = values->byte_count - argument->index;
+	return size >= sizeof(uint64_t) || values_extend(values, sizeof(uint64_t) - size, err);
 }
 
-static bool take_bytes(const struct parameter *parameter, const char *text, enum value_form form,
-		       struct given_argument *argument, struct values *values, struct error *err)
+static bool take_bytes(const struct parameter *parameter, unsigned traits, const char *text,
+		       enum value_form form, struct given_argument *argument, struct values *values,
+		       struct error *err)
 {
+	bool is_integer = parameter->kind == PARAMETER_INTEGER;
+
 	argument->kind = GIVEN_BYTES;
 	argument->index = values->byte_count;
-	if (parameter->kind == PARAMETER_NUMBER && form != VALUE_BYTES) {
-		if (!take_numbers(parameter, text, form, values, err))
+	if (is_integer && traits & KERNEL_OPENMP && parameter->size == sizeof(uint64_t) &&
+	    form == VALUE_TYPED) {
+		if (!take_slot(text, argument, values, err))
 			return false;
-	} else if (parameter->kind == PARAMETER_INTEGER && form != VALUE_BYTES) {
-		if (!take_integer(parameter, text, form, values, err))
+	} else if (((parameter->kind == PARAMETER_NUMBER || is_integer) && form != VALUE_BYTES) ||
+		   (parameter->kind == PARAMETER_STRUCT && parameter->width &&
+		    form == VALUE_NUMBERS)) {
+		if (!take_numbers(parameter, text, form, values, err))
 			return false;
 	} else if (parameter->kind == PARAMETER_STRUCT && form != VALUE_STRUCT &&
 		   form != VALUE_BYTES && form != VALUE_TYPED) {
@@ -265,13 +305,14 @@ static bool take_bytes(const struct parameter *parameter, const char *text, enum
 	return true;
 }
 
-static bool take_value(const struct parameter *parameter, struct given_argument *argument,
-		       struct values *values, struct error *err)
+static bool take_value(const struct parameter *parameter, unsigned traits,
+		       struct given_argument *argument, struct values *values, struct error *err)
 {
 	size_t length = name_length(argument->word);
 	const char *text = length ? argument->word + length + 1 : argument->word;
 	enum value_form form = value_form(text, strlen(text));
-	bool untold = parameter->kind == PARAMETER_UNTOLD || parameter->kind == PARAMETER_INTEGER;
+	bool untold = parameter->kind == PARAMETER_UNTOLD ||
+		      (parameter->kind == PARAMETER_INTEGER && traits & KERNEL_CUDA);
 
 	if (parameter->kind == PARAMETER_BUFFER ||
 	    (untold && (form == VALUE_BUFFER || form == VALUE_NULL) &&
@@ -280,7 +321,7 @@ static bool take_value(const struct parameter *parameter, struct given_argument 
 	if (parameter->kind == PARAMETER_LOCAL ||
 	    (untold && !parameter->size && form == VALUE_LOCAL))
 		return take_local(text, form, argument, err);
-	return take_bytes(parameter, text, form, argument, values, err);
+	return take_bytes(parameter, traits, text, form, argument, values, err);
 }
 
 static bool refuse_unsupported(const struct signature *signature, unsigned index, struct error *err)
@@ -298,7 +339,7 @@ bool descriptor_parse(const struct signature *signature, struct words words,
 	struct values *values = &descriptor->values;
 
 	descriptor->extents = (struct extents){ 0 };
-	values_init(values, signature->cuda_vectors);
+	values_init(values, signature->traits & KERNEL_CUDA);
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		descriptor->arguments[i] = (struct given_argument){ 0 };
 		if (signature->parameters[i].kind == PARAMETER_UNSUPPORTED)
@@ -310,7 +351,8 @@ bool descriptor_parse(const struct signature *signature, struct words words,
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		unsigned reference = values->reference_count;
 
-		if (!take_value(&signature->parameters[i], &descriptor->arguments[i], values, err))
+		if (!take_value(&signature->parameters[i], signature->traits,
+				&descriptor->arguments[i], values, err))
 			return descriptor_blame(signature, descriptor, i, err);
 		for (; reference < values->reference_count; reference++)
 			values->references[reference].parameter = (int)i;
@@ -332,8 +374,6 @@ static void append_sample_value(GString *text, const struct parameter *parameter
 		g_string_append(text, "local:1K");
 		break;
 	case PARAMETER_INTEGER:
-		g_string_append_c(text, '0');
-		break;
 	case PARAMETER_NUMBER:
 		for (unsigned i = 0; i < parameter->width; i++)
 			g_string_append(text, i ? ",0" : "0");

@@ -14,6 +14,7 @@ struct triple {
 /* The launch's geometry as the user gave it. */
 struct extents {
 	struct triple global, cover, groups, local, offset;
+	struct triple loop; /* the iterations of each */
 	struct triple shared;
 };
 

@@ -35,3 +35,8 @@ bool scalar_type_from_name(const char *name, size_t length, enum scalar_type *ty
 	}
 	return false;
 }
+
+enum scalar_type scalar_type_for_sign(enum scalar_type type, const char *text)
+{
+	return scalar_is_integer(type) ? (type | 1) - (*text == '-') : type;
+}

@@ -34,3 +34,6 @@ const char *scalar_name(enum scalar_type type);
 size_t scalar_size(enum scalar_type type);
 bool scalar_is_integer(enum scalar_type type);
 bool scalar_type_from_name(const char *name, size_t length, enum scalar_type *type);
+
+/* Where an integer's sign is not told: the type of its size that suits the number in `text`. */
+enum scalar_type scalar_type_for_sign(enum scalar_type type, const char *text);

@@ -52,8 +52,7 @@ void values_init(struct values *values, bool cuda_vectors)
 	values->cuda_vectors = cuda_vectors;
 }
 
-/* Appends zeros, and returns where they start. */
-static uint8_t *extend(struct values *values, size_t size, struct error *err)
+uint8_t *values_extend(struct values *values, size_t size, struct error *err)
 {
 	uint8_t *start = values->bytes + values->byte_count;
 
@@ -66,25 +65,26 @@ static uint8_t *extend(struct values *values, size_t size, struct error *err)
 	return memset(start, 0, size);
 }
 
-bool values_add_numbers(struct values *values, enum scalar_type type, const char *text,
-			size_t length, unsigned *count, struct error *err)
+bool values_add_numbers(struct values *values, enum scalar_type type, bool any_sign,
+			const char *text, size_t length, unsigned *count, struct error *err)
 {
 	const char *end = text + length;
 
 	for (*count = 0; text <= end; (*count)++) {
 		size_t size = length_to_comma(text, end);
-		uint8_t *slot = extend(values, scalar_size(type), err);
+		uint8_t *slot = values_extend(values, scalar_size(type), err);
 
-		if (!slot || !scalar_parse(type, text, size, slot, err))
+		if (!slot || !scalar_parse(any_sign ? scalar_type_for_sign(type, text) : type, text,
+					   size, slot, err))
 			return false;
 		text += size + 1;
 	}
-	return *count != 3 || values->cuda_vectors || extend(values, scalar_size(type), err);
+	return *count != 3 || values->cuda_vectors || values_extend(values, scalar_size(type), err);
 }
 
 static bool add_hex(struct values *values, const char *digits, size_t length, struct error *err)
 {
-	uint8_t *bytes = extend(values, length / 2, err);
+	uint8_t *bytes = values_extend(values, length / 2, err);
 	bool valid = length && length % 2 == 0;
 
 	if (!bytes)
@@ -150,7 +150,7 @@ static bool shift_member(struct values *values, unsigned start, unsigned first_r
 {
 	unsigned size = values->byte_count - start;
 
-	if (!extend(values, padding, err))
+	if (!values_extend(values, padding, err))
 		return false;
 	memmove(values->bytes + start + padding, values->bytes + start, size);
 	memset(values->bytes + start, 0, padding);
@@ -188,7 +188,7 @@ static bool add_struct(struct values *values, const char *text, size_t length, i
 	}
 
 	unsigned size = values->byte_count - base;
-	return extend(values, round_up(size, *alignment) - size, err);
+	return values_extend(values, round_up(size, *alignment) - size, err);
 }
 
 static bool add_typed(struct values *values, const char *text, size_t length, unsigned *alignment,
@@ -198,7 +198,7 @@ static bool add_typed(struct values *values, const char *text, size_t length, un
 	const char *numbers = value_split_type(text, length, &type);
 	unsigned count;
 
-	if (!values_add_numbers(values, type, numbers, text + length - numbers, &count, err))
+	if (!values_add_numbers(values, type, false, numbers, text + length - numbers, &count, err))
 		return false;
 	count += count == 3 && !values->cuda_vectors;
 	/* A count that no vector has makes an array. */
@@ -231,7 +231,7 @@ static bool add(struct values *values, const char *text, size_t length, int dept
 		G_GNUC_FALLTHROUGH;
 	case VALUE_NULL:
 		*alignment = ADDRESS_SIZE;
-		return extend(values, ADDRESS_SIZE, err);
+		return values_extend(values, ADDRESS_SIZE, err);
 	case VALUE_LOCAL:
 		return fail(err, EINVAL, "local memory can only be a whole argument");
 	default:

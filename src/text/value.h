@@ -45,9 +45,12 @@ enum value_form value_form(const char *text, size_t length);
 /* Splits "TYPE:REST". Returns REST, or NULL if the text starts with no type. */
 const char *value_split_type(const char *text, size_t length, enum scalar_type *type);
 
+/* Appends zeros, and returns where they start. */
+uint8_t *values_extend(struct values *values, size_t size, struct error *err);
+
 /* Appends numbers parted by commas, and says how many. */
-bool values_add_numbers(struct values *values, enum scalar_type type, const char *text,
-			size_t length, unsigned *count, struct error *err);
+bool values_add_numbers(struct values *values, enum scalar_type type, bool any_sign,
+			const char *text, size_t length, unsigned *count, struct error *err);
 
 /* Appends a value that tells its own layout: anything but VALUE_NUMBERS and VALUE_LOCAL. */
 bool values_add(struct values *values, const char *text, size_t length, struct error *err);

@@ -85,6 +85,28 @@ bool text_skip_mark(const char **text, size_t *length, struct error *err)
 	return true;
 }
 
+bool text_each_line(GBytes *content, const char *name,
+		    bool (*take)(struct words words, void *data, struct error *err), void *data,
+		    struct error *err)
+{
+	size_t size = 0;
+	const char *start = content ? g_bytes_get_data(content, &size) : NULL;
+	char *list[MAX_WORDS];
+	struct words words = { .list = list };
+
+	if (!size)
+		return true;
+	if (!text_skip_mark(&start, &size, err))
+		return fail_within(err, "%s", name);
+
+	g_autofree char *text = g_strndup(start, size);
+	g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text, G_REGEX_RAW, 0);
+	for (unsigned i = 0; lines[i]; i++)
+		if (!words_split(lines[i], &words, err) || (words.count && !take(words, data, err)))
+			return fail_within(err, "%s, line %u", name, i + 1);
+	return true;
+}
+
 void text_append_escaped(GString *text, const char *raw)
 {
 	while (*raw) {

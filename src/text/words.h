@@ -32,5 +32,10 @@ void size_append(GString *text, uint64_t size);
 /* Steps over a UTF-8 byte-order mark, and refuses the start of a UTF-16 file by name. */
 bool text_skip_mark(const char **text, size_t *length, struct error *err);
 
+/* Calls `take` with the words of each line that has any. An error names the file and the line. */
+bool text_each_line(GBytes *content, const char *name,
+		    bool (*take)(struct words words, void *data, struct error *err), void *data,
+		    struct error *err);
+
 /* Appends `raw` as one line of UTF-8: control characters and stray bytes become \xNN. */
 void text_append_escaped(GString *text, const char *raw);

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Buffers as ordinary files.
-# Memory: every kind
 
 load suite
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The commands of ctl.
-# Memory: every kind
 
 load suite
 

@@ -3,7 +3,7 @@
 
 load suite
 
-IMAGES=$BATS_TEST_DIRNAME/../images
+IMAGES=$BATS_TEST_DIRNAME/../images/cuda
 
 build_device() {
 	only_on cuda

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Kernels that crash, and kernels that do not end.
-# Memory: every kind
 
 load suite
 

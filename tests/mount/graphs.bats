@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # graphs/ and replay.
-# Memory: every kind
 
 load suite
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # host/, shared/ and map/.
-# Memory: every kind
 
 load suite
 
@@ -122,4 +121,10 @@ mapped() {
 	mv host/c shared/d
 	mv shared/d buffers/e
 	cmp "$TMP/data" buffers/e
+}
+
+@test "shared/ is shared USM where the device has that" {
+	[[ $MEMORY == usm ]] || skip "only with USM"
+	ctl 'alloc shared/x 1M'
+	same "$(field shared_live memory)" 1048576
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Geometry, and the ways in which memory reaches a kernel.
-# Memory: every kind
 
 load suite
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The pool, and running out of memory.
-# Memory: every kind
 
 load suite
 

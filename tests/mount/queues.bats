@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # queues/ and wait.
-# Memory: every kind
 
 load suite
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # load, save, and cp between devices.
-# Memory: every kind
 
 load suite
 

@@ -1,11 +1,12 @@
-/* The readers of CUDA's formats, on what nvcc made of tests/images/kernels.cu. */
+/* The readers of CUDA's formats, on what nvcc made of tests/images/cuda/kernels.cu. */
 #include "image/cuda.h"
 
 #include "check.h"
+#include "image/readable.h"
 
 static GBytes *image(const char *name)
 {
-	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "images", name, NULL);
+	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "images", "cuda", name, NULL);
 	char *data;
 	size_t size;
 
@@ -81,9 +82,15 @@ static void test_everything(struct module *module, G_GNUC_UNUSED const void *unu
 	g_autoptr(GBytes) source = image("kernels.cu");
 
 	ptx_refine(g_bytes_get_data(ptx, NULL), module->signatures);
-	mangled_refine(module->signatures, module->globals);
+	mangled_refine(module->signatures);
 	cuda_source_refine(g_bytes_get_data(source, NULL), module->signatures);
 
+	for (unsigned i = 0; i < module->signatures->len; i++) {
+		struct signature *signature = module->signatures->pdata[i];
+
+		g_free(signature->name);
+		signature->name = readable_name(signature->symbol);
+	}
 	assert_kinds(module, "saxpy", "n4 i8 i8 i4");
 	assert_kinds(module, "by_value", "s24 n12 n1 i4 b8");
 	assert_shown(module, "by_value",
@@ -92,8 +99,8 @@ static void test_everything(struct module *module, G_GNUC_UNUSED const void *unu
 		     "math::scale<double,3>(double *x, const double *unused)");
 	g_assert_false(kernel(module, "math::scale<double,3>")->parameters[0].read_only);
 	g_assert_true(kernel(module, "math::scale<double,3>")->parameters[1].read_only);
-	/* Overloads keep their symbols, and nothing is guessed about them. */
-	assert_shown(module, "_Z5twicePi", "_Z5twicePi(int *)");
+	/* Nothing is guessed about overloads. */
+	g_assert_cmpstr(kernel(module, "twice")->parameters->name, ==, "");
 }
 
 static void test_names_in_doubt(struct module *module, G_GNUC_UNUSED const void *unused)
@@ -169,7 +176,7 @@ static void test_damaged(void)
 			g_assert_cmpint(err.code, ==, ENOEXEC);
 			refusals++;
 		}
-		mangled_refine(module.signatures, module.globals);
+		mangled_refine(module.signatures);
 		tear_down(&module, NULL);
 	}
 	g_assert_cmpuint(refusals, >, 500);

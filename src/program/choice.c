@@ -1,0 +1,120 @@
+#include "program/choice.h"
+
+#include "program/binary.h"
+
+#include <string.h>
+
+#define KINDS_NAMED 4
+
+static bool vendor_suits(const char *target, const struct device_info *info)
+{
+	if (strstr(target, "spir64_x86_64"))
+		return info->kind == DEVICE_CPU && strstr(info->vendor, "Intel") &&
+		       info->image_formats & 1U << IMAGE_SPIRV;
+	if (strstr(target, "spir64_gen"))
+		return info->kind == DEVICE_GPU && strstr(info->vendor, "Intel");
+	return !*target;
+}
+
+bool unit_is_for(const struct unit *unit, const struct device *device)
+{
+	if (unit->binary)
+		return binary_suits(unit->binary, device);
+	return device->info.image_formats & 1U << unit->format &&
+	       (unit->format != IMAGE_VENDOR || vendor_suits(unit->target, &device->info));
+}
+
+bool unit_is_satisfied(const struct unit *unit, const struct device *device, struct error *err)
+{
+	const struct device_info *info = &device->info;
+	const struct {
+		const char *name;
+		bool met;
+	} needs[NEED_COUNT] = {
+		[NEEDS_FP16] = { "half precision (fp16)", info->has_fp16 },
+		[NEEDS_FP64] = { "double precision (fp64)", info->has_fp64 },
+		[NEEDS_GPU] = { "a GPU", info->kind == DEVICE_GPU },
+		[NEEDS_ACCELERATOR] = { "an accelerator", info->kind == DEVICE_ACCELERATOR },
+		[NEEDS_CPU] = { "a CPU", info->kind == DEVICE_CPU },
+	};
+
+	for (int need = 0; need < NEED_COUNT; need++)
+		if (unit->needs & 1U << need && !needs[need].met)
+			return fail(err, ENOEXEC,
+				    "the image requires %s, which %s does not offer: use another "
+				    "device",
+				    needs[need].name, device->directory);
+	return true;
+}
+
+int unit_rank(const struct unit *unit)
+{
+	return unit->format == IMAGE_SPIRV || unit->format == IMAGE_PTX;
+}
+
+static const struct device *find_taker(const struct description *description,
+				       const GPtrArray *devices)
+{
+	for (unsigned i = 0; i < devices->len; i++)
+		for (unsigned j = 0; j < description->units->len; j++)
+			if (unit_is_for(description->units->pdata[j], devices->pdata[i]))
+				return devices->pdata[i];
+	return NULL;
+}
+
+void explain_no_image(const struct description *description, const struct device *device,
+		      struct error *err)
+{
+	g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
+	const struct device *taker = find_taker(description, device->all);
+	unsigned formats = 0;
+
+	error_set(err, ENOEXEC, "the image is");
+	for (unsigned i = 0; i < description->units->len && kinds->len < KINDS_NAMED; i++) {
+		const struct unit *unit = description->units->pdata[i];
+		g_autoptr(GString) kind = g_string_new(NULL);
+
+		formats |= 1U << unit->format;
+		unit_append_kind(kind, unit);
+		if (g_ptr_array_find_with_equal_func(kinds, kind->str, g_str_equal, NULL))
+			continue;
+		error_append(err, "%s %.120s", kinds->len ? " and" : "", kind->str);
+		g_ptr_array_add(kinds, g_strdup(kind->str));
+	}
+	if (taker)
+		error_append(err, ": %s takes it", taker->directory);
+	else if (formats == 1U << IMAGE_BITCODE)
+		error_append(err, ", which only its own compiler can use: link it into a library "
+				  "or a program first");
+	else if (formats & 1U << IMAGE_SPIRV)
+		error_append(err, ", which no device here takes: install a driver that has SPIR-V, "
+				  "such as Intel's");
+	else
+		error_append(err, ", which no device here takes: compile it for one of the "
+				  "image_formats in info");
+}
+
+static bool has_word(const struct unit *unit, const char *word)
+{
+	size_t size;
+	const char *text = g_bytes_get_data(unit->code, &size);
+
+	return size && memmem(text, size, word, strlen(word));
+}
+
+void suggest_language(const struct unit *unit, const struct device *device, struct error *err)
+{
+	if (unit->format != IMAGE_SOURCE || has_word(unit, device->backend->telltale))
+		return;
+	for (unsigned i = 0; i < backend_kind_count; i++) {
+		const struct device *taker = NULL;
+
+		if (!has_word(unit, backend_kinds[i].telltale))
+			continue;
+		for (unsigned j = device->all->len; j--;)
+			if (device_builds(device->all->pdata[j], backend_kinds[i].language))
+				taker = device->all->pdata[j];
+		error_append(err, "; this looks like %s, which %s takes", backend_kinds[i].language,
+			     taker ? taker->directory : "no device here");
+	}
+}

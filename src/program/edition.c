@@ -1,0 +1,257 @@
+#include "program/edition.h"
+
+#include "base/units.h"
+#include "program/build.h"
+#include "program/choice.h"
+
+#include <string.h>
+
+/* An image any larger takes too long to compile on the chance that it is wanted. */
+#define LARGEST_EAGER (4 * MIB)
+
+struct preparation {
+	struct edition *edition;
+	struct error *err;
+	bool succeeded;
+};
+
+static void part_destroy(void *data)
+{
+	struct part *part = data;
+
+	module_unref(part->module);
+	binary_unref(part->binary);
+	g_free(part->failure);
+	g_free(part);
+}
+
+struct edition *edition_create(struct context *context, const char *name, GHashTable *files,
+			       pid_t editor)
+{
+	static uint64_t last_serial;
+	struct edition *edition = g_rc_box_new(struct edition);
+
+	*edition = (struct edition){ context,
+				     g_strdup(name),
+				     ++last_serial,
+				     editor,
+				     { context->device, files },
+				     g_ptr_array_new_with_free_func(part_destroy),
+				     .log = g_string_new(NULL),
+				     .repeatable = true };
+	return edition;
+}
+
+struct edition *edition_ref(struct edition *edition)
+{
+	return g_rc_box_acquire(edition);
+}
+
+static void edition_finish(void *data)
+{
+	struct edition *edition = data;
+
+	members_finish(&edition->globals);
+	members_finish(&edition->kernels);
+	g_ptr_array_unref(edition->parts);
+	recipe_finish(&edition->recipe);
+	g_string_free(edition->log, TRUE);
+	g_free(edition->name);
+}
+
+void edition_unref(struct edition *edition)
+{
+	if (edition)
+		g_rc_box_release_full(edition, edition_finish);
+}
+
+void edition_abandon(struct edition *edition)
+{
+	edition->abandoned = true;
+	for (unsigned i = 0; edition->is_prepared && i < edition->parts->len; i++) {
+		struct part *part = edition->parts->pdata[i];
+
+		if (part->build)
+			build_abandon(part->build);
+	}
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+	return unit_rank((*(struct part *const *)a)->unit) -
+	       unit_rank((*(struct part *const *)b)->unit);
+}
+
+/* Off-thread. */
+static void prepare(void *data)
+{
+	struct preparation *preparation = data;
+	struct edition *edition = preparation->edition;
+	const struct recipe *recipe = &edition->recipe;
+
+	if (!recipe_prepare(&edition->recipe, preparation->err))
+		return;
+	for (unsigned i = 0; i < recipe->image->units->len; i++) {
+		struct part part = { edition, recipe->image->units->pdata[i] };
+		/* Native code has its constants built in. */
+		bool is_fixed =
+			part.unit->format == IMAGE_VENDOR && g_hash_table_size(recipe->constants);
+
+		if (unit_is_for(part.unit, recipe->device) && !is_fixed)
+			g_ptr_array_add(edition->parts, g_memdup2(&part, sizeof(part)));
+	}
+	g_ptr_array_sort(edition->parts, compare_ranks);
+	members_collect(edition);
+	preparation->succeeded = edition->parts->len > 0;
+	if (!preparation->succeeded)
+		explain_no_image(recipe->image, recipe->device, preparation->err);
+}
+
+bool edition_prepare(struct edition *edition, struct error *err)
+{
+	struct preparation preparation = { edition, err };
+
+	task_offload(prepare, &preparation);
+	edition->is_prepared = true;
+	if (!preparation.succeeded)
+		g_string_append_printf(edition->log, "%s\n", err->text);
+	return preparation.succeeded;
+}
+
+static void build_part(void *data)
+{
+	struct part *part = data;
+	AUTO(edition) edition = part->edition;
+	struct context *context = edition->context;
+	struct build build = { &edition->recipe, part->unit, context->cache,
+			       (int64_t)context->settings.build_timeout,
+			       .abandoned = edition->abandoned };
+
+	part->build = &build;
+	build_run(&build);
+	part->build = NULL;
+	g_string_append(edition->log, build.log->str);
+	edition->repeatable &= build.repeatable;
+	part->binary = g_steal_pointer(&build.binary);
+	if (part->binary)
+		journal_note(&context->journal, edition->editor, "built %s%s", edition->name,
+			     build.was_cached ? " from the cache" : "");
+	else
+		part->failure = g_memdup2(&build.error, sizeof(build.error));
+	build_finish(&build);
+	task_wake_all(&part->built);
+}
+
+/* Waits, cancellably, for the first of the parts that builds. */
+static struct part *first_built(const GPtrArray *parts, struct error *err)
+{
+	for (unsigned i = 0; i < parts->len; i++) {
+		struct part *part = parts->pdata[i];
+
+		if (!part->building) {
+			edition_ref(part->edition);
+			task_start(build_part, part);
+		}
+		part->building = true;
+		if (!part->binary && !part->failure && !task_wait_cancellable(&part->built, err))
+			return NULL;
+		if (part->binary)
+			return part;
+		*err = *part->failure;
+	}
+	return NULL;
+}
+
+/* The parts to try now, or NULL. */
+static GPtrArray *eager_parts(const struct edition *edition)
+{
+	const GPtrArray *kernels = edition->kernels.list;
+	GPtrArray *parts =
+		kernels->len ? ((struct member *)kernels->pdata[0])->parts : edition->parts;
+	const struct part *best = parts->pdata[0];
+
+	for (unsigned i = 1; i < kernels->len; i++)
+		if (((struct member *)kernels->pdata[i])->parts->pdata[0] != best)
+			return NULL;
+	return !kernels->len || g_bytes_get_size(best->unit->code) <= LARGEST_EAGER ? parts : NULL;
+}
+
+bool edition_open(struct edition *edition, struct error *err)
+{
+	const GPtrArray *parts = eager_parts(edition);
+
+	edition->lazy = !parts;
+	if (edition->lazy)
+		return true;
+	if (!first_built(parts, err))
+		return false;
+	members_collect(edition);
+	return true;
+}
+
+/* A build gives a kernel its limits, and here it gets the name that it is listed under. */
+static bool locate(struct member *member, struct part *part, struct error *err)
+{
+	const struct binary *binary = part->binary;
+	bool is_kernel =
+		g_hash_table_lookup(part->edition->kernels.by_name, member->symbol) == member;
+	const GPtrArray *list = is_kernel ? binary->signatures : binary->globals;
+
+	for (member->index = 0; member->index < list->len; member->index++) {
+		struct signature *signature = is_kernel ? list->pdata[member->index] : NULL;
+
+		if (strcmp(signature ? signature->symbol
+				     : ((struct global *)list->pdata[member->index])->symbol,
+			   member->symbol) != 0)
+			continue;
+		if (signature) {
+			g_free(signature->name);
+			signature->name = g_strdup(member->name);
+		}
+		member->part = part;
+		return true;
+	}
+	return fail(err, ENOEXEC, "the driver has left %s out of its build", member->name);
+}
+
+bool member_resolve(struct member *member, struct error *err)
+{
+	if (member->part)
+		return true;
+
+	const char *name = ((struct part *)member->parts->pdata[0])->edition->name;
+	struct part *part = first_built(member->parts, err);
+	if (!part && err->code == ENOEXEC) {
+		error_prefix(err, "%s/%s did not build", name, member->name);
+		error_append(err, " (see programs/%s/log)", name);
+	}
+	return part && (member->part || locate(member, part, err));
+}
+
+struct module *part_module(struct part *part, struct error *err)
+{
+	if (!part->module || part->module->engine->end.code) {
+		AUTO(engine) engine = context_engine(part->edition->context, err);
+
+		if (!engine)
+			return NULL;
+		module_unref(part->module);
+		part->module = module_obtain(engine, part->binary, part->edition->name);
+	}
+	return module_ref(part->module);
+}
+
+bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err)
+{
+	for (unsigned i = 0; edition->lazy && i < edition->kernels.list->len; i++)
+		if (!member_resolve(edition->kernels.list->pdata[i], err))
+			return false;
+	for (unsigned i = 0; i < edition->parts->len; i++) {
+		const struct binary *binary = ((struct part *)edition->parts->pdata[i])->binary;
+
+		if (binary)
+			g_string_append_len(bytes, g_bytes_get_data(binary->packed, NULL),
+					    (gssize)g_bytes_get_size(binary->packed));
+	}
+	return true;
+}
