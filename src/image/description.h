@@ -15,6 +15,8 @@ struct constant {
 	uint64_t initial;
 };
 
+#define SYCL_CONSTANTS "SYCL/specialization constants"
+
 struct property {
 	char *set, *key;
 	uint64_t number;

@@ -23,8 +23,12 @@ static bool read_section(struct description *description, struct elf_file *elf,
 
 bool read_elf(struct description *description, GBytes *file, struct error *err)
 {
-	AUTO(elf_file) elf = elf_file_open(file, err);
+	/* Intel's CPU runtime leaves the version out of its binaries, and libelf refuses them. */
+	if (bytes_start_with(file, ELFMAG "\2\1") && g_bytes_get_size(file) >= sizeof(Elf64_Ehdr) &&
+	    ((const uint8_t *)g_bytes_get_data(file, NULL))[EI_VERSION] == EV_NONE)
+		return unit_add(description, IMAGE_VENDOR, file);
 
+	AUTO(elf_file) elf = elf_file_open(file, err);
 	if (!elf)
 		return false;
 	if (elf->header.e_machine == EM_CUDA)

@@ -73,7 +73,7 @@ static const struct {
 	const char *set;
 	void (*apply)(const struct subject *subject, const struct property *property);
 } sets[] = {
-	{ "SYCL/specialization constants", name_constants },
+	{ SYCL_CONSTANTS, name_constants },
 	{ "SYCL/kernel param opt", note_removed },
 	{ "SYCL/device globals", note_indirection },
 	{ "SYCL/device requirements", note_requirements },

@@ -166,6 +166,19 @@ nth() {
 	same "$(nth x@f32 15) $(nth y@i32 9) $(nth y@i32 31)" '45 101 307'
 }
 
+@test "SYCL kernels named in a function, with native code beside their SPIR-V" {
+	needs_spirv
+	install sycl_local_aot.so
+	same "$(cd programs/p/kernels && echo *)" 'Signed submit.lambda1'
+	echo 81 >buffers/x@f32
+	launch p/submit.lambda1 global=1 x
+	launch p/Signed global=1 x
+	holds x@f32 9
+	echo negate=true >programs/p/constants
+	launch p/Signed global=1 x
+	holds x@f32 -9
+}
+
 @test "SYCL device globals, with and without indirection" {
 	needs_spirv
 	needs_globals

@@ -213,6 +213,11 @@ static void test_readable_names(void)
 		{ "__omp_offloading_10_2f_main_l12", "main_l12" },
 		{ "_Z19__sycl_kernel_saxpyfPKfPfj", "saxpy" },
 		{ "_ZN4math5scaleIdLi3EEEvPT_PKS1_", "math::scale<double,3>" },
+		{ "_ZTSZ3runPfE3Say", "Say" },
+		{ "_ZTSZ4mainE3Say", "Say" },
+		{ "_ZTSZZ4mainENKUlRiE0_clES_E3Cfg", "Cfg" },
+		{ "_ZTSZZ3runPfENKUlRiE0_clES0_EUliE_", "run.lambda2.lambda1" },
+		{ "_ZTSZ3runIfEvPT_E3Say", "run<float>.Say" },
 		{ "_Z7counter", "counter" },
 		{ "_Znonsense", "_Znonsense" },
 	};
