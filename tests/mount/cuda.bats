@@ -58,10 +58,10 @@ build_device() {
 	refused EINVAL 'no global offset' launch p/reverse global=1 offset=1 x 1
 }
 
-@test "PTX, cubin and fatbin images run" {
+@test "PTX, cubins, fatbins and host files run" {
 	only_on cuda
 	mkdir programs/p
-	images=(kernels.ptx kernels.fatbin kernels_lz4.fatbin)
+	images=(kernels.ptx kernels.fatbin kernels_lz4.fatbin kernels.so)
 	[[ $(field api_version info) != sm_90 ]] || images+=(kernels_sm90.cubin)
 	for image in "${images[@]}"; do
 		cp "$IMAGES/$image" programs/p/image
