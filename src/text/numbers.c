@@ -17,7 +17,7 @@ struct number_parser {
 	enum scalar_type type;
 	GString *rest;
 	uint64_t line;
-	bool started, in_comment, after_return;
+	bool started, in_comment, after_return, after_hash;
 	bool in_long_word;
 	bool commas_separate;
 	bool line_has_semicolon, line_has_tab;
@@ -201,8 +201,22 @@ static bool take_list(struct number_parser *parser, const char *word, const char
 	return true;
 }
 
+/* Takes the word after a "#". As a comment, a spreadsheet's error would drop its row unseen. */
+static bool take_comment_start(const char *word, size_t length, struct error *err)
+{
+	static const char *const errors[] = { "N/A",  "DIV/0!", "VALUE!", "REF!",  "NAME?",
+					      "NUM!", "NULL!",	"SPILL!", "CALC!", "ERROR!" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+		if (length >= strlen(errors[i]) && !memcmp(word, errors[i], strlen(errors[i])))
+			return fail(err, EINVAL, "'#%s' is a spreadsheet's error, not a number",
+				    errors[i]);
+	return true;
+}
+
 static void take_delimiter(struct number_parser *parser, char delimiter)
 {
+	parser->after_hash = delimiter == '#' && !parser->in_comment;
 	if (delimiter == '\n' || delimiter == '\r') {
 		parser->line += !(delimiter == '\n' && parser->after_return);
 		parser->in_comment = parser->cell_filled = parser->cell_skipped = false;
@@ -270,8 +284,13 @@ static bool take_text(struct number_parser *parser, const char *text, const char
 		}
 		if (text > word) {
 			parser->after_return = false;
-			if (!parser->in_comment && text == end && !last)
+			if (text == end && !last &&
+			    (!parser->in_comment ||
+			     (parser->after_hash && text - word < LONGEST_NUMBER)))
 				return keep_rest(parser, word, end, err);
+			if (parser->after_hash && !take_comment_start(word, text - word, err))
+				return false;
+			parser->after_hash = false;
 			if (!parser->in_comment &&
 			    !(seen ? take_list : take_number)(parser, word, text, err))
 				return false;

@@ -78,14 +78,17 @@ teardown() {
 	shared=$(mktemp -d /tmp/xpufs-user.XXXXXX)
 	find "$XPUFS_BUILD" -maxdepth 1 -type f -name 'xpufs*' -exec cp -t "$shared" {} +
 	portable "$KERNELS/basic.cl" >"$shared/basic.cl"
-	mkdir "$shared/mount"
+	mkdir "$shared/mount" "$shared/vendors"
+	cp "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd "$shared/vendors" || true
 	chown -R 65534:65534 "$shared"
-	as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups env "HOME=$shared" TMPDIR=/tmp)
+	as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups env "HOME=$shared" TMPDIR=/tmp
+		"OCL_ICD_VENDORS=$shared/vendors")
 
 	# Where /dev/fuse is root's alone, root mounts it and hands it over.
 	exec 7<>/dev/fuse
 	mount -i -t fuse -o fd=7,rootmode=40000,user_id=65534,group_id=65534 xpufs "$shared/mount"
-	"${as_user[@]}" "$shared/xpufs" -o "device=$DEVICE,cache=$shared/cache" /dev/fd/7 3>&-
+	# A driver in root's home is out of this user's reach, which renumbers the devices.
+	"${as_user[@]}" "$shared/xpufs" -o "backend=${DEVICE%%[0-9]*},cache=$shared/cache" /dev/fd/7 3>&-
 	exec 7>&-
 	run "${as_user[@]}" sh -ec 'cd "$HOME/mount/default"
 		mkdir programs/p && cp "$HOME/basic.cl" programs/p/image

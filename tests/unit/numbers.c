@@ -90,6 +90,8 @@ static void test_refusals(void)
 		{ SCALAR_I32, "1,5;2\n", "two ways" },
 		{ SCALAR_F32, "1,,3\n", "line 1: a cell before '3' is empty" },
 		{ SCALAR_F32, "1;2\r\n;4\r\n", "line 2: a cell before '4' is empty" },
+		{ SCALAR_F32, "1.5\n#DIV/0!,2.5\n", "line 2: '#DIV/0!' is a spreadsheet's error" },
+		{ SCALAR_F32, "1.5,#N/A", "line 1: '#N/A' is a spreadsheet's error" },
 		{ SCALAR_F32, "x,y\n1.5,2\n", "line 1: 'x' is not a number (remove a heading" },
 		{ SCALAR_U8, "1\r\n\r\n300\r\n", "line 3: 300 does not fit u8" },
 		{ SCALAR_F32, "\377\3761", "UTF-16" },
