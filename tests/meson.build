@@ -16,6 +16,9 @@ endforeach
 
 if get_option('fuzzer')
   executable('fuzz-images', 'fuzz/images.c', dependencies: runtime, link_args: '-fsanitize=fuzzer')
+else
+  # Compiled all the same, for the warnings and the linter.
+  static_library('fuzz-images', 'fuzz/images.c', dependencies: runtime)
 endif
 
 helpers = [executable('mapper', 'mount/mapper.c', override_options: ['b_sanitize=none'])]

@@ -16,7 +16,7 @@ static void read_parameter(struct parameter *parameter, const char *declaration,
 
 	g_autofree char *name = g_match_info_fetch(match, 1);
 	char letter = *name;
-	*name = letter == 's' ? 'i' : letter == 'b' ? 'u' : letter;
+	*name = (char)(letter == 's' ? 'i' : letter == 'b' ? 'u' : letter);
 	if (!scalar_type_from_name(name, strlen(name), &type))
 		return;
 	parameter_set_number(parameter, type, 1);

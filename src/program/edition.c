@@ -198,13 +198,12 @@ static bool locate(struct member *member, struct part *part, struct error *err)
 	const GPtrArray *list = is_kernel ? binary->signatures : binary->globals;
 
 	for (member->index = 0; member->index < list->len; member->index++) {
-		struct signature *signature = is_kernel ? list->pdata[member->index] : NULL;
+		struct signature *signature = list->pdata[member->index];
+		const struct global *global = list->pdata[member->index];
 
-		if (strcmp(signature ? signature->symbol
-				     : ((struct global *)list->pdata[member->index])->symbol,
-			   member->symbol) != 0)
+		if (strcmp(is_kernel ? signature->symbol : global->symbol, member->symbol) != 0)
 			continue;
-		if (signature) {
+		if (is_kernel) {
 			g_free(signature->name);
 			signature->name = g_strdup(member->name);
 		}
