@@ -14,6 +14,7 @@ static struct lane *lane_create(unsigned index, struct error *err)
 static bool set_mark(struct lane *lane, unsigned mark, struct error *err)
 {
 	lane->marks[mark] = NULL;
+	lane->marked_launches[mark] = g_steal_pointer(&lane->launches);
 	if (lane->work == NO_WORK)
 		return true;
 	lane->work = MARKED_WORK;
@@ -22,28 +23,41 @@ static bool set_mark(struct lane *lane, unsigned mark, struct error *err)
 	       CHECK(clFlush, lane->queue);
 }
 
+static bool ask_state(cl_event event, cl_int *state, struct error *err)
+{
+	return CHECK(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(*state),
+		     state, NULL) &&
+	       (*state >= CL_COMPLETE ||
+		fail(err, EIO, "the driver ended a command with the status %d", *state));
+}
+
+static bool launches_succeeded(GSList **launches, struct error *err)
+{
+	cl_int state;
+
+	for (; *launches; *launches = g_slist_delete_link(*launches, *launches))
+		if (!ask_state((*launches)->data, &state, err) ||
+		    !CHECK(clReleaseEvent, (*launches)->data))
+			return false;
+	return true;
+}
+
 static bool has_passed(struct lane *lane, unsigned mark, bool block, bool *passed,
 		       struct error *err)
 {
 	cl_event event = lane->marks[mark];
 	cl_int state = CL_COMPLETE;
+	cl_int waited = event && block ? clWaitForEvents(1, &event) : CL_SUCCESS;
 
-	*passed = true;
-	if (!event)
-		return true;
-
-	cl_int waited = block ? clWaitForEvents(1, &event) : CL_SUCCESS;
-	if (!CHECK(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state,
-		   NULL) ||
-	    !check(MIN(state, CL_COMPLETE), "a command", err) ||
-	    !check(waited, "clWaitForEvents", err))
+	if ((event && !ask_state(event, &state, err)) || !check(waited, "clWaitForEvents", err))
 		return false;
 	*passed = state == CL_COMPLETE;
 	if (!*passed)
 		return true;
 	if (lane->work == MARKED_WORK && lane->latest_mark == mark)
 		lane->work = NO_WORK;
-	return CHECK(clReleaseEvent, event);
+	return launches_succeeded(&lane->marked_launches[mark], err) &&
+	       (!event || CHECK(clReleaseEvent, event));
 }
 
 const struct backend backend = {

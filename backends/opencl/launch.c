@@ -167,18 +167,24 @@ static bool set_reached(cl_kernel kernel, const struct launch_command *launch, s
 				   svm->len * sizeof(void *), svm->pdata));
 }
 
-static bool enqueue(cl_command_queue queue, cl_kernel kernel, const struct geometry *geometry,
+static bool enqueue(struct lane *lane, cl_kernel kernel, const struct geometry *geometry,
 		    struct error *err)
 {
 	size_t offset[3], global[3], local[3];
+	cl_event event = NULL;
 
 	for (int axis = 0; axis < 3; axis++) {
 		offset[axis] = geometry->offset[axis];
 		local[axis] = geometry->local[axis];
 		global[axis] = geometry->groups[axis] * local[axis];
 	}
-	return CHECK(clEnqueueNDRangeKernel, queue, kernel, geometry->dimensions, offset, global,
-		     geometry->driver_chooses ? NULL : local, 0, NULL, NULL);
+	if (!CHECK(clEnqueueNDRangeKernel, lane->queue, kernel, geometry->dimensions, offset,
+		   global, geometry->driver_chooses ? NULL : local, 0, NULL,
+		   opencl.is_cpu ? &event : NULL))
+		return false;
+	if (event)
+		lane->launches = g_slist_prepend(lane->launches, event);
+	return true;
 }
 
 static void adopt_habits(struct kernel *kernel, unsigned lane, const struct launch_command *launch)
@@ -213,8 +219,7 @@ enum outcome opencl_launch(struct lane *lane, const struct launch_command *launc
 
 	cl_kernel own = instance(kernel, lane->index, err);
 	bool accepted = own && set_arguments(own, launch, &temporaries, err) &&
-			set_reached(own, launch, err) &&
-			enqueue(lane->queue, own, &launch->geometry, err);
+			set_reached(own, launch, err) && enqueue(lane, own, &launch->geometry, err);
 
 	g_slist_free_full(temporaries, release_buffer);
 	if (accepted)

@@ -45,6 +45,12 @@ struct lane {
 	unsigned index;
 	cl_command_queue queue;
 	cl_event marks[MARK_COUNT];
+	/*
+	 * The events of a CPU's launches, since the last mark and before each. Such a runtime
+	 * compiles at the launch, and a marker that comes after a failure there knows nothing of
+	 * it.
+	 */
+	GSList *launches, *marked_launches[MARK_COUNT];
 	enum { NO_WORK, MARKED_WORK, UNMARKED_WORK } work; /* that may be under way */
 	unsigned latest_mark;
 };

@@ -29,10 +29,13 @@ KERNEL void is_null(GLOBAL const int *maybe, GLOBAL int *out)
 
 KERNEL void shape(GLOBAL int *out)
 {
-	for (int axis = 0; axis < 3; axis++) {
-		out[axis] = get_num_groups(axis);
-		out[3 + axis] = get_local_size(axis);
-	}
+	/* No loop: PoCL 7.1 cannot run a kernel that asks with a variable. */
+	out[0] = get_num_groups(0);
+	out[1] = get_num_groups(1);
+	out[2] = get_num_groups(2);
+	out[3] = get_local_size(0);
+	out[4] = get_local_size(1);
+	out[5] = get_local_size(2);
 }
 
 KERNEL void say(int number)
