@@ -126,7 +126,7 @@ int main(int argc, char **argv)
 		puts("xpufs " XPUFS_VERSION);
 	} else if (succeeded) {
 		signal(SIGCHLD, SIG_DFL); /* if ignored, children would leave no status */
-		/* For workers: PoCL launches a quarter faster if malloc keeps more at hand. */
+		/* For workers: PoCL launches faster if malloc keeps more at hand. */
 		g_setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=1000", FALSE);
 		allow_many_files();
 		tasks_init();

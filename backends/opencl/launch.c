@@ -1,6 +1,8 @@
 /* Loaded programs and their launches. */
 #include "opencl.h"
 
+#include <string.h>
+
 struct module {
 	cl_program program;
 	GPtrArray *kernels, *globals;
@@ -18,6 +20,7 @@ struct kernel {
 	char *symbol;
 	cl_kernel instances[LANE_COUNT];
 	struct habits habits[LANE_COUNT];
+	size_t last_sizes[LANE_COUNT][3][3];
 };
 
 static void drop_instance(struct kernel *kernel, unsigned lane)
@@ -167,23 +170,28 @@ static bool set_reached(cl_kernel kernel, const struct launch_command *launch, s
 				   svm->len * sizeof(void *), svm->pdata));
 }
 
-static bool enqueue(struct lane *lane, cl_kernel kernel, const struct geometry *geometry,
+static bool enqueue(struct lane *lane, struct kernel *kernel, const struct geometry *geometry,
 		    struct error *err)
 {
-	size_t offset[3], global[3], local[3];
-	cl_event event = NULL;
+	size_t sizes[3][3], *offset = sizes[0], *global = sizes[1], *local = sizes[2];
+	cl_event event;
 
 	for (int axis = 0; axis < 3; axis++) {
 		offset[axis] = geometry->offset[axis];
 		local[axis] = geometry->local[axis];
 		global[axis] = geometry->groups[axis] * local[axis];
 	}
-	if (!CHECK(clEnqueueNDRangeKernel, lane->queue, kernel, geometry->dimensions, offset,
-		   global, geometry->driver_chooses ? NULL : local, 0, NULL,
-		   opencl.is_cpu ? &event : NULL))
+
+	bool may_compile =
+		opencl.is_cpu && memcmp(sizes, kernel->last_sizes[lane->index], sizeof(sizes)) != 0;
+	if (!CHECK(clEnqueueNDRangeKernel, lane->queue, kernel->instances[lane->index],
+		   geometry->dimensions, offset, global, geometry->driver_chooses ? NULL : local, 0,
+		   NULL, may_compile ? &event : NULL))
 		return false;
-	if (event)
+	if (may_compile) {
+		memcpy(kernel->last_sizes[lane->index], sizes, sizeof(sizes));
 		lane->launches = g_slist_prepend(lane->launches, event);
+	}
 	return true;
 }
 
@@ -219,7 +227,8 @@ enum outcome opencl_launch(struct lane *lane, const struct launch_command *launc
 
 	cl_kernel own = instance(kernel, lane->index, err);
 	bool accepted = own && set_arguments(own, launch, &temporaries, err) &&
-			set_reached(own, launch, err) && enqueue(lane, own, &launch->geometry, err);
+			set_reached(own, launch, err) &&
+			enqueue(lane, kernel, &launch->geometry, err);
 
 	g_slist_free_full(temporaries, release_buffer);
 	if (accepted)

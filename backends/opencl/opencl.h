@@ -46,9 +46,8 @@ struct lane {
 	cl_command_queue queue;
 	cl_event marks[MARK_COUNT];
 	/*
-	 * The events of a CPU's launches, since the last mark and before each. Such a runtime
-	 * compiles at the launch, and a marker that comes after a failure there knows nothing of
-	 * it.
+	 * A CPU runtime compiles at a launch of new sizes, and a marker that comes after a failure
+	 * there knows nothing of it. So these keep such launches' events, until their mark passes.
 	 */
 	GSList *launches, *marked_launches[MARK_COUNT];
 	enum { NO_WORK, MARKED_WORK, UNMARKED_WORK } work; /* that may be under way */
