@@ -16,13 +16,9 @@ static void append_log(GString *log, cl_program program)
 }
 
 /* Takes over `program`. */
-static cl_program build(cl_program program, const char *options, GString *log, struct error *err)
+static cl_program build(cl_program program, const char *options, struct error *err)
 {
-	bool built = CHECK(clBuildProgram, program, 1, &opencl.device, options, NULL, NULL);
-
-	if (log)
-		append_log(log, program);
-	if (built)
+	if (CHECK(clBuildProgram, program, 1, &opencl.device, options, NULL, NULL))
 		return program;
 	err->code = ENOEXEC;
 	clReleaseProgram(program);
@@ -38,19 +34,18 @@ cl_program program_from_native(GBytes *native, struct error *err)
 						       &code, NULL, &status);
 
 	if (check(status, "clCreateProgramWithBinary", err))
-		return build(program, "", NULL, err);
+		return build(program, "", err);
 	err->code = ENOEXEC;
 	error_prefix(err, "the driver does not take this binary");
 	return NULL;
 }
 
-cl_program program_from_source(const char *source, const char *options, GString *log,
-			       struct error *err)
+cl_program program_from_source(const char *source, const char *options, struct error *err)
 {
 	cl_int status;
 	cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, &status);
 
-	return check(status, "clCreateProgramWithSource", err) ? build(program, options, log, err)
+	return check(status, "clCreateProgramWithSource", err) ? build(program, options, err)
 							       : NULL;
 }
 

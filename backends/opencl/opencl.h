@@ -67,8 +67,7 @@ bool opencl_build(const struct build_request *request, struct build_result *resu
 
 /* Builds a program from native code, or from `source` with `options`. `log` may be NULL. */
 cl_program program_from_native(GBytes *native, struct error *err);
-cl_program program_from_source(const char *source, const char *options, GString *log,
-			       struct error *err);
+cl_program program_from_source(const char *source, const char *options, struct error *err);
 
 /* Adds the signatures of a program. `source` and its `options` are NULL unless it came from source.
  */

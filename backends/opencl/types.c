@@ -67,7 +67,7 @@ static bool run_probe(const char *program_source, const char *options, const GPt
 	g_autofree char *quiet = g_strconcat(options, " -w", NULL);
 	size_t one = 1, size = type_names->len * sizeof(*findings);
 	struct error ignored;
-	cl_program program = program_from_source(source, quiet, NULL, &ignored);
+	cl_program program = program_from_source(source, quiet, &ignored);
 
 	if (!program)
 		return false;
