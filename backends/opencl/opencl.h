@@ -65,7 +65,7 @@ bool opencl_open(const char *driver, unsigned index, struct device_info *info, s
 bool opencl_build(const struct build_request *request, struct build_result *result,
 		  struct error *err);
 
-/* Builds a program from native code, or from `source` with `options`. `log` may be NULL. */
+/* Builds a program from native code, or from `source` with `options`. */
 cl_program program_from_native(GBytes *native, struct error *err);
 cl_program program_from_source(const char *source, const char *options, struct error *err);
 
