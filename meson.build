@@ -24,7 +24,7 @@ subdir('fs')
 subdir('backends')
 
 # The programs are made here, so that they lie side by side at the top of the build directory.
-xpufs = executable('xpufs', fs_sources, dependencies: [runtime, fuse])
+xpufs = executable('xpufs', fs_sources, dependencies: [runtime, fuse], install: true)
 
 workers = []
 foreach name, backend : backends
@@ -36,5 +36,7 @@ foreach name, backend : backends
   )
 endforeach
 
+subdir('tools/xpu')
+subdir('packaging')
 subdir('tests')
 subdir('tools/bench')

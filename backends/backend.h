@@ -7,6 +7,7 @@
 #pragma once
 
 #include "device/protocol.h"
+#include "trace.h"
 
 /* Each back end defines these for itself. */
 struct region;
@@ -98,6 +99,12 @@ struct backend {
 	/* Tells whether the lane has passed the mark; with `block`, once it has. */
 	bool (*passed)(struct lane *lane, unsigned mark, bool block, bool *passed,
 		       struct error *err);
+
+	/* For `set profile on`: times the commands from here until `mark` is next set. */
+	bool (*start_stopwatch)(struct lane *lane, unsigned mark, struct error *err);
+	/* The lane has passed that mark. Tells for how long the device worked, by its own clock. */
+	bool (*read_stopwatch)(struct lane *lane, unsigned mark, uint64_t *nanoseconds,
+			       struct error *err);
 };
 
 /* The one that this worker is linked with. */

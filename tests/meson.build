@@ -64,3 +64,7 @@ foreach name : [
     is_parallel: false,
   )
 endforeach
+
+subdir('level-zero')
+subdir('stress')
+subdir('manual')

@@ -28,7 +28,7 @@ struct lane {
 
 /* Turns a result into an error: ENOSPC for a lack of memory, and otherwise EIO. */
 bool check(CUresult result, const char *call, struct error *err);
-#define CHECK(function, ...) check(function(__VA_ARGS__), #function, err)
+#define CHECK(function, ...) check(DRIVER(function, __VA_ARGS__), #function, err)
 
 /* For the threads that answer calls. */
 static inline void enter_context(void)

@@ -56,7 +56,7 @@ struct lane {
 
 /* Turns a status into an error: ENOSPC for a lack of memory, and otherwise EIO. */
 bool check(cl_int status, const char *call, struct error *err);
-#define CHECK(function, ...) check(function(__VA_ARGS__), #function, err)
+#define CHECK(function, ...) check(DRIVER(function, __VA_ARGS__), #function, err)
 
 void opencl_drivers(GPtrArray *names);
 bool opencl_list(const char *driver, GArray *devices, struct error *err);
