@@ -37,6 +37,10 @@ foreach name, backend : backends
 endforeach
 
 subdir('tools/xpu')
+xpu = []
+if is_variable('xpu_sources')
+  xpu = executable('xpu', xpu_sources, dependencies: xpu_dependencies, install: true)
+endif
 subdir('packaging')
 subdir('tests')
 subdir('tools/bench')

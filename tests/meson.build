@@ -14,12 +14,7 @@ foreach name : ['cuda', 'descriptor', 'geometry', 'images', 'numbers', 'pool', '
   )
 endforeach
 
-if get_option('fuzzer')
-  executable('fuzz-images', 'fuzz/images.c', dependencies: runtime, link_args: '-fsanitize=fuzzer')
-else
-  # Compiled all the same, for the warnings and the linter.
-  static_library('fuzz-images', 'fuzz/images.c', dependencies: runtime)
-endif
+subdir('fuzz')
 
 helpers = [executable('mapper', 'mount/mapper.c', override_options: ['b_sanitize=none'])]
 foreach fault : ['CRASHES', 'HAS_NO_DEVICE']
@@ -57,7 +52,7 @@ foreach name : [
     name,
     find_program('mount/run'),
     args: [meson.project_build_root(), name],
-    depends: [xpufs, workers, helpers],
+    depends: [xpufs, xpu, workers, helpers],
     protocol: 'tap',
     suite: 'mount',
     timeout: 1800,

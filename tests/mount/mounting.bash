@@ -5,7 +5,7 @@ export G_DEBUG=fatal-criticals G_SLICE=always-malloc
 # start_mount MOUNTPOINT [OPTION,...]
 start_mount() {
 	mkdir -p "$1"
-	ASAN_OPTIONS=log_path=$1.report:handle_abort=1 \
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:log_path=$1.report:handle_abort=1 \
 		UBSAN_OPTIONS=log_path=$1.report:halt_on_error=1:abort_on_error=1 \
 		"$XPUFS_BUILD/xpufs" -o "cache=$XPUFS_TEST_CACHE,${2-}" "$1" 3>&-
 }
