@@ -24,7 +24,16 @@ subdir('fs')
 subdir('backends')
 
 # The programs are made here, so that they lie side by side at the top of the build directory.
-xpufs = executable('xpufs', fs_sources, dependencies: [runtime, fuse], install: true)
+# They are installed side by side too, and packaging/ links to the commands.
+program_directory = get_option('libexecdir') / 'xpufs'
+installed = {'install': true, 'install_dir': program_directory}
+xpufs = executable('xpufs', fs_sources, dependencies: [runtime, fuse], kwargs: installed)
+watchdog = executable(
+  'xpufs-watchdog',
+  'fs/watchdog.c',
+  override_options: ['b_sanitize=none'],
+  kwargs: installed,
+)
 
 workers = []
 foreach name, backend : backends
@@ -33,13 +42,15 @@ foreach name, backend : backends
     dependencies: [worker_loop, backend],
     # Drivers bring their own fault handlers, and never free what they hold.
     override_options: ['b_sanitize=none'],
+    install_rpath: name == 'cuda' ? ':'.join(library_directories) : '',
+    kwargs: installed,
   )
 endforeach
 
 subdir('tools/xpu')
 xpu = []
 if is_variable('xpu_sources')
-  xpu = executable('xpu', xpu_sources, dependencies: xpu_dependencies, install: true)
+  xpu = executable('xpu', xpu_sources, dependencies: xpu_dependencies, kwargs: installed)
 endif
 subdir('packaging')
 subdir('tests')

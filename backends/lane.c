@@ -1,6 +1,7 @@
 /* The thread of one lane: it submits the batches of its ring, and reports each as it completes. */
 #include "serve.h"
 
+#include "base/clock.h"
 #include "commands.h"
 
 #include <linux/futex.h>
@@ -34,6 +35,11 @@ static void submit(struct runner *runner)
 		      (slot->follows && runner->failed[(number - slot->follows) % LANE_SLOTS]);
 	struct error err;
 
+	if (slot->timed) {
+		slot->submitted_at = clock_nanoseconds();
+		if (!backend.start_stopwatch(runner->lane, number % LANE_SLOTS, &err))
+			serve_fault(&err);
+	}
 	for (uint32_t offset = 0; offset < slot->size;) {
 		const struct command *command = (const struct command *)(slot->commands + offset);
 		enum outcome outcome = failed && !command->essential
@@ -57,13 +63,22 @@ static void submit(struct runner *runner)
 /* Returns whether the oldest batch under way had completed. */
 static bool report(struct runner *runner, bool block)
 {
+	unsigned mark = runner->completed % LANE_SLOTS;
+	struct batch_slot *slot = &runner->ring->slots[mark];
 	struct error err;
 	bool passed;
 
-	if (!backend.passed(runner->lane, runner->completed % LANE_SLOTS, block, &passed, &err))
+	trace_is_polling = !block;
+	if (!backend.passed(runner->lane, mark, block, &passed, &err))
 		serve_fault(&err);
+	trace_is_polling = false;
 	if (!passed)
 		return false;
+	if (slot->timed) {
+		slot->finished_at = clock_nanoseconds();
+		if (!backend.read_stopwatch(runner->lane, mark, &slot->device_time, &err))
+			serve_fault(&err);
+	}
 	fflush(stdout); /* what the kernels printed */
 	atomic_store(&runner->ring->completed, ++runner->completed);
 	if (atomic_load(&runner->channel->server_asleep) &&

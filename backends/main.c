@@ -101,12 +101,19 @@ static bool give_build(const char *driver, unsigned index, struct error *err)
 static bool run(int argc, char **argv, struct error *err)
 {
 	unsigned index = argc == 4 ? g_ascii_strtoull(argv[3], NULL, 10) : 0;
+	static _Atomic uint32_t traces;
 
+	traces = argc == 4 && !strcmp(argv[1], "trace");
+	tracing = &traces;
+	if (argc == 2 && !strcmp(argv[1], "--version"))
+		return printf("%s " XPUFS_VERSION "\n", program_invocation_short_name) > 0;
+	if (argc == 2 && !strcmp(argv[1], "--help"))
+		return puts("This worker is started by xpufs, not by hand. See xpufs --help.") >= 0;
 	if (argc == 2 && !strcmp(argv[1], "drivers"))
 		return give_drivers(err);
 	if (argc == 3 && !strcmp(argv[1], "list"))
 		return give_devices(argv[2], err);
-	if (argc == 4 && !strcmp(argv[1], "build"))
+	if (argc == 4 && (!strcmp(argv[1], "build") || traces))
 		return give_build(argv[2], index, err);
 	if (argc == 4 && !strcmp(argv[1], "serve"))
 		serve(argv[2], index);

@@ -184,6 +184,7 @@ void serve(const char *driver, unsigned index)
 		error_set(&err, EIO, "cannot map the channel: %s", g_strerror(errno));
 		serve_fault(&err);
 	}
+	tracing = &worker.channel->tracing;
 	if (!backend.open(driver, index, &info, &err))
 		serve_fault(&err);
 	worker.spins = info.kind != DEVICE_CPU;

@@ -4,12 +4,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <string.h>
 
 #define LONGEST_TEXT 60
 
 static const _Atomic uint32_t never;
 const _Atomic uint32_t *tracing = &never;
+_Thread_local bool trace_is_polling;
 
 static void append_value(GString *line, struct traced traced)
 {
@@ -29,7 +30,9 @@ static void append_value(GString *line, struct traced traced)
 
 void trace_call(const char *function, const struct traced *values)
 {
-	g_autoptr(GString) line = g_string_new(function);
+	static _Thread_local unsigned last_line;
+	const char *member = strrchr(function, '.');
+	g_autoptr(GString) line = g_string_new(member ? member + 1 : function);
 
 	for (const struct traced *argument = values + 1; argument->kind; argument++) {
 		g_string_append(line, argument == values + 1 ? "(" : ", ");
@@ -37,5 +40,7 @@ void trace_call(const char *function, const struct traced *values)
 	}
 	g_string_append(line, ") = ");
 	append_value(line, values[0]);
-	dprintf(STDERR_FILENO, "%s\n", line->str);
+	if (!trace_is_polling || g_string_hash(line) != last_line)
+		dprintf(TRACE_FD, "%s\n", line->str);
+	last_line = g_string_hash(line);
 }

@@ -13,13 +13,22 @@
 #define DRIVER(function, ...)                                                                      \
 	({                                                                                         \
 		__auto_type driver_result = function(__VA_ARGS__);                                 \
-		if (atomic_load_explicit(tracing, memory_order_relaxed))                           \
-			trace_call(#function, (const struct traced[]){ TRACED_LIST(                \
-						      driver_result, __VA_ARGS__){ 0 } });         \
+		TRACE(#function, driver_result, __VA_ARGS__);                                      \
 		driver_result;                                                                     \
 	})
 
+/* The same for one that has no result. */
+#define DRIVER_VOID(function, ...) (function(__VA_ARGS__), TRACE(#function, 0, __VA_ARGS__))
+
+#define TRACE(name, ...)                                                                           \
+	(atomic_load_explicit(tracing, memory_order_relaxed)                                       \
+		 ? trace_call(name, (const struct traced[]){ TRACED_LIST(__VA_ARGS__){ 0 } })      \
+		 : (void)0)
+
 extern const _Atomic uint32_t *tracing;
+
+/* While it is set, a call that only repeats the thread's last one is left out. */
+extern _Thread_local bool trace_is_polling;
 
 struct traced {
 	enum { TRACED_END, TRACED_NUMBER, TRACED_ADDRESS, TRACED_TEXT } kind;

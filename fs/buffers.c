@@ -209,5 +209,10 @@ static bool list_globals(struct node *directory, GArray *listing, struct error *
 	       folder_list(&(struct node){ .entry = program->globals }, listing, err);
 }
 
-const struct node_type globals_type = { S_IFDIR | 0755, .lookup = lookup_global,
-					.list = list_globals };
+const struct node_type globals_type = {
+	.mode = S_IFDIR | 0755,
+	.awaits_build = true,
+	.open = settle_program,
+	.lookup = lookup_global,
+	.list = list_globals,
+};

@@ -45,7 +45,7 @@ void release_commands(struct file *file)
 bool read_commands(struct request *request, uint64_t offset, size_t size)
 {
 	/* A file that has been written to has only its failure to tell. */
-	return stream_read_failure(request, size) ||
+	return stream_read_failure(request, offset, size) ||
 	       read_snapshot(request, request->file->position ? UINT64_MAX : offset, size);
 }
 

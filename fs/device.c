@@ -1,4 +1,4 @@
-/* A device's directory, and its files that only tell something. */
+/* A context's directory, and its files that only tell something. */
 #include "types.h"
 
 #include "memory/names.h"
@@ -23,7 +23,7 @@ static bool show_error(struct node *node, GString *text, G_GNUC_UNUSED struct er
 
 static bool show_log(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	journal_append_log(text, &node->context->journal);
+	journal_append_log(text, context_journal(node->context));
 	return true;
 }
 
@@ -41,7 +41,9 @@ static bool show_memory(struct node *node, GString *text, G_GNUC_UNUSED struct e
 
 static bool show_output(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	context_append_output(text, node->context);
+	const GString *output = context_journal(node->context)->output;
+
+	g_string_append_len(text, output->str, (gssize)output->len);
 	return true;
 }
 
@@ -49,7 +51,27 @@ static bool clear_output(struct request *request, uint64_t size)
 {
 	if (size)
 		return fail_plainly(&request->error, EINVAL);
-	context_clear_output(request->node->context);
+	g_string_truncate(context_journal(request->node->context)->output, 0);
+	return true;
+}
+
+static bool show_profile(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+{
+	profile_append_table(text, node->context->profile);
+	return true;
+}
+
+static bool show_timeline(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+{
+	profile_append_timeline(text, node->context->profile, node->context->device->info.name);
+	return true;
+}
+
+static bool clear_profile(struct request *request, uint64_t size)
+{
+	if (size)
+		return fail_plainly(&request->error, EINVAL);
+	profile_clear(request->node->context->profile);
 	return true;
 }
 
@@ -61,32 +83,32 @@ static bool discard(struct request *request, G_GNUC_UNUSED uint64_t offset,
 	return true;
 }
 
-static const struct node_type output_type = {
-	.mode = S_IFREG | 0644,
-	.show = show_output,
-	.truncate = clear_output,
-	.write = discard,
+#define CLEARABLE(shown, clear)                                                                    \
+	(&(const struct node_type){ S_IFREG | 0644, .show = (shown), .truncate = (clear),          \
+				    .write = discard })
+
+static const struct fixed_file files[] = {
+	{ "info", GENERATED(show_info) },
+	{ "status", GENERATED(show_status) },
+	{ "ctl", &control_type },
+	{ "error", GENERATED(show_error) },
+	{ "log", GENERATED(show_log) },
+	{ "output", CLEARABLE(show_output, clear_output) },
+	{ "settings", GENERATED(show_settings) },
+	{ "memory", GENERATED(show_memory) },
+	{ "profile", CLEARABLE(show_profile, clear_profile) },
+	{ "trace.json", CLEARABLE(show_timeline, clear_profile) },
+	{ "programs", &programs_type },
+	{ "buffers", &buffers_type },
+	{ "host", &host_type },
+	{ "shared", &shared_type },
+	{ "map", &map_type },
+	{ "queues", &queues_type },
+	{ "graphs", &graphs_type },
+	{ "contexts", &contexts_type },
+	{ 0 },
 };
 
-const struct node_type device_type = {
-	.mode = S_IFDIR | 0755,
-	.fixed =
-		(const struct fixed_file[]){
-			{ "info", GENERATED(show_info) },
-			{ "status", GENERATED(show_status) },
-			{ "ctl", &control_type },
-			{ "error", GENERATED(show_error) },
-			{ "log", GENERATED(show_log) },
-			{ "output", &output_type },
-			{ "settings", GENERATED(show_settings) },
-			{ "memory", GENERATED(show_memory) },
-			{ "programs", &programs_type },
-			{ "buffers", &buffers_type },
-			{ "host", &host_type },
-			{ "shared", &shared_type },
-			{ "map", &map_type },
-			{ "queues", &queues_type },
-			{ "graphs", &graphs_type },
-			{ 0 },
-		},
-};
+const struct node_type device_type = { S_IFDIR | 0755, .fixed = files };
+const struct node_type subcontext_type = { S_IFDIR, .stored = true, .fleeting = true,
+					   .fixed = files };

@@ -3,6 +3,7 @@
 
 #include "flock.h"
 #include "memory/copy.h"
+#include "text/words.h"
 #include "types.h"
 
 #include <poll.h>
@@ -27,6 +28,8 @@ static bool open_file(struct request *request, struct fuse_file_info *info)
 		file->snapshot = g_string_new(NULL);
 		if (!type->show(request->node, file->snapshot, &request->error))
 			return false;
+		if (!type->verbatim)
+			text_make_plain(file->snapshot);
 	}
 	info->fh = (uintptr_t)file;
 	info->direct_io = S_ISREG(type->mode);

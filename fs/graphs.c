@@ -55,8 +55,8 @@ static bool open_graph(struct request *request)
 }
 
 static const struct node_type graph_type = {
-	COMMAND_HANDLERS,   .stored = true,	.open = open_graph,	    .read = read_commands,
-	.show = show_graph, .stat = stat_graph, .truncate = truncate_graph,
+	COMMAND_HANDLERS, .stored = true,     .open = open_graph, .read = read_commands,
+	.verbatim = true, .show = show_graph, .stat = stat_graph, .truncate = truncate_graph,
 };
 
 static const struct node_type *type_of(G_GNUC_UNUSED const struct entry *entry)

@@ -74,6 +74,13 @@ static void append_limits(GString *text, const struct signature *signature,
 		return;
 	g_string_append_printf(text, "max_group: %u\nlocal_memory: %" PRIu64 "\n",
 			       signature->limits.max_group, signature->limits.local_bytes);
+	if (signature->limits.group_step > 1)
+		g_string_append_printf(text, "group_multiple: %u\n", signature->limits.group_step);
+	if (signature->limits.registers)
+		g_string_append_printf(text, "registers: %u\n", signature->limits.registers);
+	if (signature->limits.private_bytes)
+		g_string_append_printf(text, "private_memory: %" PRIu64 "\n",
+				       signature->limits.private_bytes);
 	if (geometry_resolve(&(struct extents){ 0 }, signature, &context->device->info,
 			     &context->settings, &geometry, &ignored))
 		g_string_append_printf(text, "default: groups=%" PRIu64 " local=%u\n",
@@ -149,6 +156,8 @@ static struct node *explain_missing_kernel(struct request *request, const char *
 
 const struct node_type kernels_type = {
 	.mode = S_IFDIR | 0755,
+	.awaits_build = true,
+	.open = settle_program,
 	.lookup = lookup_kernel,
 	.list = list_kernels,
 	.create = explain_missing_kernel,

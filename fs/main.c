@@ -15,12 +15,27 @@ static const char what_to_install[] =
 	"  Intel    intel-opencl-icd\n"
 	"  AMD      mesa-opencl-icd, or ROCm's OpenCL runtime";
 
-/* The workers are beside the program. */
-static char *worker_directory(void)
+/* The workers and the watchdog are beside the program. */
+static char *own_directory(void)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
 
 	return g_path_get_dirname(self ? self : ".");
+}
+
+/* Its input stays open for as long as the server lives. */
+static bool start_watchdog(const char *mount_point, struct error *err)
+{
+	g_autofree char *directory = own_directory();
+	g_autofree char *program = g_build_filename(directory, "xpufs-watchdog", NULL);
+	g_autoptr(GError) error = NULL;
+	int input;
+
+	if (!g_spawn_async_with_pipes("/", (char *[]){ program, NULL }, NULL,
+				      G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+				      NULL, NULL, &input, NULL, NULL, &error))
+		return fail(err, EIO, "%s", error->message);
+	return dprintf(input, "%s", mount_point) > 0 || fail_errno(err, program);
 }
 
 /* Each host buffer takes a descriptor. */
@@ -68,7 +83,11 @@ static struct fuse_session *mount_session(const struct mount_options *options, s
 static bool serve(const struct mount_options *options, const GPtrArray *devices,
 		  GPtrArray *contexts, struct error *err)
 {
-	struct fuse_session *fuse = mount_session(options, err);
+	/* Whoever hands over a descriptor has made the mount, and ends it. */
+	bool is_ours = !g_str_has_prefix(options->mount_point, "/dev/fd/");
+	struct fuse_session *fuse = !is_ours || start_watchdog(options->mount_point, err)
+					    ? mount_session(options, err)
+					    : NULL;
 
 	if (!fuse)
 		return false;
@@ -79,7 +98,7 @@ static bool serve(const struct mount_options *options, const GPtrArray *devices,
 		session_serve(fuse);
 
 	for (unsigned i = 0; i < contexts->len; i++)
-		context_close(contexts->pdata[i]);
+		context_close(contexts->pdata[i], "the file system was unmounted");
 	tasks_cancel_all();
 	tasks_drain();
 	fuse_session_unmount(fuse);
@@ -92,11 +111,11 @@ static bool serve(const struct mount_options *options, const GPtrArray *devices,
 
 static bool run(const struct mount_options *options, struct error *err)
 {
-	g_autofree char *workers = worker_directory();
+	g_autofree char *workers = own_directory();
 	g_autoptr(GString) problems = g_string_new(NULL);
 	g_autoptr(GPtrArray) devices = devices_discover(workers, options->filter, problems);
 	g_autoptr(GPtrArray) contexts =
-		g_ptr_array_new_with_free_func((GDestroyNotify)context_destroy);
+		g_ptr_array_new_with_free_func((GDestroyNotify)context_unref);
 	g_auto(GStrv) lines = g_strsplit(g_strchomp(problems->str), "\n", -1);
 
 	for (char **line = lines; *line; line++)

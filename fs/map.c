@@ -12,7 +12,7 @@ static bool show_link(struct node *node, GString *text, struct error *err)
 	       host_buffer_expose(node->entry->object, text, err);
 }
 
-static const struct node_type link_type = { S_IFLNK | 0777, .mirrors = true, .show = show_link };
+static const struct node_type link_type = { S_IFLNK | 0777, .fleeting = true, .show = show_link };
 
 static struct node *mirror(struct context *context, struct entry *entry)
 {
@@ -45,5 +45,5 @@ static bool list_links(struct node *directory, GArray *listing, G_GNUC_UNUSED st
 	return true;
 }
 
-const struct node_type map_type = { S_IFDIR | 0755, .mirrors = true, .lookup = lookup_link,
+const struct node_type map_type = { S_IFDIR | 0755, .fleeting = true, .lookup = lookup_link,
 				    .list = list_links };

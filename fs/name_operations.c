@@ -21,7 +21,7 @@ struct fuse_entry_param entry_parameters(struct node *node)
 	struct fuse_entry_param entry = {
 		.ino = node_hand_out(node),
 		.attr_timeout = attribute_timeout(node),
-		.entry_timeout = node_is_cacheable(node) && !node->type->mirrors ? FOREVER : 0
+		.entry_timeout = node_is_cacheable(node) && !node->type->fleeting ? FOREVER : 0
 	};
 
 	node_stat(node, &entry.attr);
@@ -46,8 +46,13 @@ static void on_lookup(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 {
 	g_auto(owned_request) request;
 
-	if (request_begin(&request, fuse, parent, NULL))
-		reply_entry(&request, node_lookup(request.node, name, &request.error));
+	if (!request_begin(&request, fuse, parent, NULL))
+		return;
+
+	struct node *stand_in =
+		request.node->type->awaits_build ? pending_stand_in(&request) : NULL;
+	reply_entry(&request,
+		    stand_in ? stand_in : node_lookup(request.node, name, &request.error));
 }
 
 static void on_forget(fuse_req_t fuse, fuse_ino_t id, uint64_t lookups)
@@ -66,6 +71,11 @@ static void reply_attributes(struct request *request)
 		fuse_reply_attr(fuse, &status, attribute_timeout(request->node));
 }
 
+static bool settle(struct request *request)
+{
+	return !request->node->type->settle || request->node->type->settle(request);
+}
+
 static void on_getattr(fuse_req_t fuse, fuse_ino_t id, G_GNUC_UNUSED struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
@@ -73,8 +83,7 @@ static void on_getattr(fuse_req_t fuse, fuse_ino_t id, G_GNUC_UNUSED struct fuse
 	if (!request_begin(&request, fuse, id, NULL)) {
 		if (!request.entry)
 			reply_attributes(&request);
-	} else if (!request.node->type->settle ||
-		   request.node->type->settle(request.node, &request.error)) {
+	} else if (settle(&request)) {
 		reply_attributes(&request);
 	}
 }
@@ -135,7 +144,8 @@ static void on_access(fuse_req_t fuse, fuse_ino_t id, int mask)
 {
 	g_auto(owned_request) request;
 
-	if (request_begin(&request, fuse, id, NULL) && request_may(&request, mask))
+	if (request_begin(&request, fuse, id, NULL) && settle(&request) &&
+	    request_may(&request, mask))
 		request_succeed(&request);
 }
 
@@ -154,7 +164,10 @@ struct node *create_child(struct request *request, const char *name, mode_t mode
 	const struct node_type *type = request->node->type;
 
 	(void)fail_plainly(&request->error, request->entry->removed ? ENOENT : EPERM);
-	return type->create && !request->entry->removed ? type->create(request, name, mode) : NULL;
+	if (!type->create || request->entry->removed ||
+	    (type->stored && !entry_has_room(request->entry, NULL, &request->error)))
+		return NULL;
+	return type->create(request, name, mode);
 }
 
 static void on_mkdir(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_t mode)
@@ -177,7 +190,7 @@ static void on_remove(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 	if (!request_begin(&request, fuse, parent, NULL))
 		return;
 	/* The lookup could wait for a build. */
-	if (request.node->type == &kernels_type || request.node->type == &globals_type) {
+	if (request.node->type->awaits_build) {
 		request_succeed(&request);
 		return;
 	}
@@ -214,7 +227,8 @@ static bool rename_child(struct request *request, const char *name, struct node 
 		return fail_plainly(&request->error, EEXIST);
 
 	AUTO(node) child = node_lookup(request->node, name, &request->error);
-	return child && type->rename(request, child, directory, new_name);
+	return child && entry_has_room(directory->entry, child->entry, &request->error) &&
+	       type->rename(request, child, directory, new_name);
 }
 
 static void on_rename(fuse_req_t fuse, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,

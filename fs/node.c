@@ -21,7 +21,7 @@ struct node *node_create(const struct node_type *type, struct context *context, 
 	struct node *node = g_rc_box_new0(struct node);
 
 	node->type = type;
-	node->context = context;
+	node->context = context ? context_ref(context) : NULL;
 	node->entry = entry_watch(entry);
 	node->ino = node_number(entry, slot);
 	return node;
@@ -37,6 +37,7 @@ static void node_finish(void *data)
 	struct node *node = data;
 
 	entry_unwatch(node->entry);
+	context_unref(node->context);
 	g_free(node->kernel);
 }
 
@@ -153,7 +154,7 @@ struct node *node_from_id(uint64_t id)
 
 bool node_is_cacheable(const struct node *node)
 {
-	return !node->type->write;
+	return !node->type->write && !(S_ISREG(node->type->mode) && node->type->fleeting);
 }
 
 uint64_t node_hand_out(struct node *node)

@@ -32,11 +32,13 @@ struct listed {
 /* Handlers return false or NULL with the error set. Those that are NULL refuse or do nothing. */
 struct node_type {
 	mode_t mode;
-	bool stored;  /* the entry is the node's own, and has its permissions */
-	bool mirrors; /* its name comes and goes with another, without the kernel knowing */
+	bool stored;   /* the entry is the node's own, and has its permissions */
+	bool fleeting; /* its name may go without the kernel knowing */
+	bool verbatim; /* what it shows need not be text */
 
 	/* Directories. */
 	const struct fixed_file *fixed; /* ends in an empty row */
+	bool awaits_build;		/* its names are those of a program's build */
 	/* For the top of a tree of stored names: its entry. */
 	struct entry *(*top)(struct context *context);
 	/* For a directory of stored names: the type of one of them. */
@@ -53,7 +55,7 @@ struct node_type {
 	bool (*show)(struct node *node, GString *text, struct error *err);
 
 	/* Brings the attributes up to date, and may wait. */
-	bool (*settle)(struct node *node, struct error *err);
+	bool (*settle)(struct request *request);
 	void (*stat)(const struct node *node, struct stat *status);
 	bool (*truncate)(struct request *request, uint64_t size);
 	void (*touched)(struct request *request);
@@ -71,7 +73,7 @@ struct node_type {
 
 struct node {
 	const struct node_type *type;
-	struct context *context; /* NULL above the devices */
+	struct context *context; /* referenced; NULL above the devices */
 	struct entry *entry;	 /* watched: its own, or that of what it belongs to */
 	uint64_t ino;
 	char *kernel;		 /* of a kernel's file */

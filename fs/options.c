@@ -95,7 +95,7 @@ static bool take_option(struct mount_options *options, const char *option, struc
 
 bool mount_options_parse(struct mount_options *options, int argc, char **argv, struct error *err)
 {
-	g_autoptr(GOptionContext) parser = g_option_context_new("MOUNTPOINT");
+	g_autoptr(GOptionContext) parser = g_option_context_new("[NAME] MOUNTPOINT");
 	g_auto(GStrv) lists = NULL;
 	g_autoptr(GError) error = NULL;
 	const GOptionEntry entries[] = {
@@ -127,10 +127,18 @@ bool mount_options_parse(struct mount_options *options, int argc, char **argv, s
 			if (!take_option(options, *item, err))
 				return false;
 	}
-	if (argc != 2)
+	if (argc != 2 && argc != 3)
 		return options->version ||
-		       fail(err, EINVAL, "usage: xpufs [-f] [-o OPTION,...] MOUNTPOINT");
-	options->mount_point = g_canonicalize_filename(argv[1], NULL);
+		       fail(err, EINVAL, "usage: xpufs [-f] [-o OPTION,...] [NAME] MOUNTPOINT");
+	options->mount_point = g_canonicalize_filename(argv[argc - 1], NULL);
+	/* mount(8) gives a source too, and knows the mount by it. */
+	if (argc == 3) {
+		g_autoptr(GString) name = g_string_new(argv[1]);
+
+		g_string_replace(name, "\\", "\\\\", 0);
+		g_string_replace(name, ",", "\\,", 0);
+		g_ptr_array_add(options->fuse, g_strconcat("fsname=", name->str, NULL));
+	}
 	return true;
 }
 

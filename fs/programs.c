@@ -104,6 +104,11 @@ static bool settle(struct node *node, struct error *err)
 	return program_settle(node->entry->object, err);
 }
 
+bool settle_program(struct request *request)
+{
+	return settle(request->node, &request->error);
+}
+
 static bool show_status(struct node *node, GString *text, struct error *err)
 {
 	const struct program *program = node->entry->object;
@@ -177,7 +182,8 @@ static void stat_binary(const struct node *node, struct stat *status)
 static const struct node_type binary_type = {
 	.mode = S_IFREG | 0444,
 	.show = show_binary,
-	.settle = settle,
+	.verbatim = true,
+	.settle = settle_program,
 	.stat = stat_binary,
 };
 

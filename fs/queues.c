@@ -18,9 +18,9 @@ static bool await_queue(struct request *request)
 	       fail_within(&request->error, "queues/%s", request->entry->name);
 }
 
-static bool read_queue(struct request *request, G_GNUC_UNUSED uint64_t offset, size_t size)
+static bool read_queue(struct request *request, uint64_t offset, size_t size)
 {
-	if (stream_read_failure(request, size))
+	if (stream_read_failure(request, offset, size))
 		return true;
 	if (!await_queue(request))
 		return false;

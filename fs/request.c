@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "caller.h"
+#include "device/errand.h"
 #include "flock.h"
 
 /* Most requests end within this, and then a signal costs the caller nothing. */
@@ -32,10 +33,12 @@ bool request_begin(struct request *request, fuse_req_t fuse, fuse_ino_t id,
 {
 	const struct fuse_ctx *caller = fuse_req_ctx(fuse);
 	struct node *node = node_ref(node_from_id(id));
+	bool is_gone =
+		!node->entry->references || (!info && node->context && node->context->closed);
 
 	request->fuse = fuse;
 	request->node = node;
-	request->entry = node->entry->references ? entry_ref(node->entry) : NULL;
+	request->entry = is_gone ? NULL : entry_ref(node->entry);
 	request->file = info && info->fh ? file_ref(file_from_info(info)) : NULL;
 	request->pid = caller->pid;
 	request->uid = caller->uid;
@@ -48,7 +51,7 @@ bool request_begin(struct request *request, fuse_req_t fuse, fuse_ino_t id,
 	/* ESTALE has the kernel look the name up again. */
 	if (!request->entry)
 		return fail_plainly(&request->error, ESTALE);
-	if (!info && caller_is_server(request->pid))
+	if (!info && (caller_is_server(request->pid) || errands_own(request->pid)))
 		return fail_plainly(&request->error, EDEADLK);
 	(void)fail_plainly(&request->error, EPERM);
 	return true;

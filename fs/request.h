@@ -38,7 +38,7 @@ struct request {
 	struct timer grace;
 };
 
-/* Fails if the node's entry is gone, or the server itself is asking. `info` may be NULL. */
+/* Fails if the node is gone, or the server or its compiler is asking. `info` may be NULL. */
 bool request_begin(struct request *request, fuse_req_t fuse, fuse_ino_t id,
 		   const struct fuse_file_info *info);
 

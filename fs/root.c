@@ -26,10 +26,11 @@ static const char readme[] =
 	"Types:     i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64\n"
 	"\n"
 	"Faster:    queues/NAME does not wait; graphs/NAME replays; map/NAME maps host/NAME\n"
+	"Private:   mkdir contexts/NAME is this layout again, with its own memory and faults\n"
 	"\n"
 	"When a write fails, \"error\" says why. \"cat ctl\" lists the commands, and\n"
 	"\"echo reset > ctl\" ends a kernel that does not. See also info, status, log,\n"
-	"output (printf), memory and settings.\n";
+	"output (printf), memory, profile and settings (timeout, check, trace).\n";
 
 static bool show_readme(G_GNUC_UNUSED struct node *node, GString *text,
 			G_GNUC_UNUSED struct error *err)

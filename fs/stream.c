@@ -39,6 +39,7 @@ static void feed(struct request *request, const char *data, size_t size, bool la
 		return;
 	stream->failure = request->error.code;
 	stream->message = g_string_new(NULL);
+	stream->message_start = UINT64_MAX;
 	text_append_escaped(stream->message, request->error.text);
 	g_string_append_c(stream->message, '\n');
 	request_log_error(request);
@@ -104,17 +105,23 @@ bool stream_flush(struct request *request)
 	return !stream->failure || fail_plainly(&request->error, stream->failure);
 }
 
-bool stream_read_failure(struct request *request, size_t size)
+bool stream_read_failure(struct request *request, uint64_t offset, size_t size)
 {
 	struct stream *stream = request->file->state;
 
 	if (!stream->failure)
 		return false;
 
-	size_t left = stream->message->len - stream->message_read;
+	/*
+	 * The message starts wherever it is first read, and again for a new reader that is past it.
+	 * The same reader sees a file that ends: sshfs asks for several pieces at once.
+	 */
+	if (offset < stream->message_start ||
+	    (request->pid != stream->reader &&
+	     offset - stream->message_start >= stream->message->len))
+		stream->message_start = offset;
+	stream->reader = request->pid;
 	request_reply_slice(request, stream->message->str, stream->message->len,
-			    stream->message_read, size);
-	/* After the end, the next reader gets it again. */
-	stream->message_read = left ? stream->message_read + MIN(size, left) : 0;
+			    offset - stream->message_start, size);
 	return true;
 }

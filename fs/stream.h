@@ -20,7 +20,8 @@ struct stream {
 	struct attempt *attempt; /* the latest write, until its caller has the result */
 	int failure;
 	GString *message;
-	size_t message_read;
+	uint64_t message_start; /* the offset at which it is being read */
+	pid_t reader;
 };
 
 void stream_finish(struct stream *stream);
@@ -29,4 +30,4 @@ bool stream_write(struct request *request, uint64_t offset, const char *data, si
 bool stream_flush(struct request *request);
 
 /* Answers a read with the message, if the file has failed. */
-bool stream_read_failure(struct request *request, size_t size);
+bool stream_read_failure(struct request *request, uint64_t offset, size_t size);

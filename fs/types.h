@@ -3,7 +3,7 @@
 
 #include "request.h"
 
-extern const struct node_type device_type, control_type;
+extern const struct node_type device_type, subcontext_type, contexts_type, control_type;
 extern const struct node_type buffers_type, host_type, shared_type, map_type, globals_type;
 extern const struct node_type buffer_node_type, view_type;
 extern const struct node_type programs_type, kernels_type, queues_type, graphs_type;
@@ -31,3 +31,9 @@ bool read_snapshot(struct request *request, uint64_t offset, size_t size);
 
 /* buffers.c */
 void stat_buffer_time(const struct node *node, struct stat *status);
+
+/* programs.c */
+bool settle_program(struct request *request);
+
+/* pending.c: for a lookup in a directory that awaits a build. NULL if the lookup can go ahead. */
+struct node *pending_stand_in(struct request *request);

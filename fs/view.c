@@ -57,7 +57,12 @@ static bool open_view(struct request *request)
 		state->reader = view_reader_create(request->entry->object, request->node->scalar);
 	if (file->flags & O_TRUNC || request->node->created)
 		return start_writing(request);
-	return buffer_is_whole(request->entry->object, &request->error);
+	/* A failed open gets through sshfs, and a failed read does not. */
+	return buffer_is_whole(request->entry->object, &request->error) &&
+	       ((file->flags & O_ACCMODE) != O_RDONLY ||
+		holds_whole_values(request->entry->object, request->node->scalar,
+				   &request->error) ||
+		name_failure(request));
 }
 
 static bool truncate_view(struct request *request, uint64_t size)
@@ -78,7 +83,7 @@ static bool read_view(struct request *request, uint64_t offset, size_t size)
 {
 	struct view_file *state = request->file->state;
 
-	return stream_read_failure(request, size) ||
+	return stream_read_failure(request, offset, size) ||
 	       view_reader_read(state->reader, offset, size, request_reply_parts, request,
 				&request->error) ||
 	       name_failure(request);

@@ -8,7 +8,7 @@ static void *host_pointer(const struct region *region)
 
 static struct lane *lane_create(G_GNUC_UNUSED unsigned index, struct error *err)
 {
-	struct lane lane;
+	struct lane lane = { 0 };
 
 	enter_context();
 	if (!CHECK(cuStreamCreate, &lane.stream, CU_STREAM_NON_BLOCKING))
@@ -33,7 +33,7 @@ static struct graph *end_capture(struct lane *lane, struct error *err)
 		return NULL;
 
 	bool made = CHECK(cuGraphInstantiateWithFlags, &executable, graph, 0);
-	cuGraphDestroy(graph);
+	DRIVER(cuGraphDestroy, graph);
 	return made ? (struct graph *)executable : NULL;
 }
 
@@ -45,23 +45,49 @@ static bool run_graph(struct lane *lane, struct graph *graph, struct error *err)
 static void destroy_graph(struct graph *graph)
 {
 	enter_context();
-	cuGraphExecDestroy((CUgraphExec)graph);
+	DRIVER(cuGraphExecDestroy, (CUgraphExec)graph);
 }
 
 static bool set_mark(struct lane *lane, unsigned mark, struct error *err)
 {
+	struct stopwatch *stopwatch = &lane->stopwatches[mark];
+
+	if (stopwatch->is_running && !CHECK(cuEventRecord, stopwatch->stop, lane->stream))
+		return false;
+	stopwatch->is_running = false;
 	return CHECK(cuEventRecord, lane->marks[mark], lane->stream);
+}
+
+static bool start_stopwatch(struct lane *lane, unsigned mark, struct error *err)
+{
+	struct stopwatch *stopwatch = &lane->stopwatches[mark];
+
+	stopwatch->is_running = true;
+	return (stopwatch->start || (CHECK(cuEventCreate, &stopwatch->start, CU_EVENT_DEFAULT) &&
+				     CHECK(cuEventCreate, &stopwatch->stop, CU_EVENT_DEFAULT))) &&
+	       CHECK(cuEventRecord, stopwatch->start, lane->stream);
+}
+
+static bool read_stopwatch(struct lane *lane, unsigned mark, uint64_t *nanoseconds,
+			   struct error *err)
+{
+	const struct stopwatch *stopwatch = &lane->stopwatches[mark];
+	float milliseconds = 0;
+	bool read = CHECK(cuEventElapsedTime, &milliseconds, stopwatch->start, stopwatch->stop);
+
+	*nanoseconds = (uint64_t)(milliseconds * 1e6);
+	return read;
 }
 
 static bool has_passed(struct lane *lane, unsigned mark, bool block, bool *passed,
 		       struct error *err)
 {
-	CUresult result = cuEventQuery(lane->marks[mark]);
+	CUresult result = DRIVER(cuEventQuery, lane->marks[mark]);
 
 	*passed = block || result != CUDA_ERROR_NOT_READY;
 	/* Only a wait makes the driver print what the kernels have. */
 	if (*passed && (block || cuda.prints))
-		result = cuEventSynchronize(lane->marks[mark]);
+		result = DRIVER(cuEventSynchronize, lane->marks[mark]);
 	return !*passed || check(result, "while waiting", err);
 }
 
@@ -89,4 +115,6 @@ const struct backend backend = {
 	.destroy_graph = destroy_graph,
 	.mark = set_mark,
 	.passed = has_passed,
+	.start_stopwatch = start_stopwatch,
+	.read_stopwatch = read_stopwatch,
 };

@@ -78,7 +78,7 @@ static GBytes *link_objects(const GPtrArray *objects, GString *log, struct error
 		added = add_to_link(link, objects->pdata[i], err);
 	if (added && CHECK(cuLinkComplete, link, &data, &size))
 		cubin = g_bytes_new(data, size);
-	cuLinkDestroy(link);
+	DRIVER(cuLinkDestroy, link);
 	g_string_append(log, errors);
 	return cubin;
 }
@@ -98,10 +98,13 @@ static bool try_out(GBytes *cubin, GPtrArray *signatures, struct error *err)
 			break;
 
 		int fewest_groups, suggested = 0;
-		cuOccupancyMaxPotentialBlockSize(&fewest_groups, &suggested, (CUfunction)kernel,
-						 NULL, 0, 0);
+		DRIVER(cuOccupancyMaxPotentialBlockSize, &fewest_groups, &suggested,
+		       (CUfunction)kernel, NULL, 0, 0);
 		signature->limits.suggested_group = suggested;
 		signature->limits.group_step = WARP;
+		signature->limits.registers = kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS);
+		signature->limits.private_bytes =
+			kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
 		signature->limits.max_group =
 			kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
 		signature->limits.local_bytes =

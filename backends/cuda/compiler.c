@@ -28,7 +28,7 @@ static const char integer_types[] = "#pragma once\n"
 
 static void destroy_program(nvrtcProgram program)
 {
-	nvrtcDestroyProgram(&program);
+	DRIVER(nvrtcDestroyProgram, &program);
 }
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(nvrtcProgram, destroy_program, NULL)
@@ -38,7 +38,7 @@ const char *compiler_version(void)
 	static char text[32];
 	int major = 0, minor = 0;
 
-	nvrtcVersion(&major, &minor);
+	DRIVER(nvrtcVersion, &major, &minor);
 	g_snprintf(text, sizeof(text), "%d.%d", major, minor);
 	return text;
 }
@@ -112,7 +112,7 @@ static nvrtcResult compile(nvrtcProgram *program, const char *source, const char
 {
 	g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) instances = g_ptr_array_new_with_free_func(g_free);
-	nvrtcResult result = nvrtcCreateProgram(program, source, "image", 0, NULL, NULL);
+	nvrtcResult result = DRIVER(nvrtcCreateProgram, program, source, "image", 0, NULL, NULL);
 
 	if (result)
 		return result;
@@ -182,6 +182,6 @@ void probe_types(const char *source, const char *const *options, GPtrArray *sign
 	if (!names->len || compile(&program, probe, options, names))
 		return;
 	for (unsigned i = 0; i < names->len; i++)
-		if (!nvrtcGetLoweredName(program, names->pdata[i], &symbol))
+		if (!DRIVER(nvrtcGetLoweredName, program, names->pdata[i], &symbol))
 			mangled_refine_from(plain->pdata[i], symbol);
 }

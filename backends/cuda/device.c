@@ -26,7 +26,7 @@ static unsigned attribute(CUdevice device, CUdevice_attribute name)
 {
 	int value = 0;
 
-	cuDeviceGetAttribute(&value, name, device);
+	DRIVER(cuDeviceGetAttribute, &value, name, device);
 	return value;
 }
 

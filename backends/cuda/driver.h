@@ -24,6 +24,10 @@ struct region {
 struct lane {
 	CUstream stream;
 	CUevent marks[MARK_COUNT];
+	struct stopwatch {
+		CUevent start, stop; /* made on first use */
+		bool is_running;
+	} stopwatches[MARK_COUNT];
 };
 
 /* Turns a result into an error: ENOSPC for a lack of memory, and otherwise EIO. */
@@ -33,7 +37,7 @@ bool check(CUresult result, const char *call, struct error *err);
 /* For the threads that answer calls. */
 static inline void enter_context(void)
 {
-	cuCtxSetCurrent(cuda.context);
+	DRIVER(cuCtxSetCurrent, cuda.context);
 }
 
 static inline CUdeviceptr place_address(struct place place)

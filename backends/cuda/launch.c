@@ -27,7 +27,7 @@ struct module *cuda_load(GBytes *native, struct error *err)
 void cuda_unload(struct module *module)
 {
 	enter_context();
-	cuModuleUnload(module->module);
+	DRIVER(cuModuleUnload, module->module);
 	g_ptr_array_unref(module->globals);
 	g_free(module);
 }
@@ -36,7 +36,7 @@ int kernel_attribute(const struct kernel *kernel, CUfunction_attribute attribute
 {
 	int value = 0;
 
-	cuFuncGetAttribute(&value, attribute, (CUfunction)kernel);
+	DRIVER(cuFuncGetAttribute, &value, attribute, (CUfunction)kernel);
 	return value;
 }
 
@@ -51,8 +51,8 @@ struct kernel *cuda_kernel(struct module *module, const char *symbol, struct err
 	/* More than 48 KB has to be asked for. */
 	int declared =
 		kernel_attribute((struct kernel *)function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-	cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-			   (int)cuda.local_memory - declared);
+	DRIVER(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+	       (int)cuda.local_memory - declared);
 	return (struct kernel *)function;
 }
 
@@ -86,10 +86,10 @@ enum outcome cuda_launch(struct lane *lane, const struct launch_command *launch,
 				    : &addresses[i];
 	}
 
-	CUresult result = cuLaunchKernel(from_handle(launch->kernel), geometry->groups[0],
-					 geometry->groups[1], geometry->groups[2],
-					 geometry->local[0], geometry->local[1], geometry->local[2],
-					 geometry->shared, lane->stream, values, NULL);
+	CUresult result = DRIVER(cuLaunchKernel, from_handle(launch->kernel), geometry->groups[0],
+				 geometry->groups[1], geometry->groups[2], geometry->local[0],
+				 geometry->local[1], geometry->local[2], geometry->shared,
+				 lane->stream, values, NULL);
 	if (check(result, "cuLaunchKernel", err))
 		return ACCEPTED;
 	/* Any other error is an earlier kernel's, and stays with the context for good. */

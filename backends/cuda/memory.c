@@ -37,7 +37,7 @@ static void unmap_from(const struct region *region, struct view *view, unsigned 
 	while (view->chunk_count > first) {
 		const struct chunk *chunk = chunk_at(region, --view->chunk_count);
 
-		cuMemUnmap(view->address + chunk->offset, chunk->size);
+		DRIVER(cuMemUnmap, view->address + chunk->offset, chunk->size);
 	}
 }
 
@@ -73,7 +73,7 @@ static bool map_region(struct region *region, uint64_t size, struct error *err)
 	if (!CHECK(cuMemAddressReserve, &view.address, view.size, 0, 0, 0))
 		return false;
 	if (!map_chunks(region, &view, err)) {
-		cuMemAddressFree(view.address, view.size);
+		DRIVER(cuMemAddressFree, view.address, view.size);
 		return false;
 	}
 	g_array_append_val(views, view);
@@ -92,7 +92,7 @@ bool cuda_grow(struct region *region, uint64_t size, uint64_t *address, struct e
 	g_array_append_val(region->chunks, chunk);
 	if (!map_region(region, size, err)) {
 		g_array_set_size(region->chunks, region->chunks->len - 1);
-		cuMemRelease(chunk.handle);
+		DRIVER(cuMemRelease, chunk.handle);
 		return false;
 	}
 	region->size = size;
@@ -120,7 +120,7 @@ struct region *cuda_import(void *memory, uint64_t size, uint64_t *address, struc
 	if (!CHECK(cuMemHostRegister, memory, size, CU_MEMHOSTREGISTER_DEVICEMAP))
 		return NULL;
 	if (!CHECK(cuMemHostGetDevicePointer, &mapped, memory, 0)) {
-		cuMemHostUnregister(memory);
+		DRIVER(cuMemHostUnregister, memory);
 		return NULL;
 	}
 
@@ -134,7 +134,7 @@ void cuda_release(struct region *region)
 {
 	enter_context();
 	if (region->host) {
-		cuMemHostUnregister(region->host);
+		DRIVER(cuMemHostUnregister, region->host);
 		g_free(region);
 		return;
 	}
@@ -142,10 +142,10 @@ void cuda_release(struct region *region)
 		struct view *view = &g_array_index(region->views, struct view, i);
 
 		unmap_from(region, view, 0);
-		cuMemAddressFree(view->address, view->size);
+		DRIVER(cuMemAddressFree, view->address, view->size);
 	}
 	for (unsigned i = 0; i < region->chunks->len; i++)
-		cuMemRelease(chunk_at(region, i)->handle);
+		DRIVER(cuMemRelease, chunk_at(region, i)->handle);
 	g_array_unref(region->views);
 	g_array_unref(region->chunks);
 	g_free(region);

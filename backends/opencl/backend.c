@@ -5,14 +5,16 @@ static struct lane *lane_create(unsigned index, struct error *err)
 {
 	cl_int status;
 	struct lane lane = { .index = index,
-			     .queue = clCreateCommandQueue(opencl.context, opencl.device, 0,
-							   &status) };
+			     .queue = DRIVER(clCreateCommandQueue, opencl.context, opencl.device, 0,
+					     &status) };
 
 	return check(status, "clCreateCommandQueue", err) ? g_memdup2(&lane, sizeof(lane)) : NULL;
 }
 
 static bool set_mark(struct lane *lane, unsigned mark, struct error *err)
 {
+	if (!stopwatch_note_mark(lane, mark, err))
+		return false;
 	lane->marks[mark] = NULL;
 	lane->marked_launches[mark] = g_steal_pointer(&lane->launches);
 	if (lane->work == NO_WORK)
@@ -47,7 +49,7 @@ static bool has_passed(struct lane *lane, unsigned mark, bool block, bool *passe
 {
 	cl_event event = lane->marks[mark];
 	cl_int state = CL_COMPLETE;
-	cl_int waited = event && block ? clWaitForEvents(1, &event) : CL_SUCCESS;
+	cl_int waited = event && block ? DRIVER(clWaitForEvents, 1, &event) : CL_SUCCESS;
 
 	if ((event && !ask_state(event, &state, err)) || !check(waited, "clWaitForEvents", err))
 		return false;
@@ -79,4 +81,6 @@ const struct backend backend = {
 	.fill = opencl_fill,
 	.mark = set_mark,
 	.passed = has_passed,
+	.start_stopwatch = opencl_start_stopwatch,
+	.read_stopwatch = opencl_read_stopwatch,
 };

@@ -8,10 +8,11 @@ static void append_log(GString *log, cl_program program)
 {
 	size_t size = 0;
 
-	clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+	DRIVER(clGetProgramBuildInfo, program, opencl.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
 
 	g_autofree char *text = g_malloc0(size + 1);
-	clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, size, text, NULL);
+	DRIVER(clGetProgramBuildInfo, program, opencl.device, CL_PROGRAM_BUILD_LOG, size, text,
+	       NULL);
 	g_string_append(log, text);
 }
 
@@ -21,7 +22,7 @@ static cl_program build(cl_program program, const char *options, struct error *e
 	if (CHECK(clBuildProgram, program, 1, &opencl.device, options, NULL, NULL))
 		return program;
 	err->code = ENOEXEC;
-	clReleaseProgram(program);
+	DRIVER(clReleaseProgram, program);
 	return NULL;
 }
 
@@ -30,8 +31,8 @@ cl_program program_from_native(GBytes *native, struct error *err)
 	size_t size;
 	const unsigned char *code = g_bytes_get_data(native, &size);
 	cl_int status;
-	cl_program program = clCreateProgramWithBinary(opencl.context, 1, &opencl.device, &size,
-						       &code, NULL, &status);
+	cl_program program = DRIVER(clCreateProgramWithBinary, opencl.context, 1, &opencl.device,
+				    &size, &code, NULL, &status);
 
 	if (check(status, "clCreateProgramWithBinary", err))
 		return build(program, "", err);
@@ -43,7 +44,8 @@ cl_program program_from_native(GBytes *native, struct error *err)
 cl_program program_from_source(const char *source, const char *options, struct error *err)
 {
 	cl_int status;
-	cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, &status);
+	cl_program program =
+		DRIVER(clCreateProgramWithSource, opencl.context, 1, &source, NULL, &status);
 
 	return check(status, "clCreateProgramWithSource", err) ? build(program, options, err)
 							       : NULL;
@@ -141,7 +143,7 @@ static void object_destroy(void *data)
 	struct object *object = data;
 
 	if (object->program)
-		clReleaseProgram(object->program);
+		DRIVER(clReleaseProgram, object->program);
 	g_string_free(object->options, TRUE);
 	g_free(object->source);
 	g_free(object);
@@ -159,8 +161,8 @@ static bool add_object(GPtrArray *objects, const struct build_request *request, 
 	if (image->format == IMAGE_SOURCE) {
 		object->source = prepare_source(request, image->code, is_first ? "image" : "link",
 						object->options);
-		object->program = clCreateProgramWithSource(
-			opencl.context, 1, (const char **)&object->source, NULL, &status);
+		object->program = DRIVER(clCreateProgramWithSource, opencl.context, 1,
+					 (const char **)&object->source, NULL, &status);
 		return check(status, "clCreateProgramWithSource", err);
 	}
 	if (image->format != IMAGE_SPIRV)
@@ -168,8 +170,9 @@ static bool add_object(GPtrArray *objects, const struct build_request *request, 
 
 	g_autoptr(GString) definitions = g_string_new(NULL); /* which mean nothing here */
 	add_options(object->options, definitions, request->compile_options);
-	object->program = clCreateProgramWithIL(opencl.context, g_bytes_get_data(image->code, NULL),
-						g_bytes_get_size(image->code), &status);
+	object->program =
+		DRIVER(clCreateProgramWithIL, opencl.context, g_bytes_get_data(image->code, NULL),
+		       g_bytes_get_size(image->code), &status);
 	return check(status, "clCreateProgramWithIL", err) &&
 	       (!is_first || set_constants(object->program, request->constants, err));
 }
@@ -186,24 +189,25 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 				  objects->len > 1 ? "" : link_options, NULL);
 
 		programs[i] = object->program;
-		*status = objects->len > 1 ? clCompileProgram(programs[i], 1, &opencl.device,
-							      options, 0, NULL, NULL, NULL, NULL)
-					   : clBuildProgram(programs[i], 1, &opencl.device, options,
-							    NULL, NULL);
+		*status = objects->len > 1
+				  ? DRIVER(clCompileProgram, programs[i], 1, &opencl.device,
+					   options, 0, NULL, NULL, NULL, NULL)
+				  : DRIVER(clBuildProgram, programs[i], 1, &opencl.device, options,
+					   NULL, NULL);
 		append_log(log, programs[i]);
 		if (*status)
 			return NULL;
 	}
 	if (objects->len == 1)
-		return clRetainProgram(programs[0]) ? NULL : programs[0];
+		return DRIVER(clRetainProgram, programs[0]) ? NULL : programs[0];
 
-	cl_program linked = clLinkProgram(opencl.context, 1, &opencl.device, link_options,
-					  objects->len, programs, NULL, NULL, status);
+	cl_program linked = DRIVER(clLinkProgram, opencl.context, 1, &opencl.device, link_options,
+				   objects->len, programs, NULL, NULL, status);
 	if (linked)
 		append_log(log, linked);
 	if (linked && *status)
-		clReleaseProgram(g_steal_pointer(&linked));
-	return linked;
+		DRIVER(clReleaseProgram, linked);
+	return *status ? NULL : linked;
 }
 
 /* `*bad_options` says whether it failed for its options. */
@@ -232,7 +236,7 @@ static bool build_portable(const struct build_request *request, bool with_stored
 	bool built = read_signatures(program, first->source, first->options->str,
 				     result->signatures, err) &&
 		     (result->native = native_code(program, err));
-	clReleaseProgram(program);
+	DRIVER(clReleaseProgram, program);
 	return built;
 }
 
@@ -259,6 +263,6 @@ bool opencl_build(const struct build_request *request, struct build_result *resu
 	bool built = loaded &&
 		     (!is_native || read_signatures(loaded, NULL, NULL, result->signatures, err));
 	if (loaded)
-		clReleaseProgram(loaded);
+		DRIVER(clReleaseProgram, loaded);
 	return built;
 }

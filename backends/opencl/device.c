@@ -75,7 +75,7 @@ static GArray *driver_devices(const char *driver, struct error *err)
 	/* ocl-icd takes a library in the first; the Khronos loader finds no directory there. */
 	g_setenv("OCL_ICD_VENDORS", driver, TRUE);
 	g_setenv("OCL_ICD_FILENAMES", driver, TRUE);
-	if (clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &platform_count) ||
+	if (DRIVER(clGetPlatformIDs, G_N_ELEMENTS(platforms), platforms, &platform_count) ||
 	    !platform_count) {
 		error_set(err, EIO, "the driver does not load, or has no platform");
 		return NULL;
@@ -85,11 +85,11 @@ static GArray *driver_devices(const char *driver, struct error *err)
 	for (cl_uint i = 0; i < MIN(platform_count, G_N_ELEMENTS(platforms)); i++) {
 		cl_uint count = 0, known = devices->len;
 
-		if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 0, NULL, &count))
+		if (DRIVER(clGetDeviceIDs, platforms[i], CL_DEVICE_TYPE_ALL, 0, NULL, &count))
 			continue;
 		g_array_set_size(devices, known + count);
-		clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, count,
-			       &g_array_index(devices, cl_device_id, known), NULL);
+		DRIVER(clGetDeviceIDs, platforms[i], CL_DEVICE_TYPE_ALL, count,
+		       &g_array_index(devices, cl_device_id, known), NULL);
 	}
 	return devices;
 }
@@ -99,7 +99,7 @@ static uint64_t number(cl_device_id device, cl_device_info name)
 {
 	uint64_t value = 0;
 
-	return clGetDeviceInfo(device, name, sizeof(value), &value, NULL) ? 0 : value;
+	return DRIVER(clGetDeviceInfo, device, name, sizeof(value), &value, NULL) ? 0 : value;
 }
 
 static cl_platform_id platform_of(cl_device_id device)
@@ -107,7 +107,7 @@ static cl_platform_id platform_of(cl_device_id device)
 	return from_handle(number(device, CL_DEVICE_PLATFORM));
 }
 
-#define READ_TEXT(name, field) clGetDeviceInfo(device, name, sizeof(field), field, NULL)
+#define READ_TEXT(name, field) DRIVER(clGetDeviceInfo, device, name, sizeof(field), field, NULL)
 
 static void describe(cl_device_id device, struct device_info *info)
 {
@@ -120,8 +120,8 @@ static void describe(cl_device_id device, struct device_info *info)
 	READ_TEXT(CL_DEVICE_VERSION, info->api_version);
 	READ_TEXT(CL_DRIVER_VERSION, info->driver_version);
 	READ_TEXT(CL_DEVICE_EXTENSIONS, info->extensions);
-	clGetPlatformInfo(platform_of(device), CL_PLATFORM_NAME, sizeof(info->platform),
-			  info->platform, NULL);
+	DRIVER(clGetPlatformInfo, platform_of(device), CL_PLATFORM_NAME, sizeof(info->platform),
+	       info->platform, NULL);
 	info->kind = type & CL_DEVICE_TYPE_CPU	 ? DEVICE_CPU
 		     : type & CL_DEVICE_TYPE_GPU ? DEVICE_GPU
 						 : DEVICE_ACCELERATOR;
@@ -155,7 +155,7 @@ static void describe(cl_device_id device, struct device_info *info)
 	info->max_allocation = number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 	info->local_memory = number(device, CL_DEVICE_LOCAL_MEM_SIZE);
 	info->max_group = number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-	clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof(sizes), sizes, NULL);
+	DRIVER(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof(sizes), sizes, NULL);
 	for (int axis = 0; axis < 3; axis++) {
 		info->max_group_sizes[axis] = sizes[axis];
 		info->max_groups[axis] = INT32_MAX;
@@ -177,14 +177,14 @@ bool opencl_list(const char *driver, GArray *devices, struct error *err)
 
 static void find_usm(cl_platform_id platform)
 {
-#define FIND(name) (name##_fn) clGetExtensionFunctionAddressForPlatform(platform, #name)
-	opencl.usm_allocate = FIND(clDeviceMemAllocINTEL);
-	opencl.usm_allocate_shared = FIND(clSharedMemAllocINTEL);
-	opencl.find_global = FIND(clGetDeviceGlobalVariablePointerINTEL);
-	opencl.usm_free = FIND(clMemFreeINTEL);
-	opencl.usm_copy = FIND(clEnqueueMemcpyINTEL);
-	opencl.usm_fill = FIND(clEnqueueMemFillINTEL);
-	opencl.usm_set_argument = FIND(clSetKernelArgMemPointerINTEL);
+#define FIND(name) (name##_fn) DRIVER(clGetExtensionFunctionAddressForPlatform, platform, #name)
+	opencl.clDeviceMemAllocINTEL = FIND(clDeviceMemAllocINTEL);
+	opencl.clSharedMemAllocINTEL = FIND(clSharedMemAllocINTEL);
+	opencl.clGetDeviceGlobalVariablePointerINTEL = FIND(clGetDeviceGlobalVariablePointerINTEL);
+	opencl.clMemFreeINTEL = FIND(clMemFreeINTEL);
+	opencl.clEnqueueMemcpyINTEL = FIND(clEnqueueMemcpyINTEL);
+	opencl.clEnqueueMemFillINTEL = FIND(clEnqueueMemFillINTEL);
+	opencl.clSetKernelArgMemPointerINTEL = FIND(clSetKernelArgMemPointerINTEL);
 }
 
 bool opencl_open(const char *driver, unsigned index, struct device_info *info, struct error *err)
@@ -204,9 +204,9 @@ bool opencl_open(const char *driver, unsigned index, struct device_info *info, s
 	if (info->memory_models & 1U << MEMORY_USM)
 		find_usm(platform_of(opencl.device));
 
-	opencl.context = clCreateContext(NULL, 1, &opencl.device, NULL, NULL, &status);
+	opencl.context = DRIVER(clCreateContext, NULL, 1, &opencl.device, NULL, NULL, &status);
 	if (!check(status, "clCreateContext", err))
 		return false;
-	opencl.queue = clCreateCommandQueue(opencl.context, opencl.device, 0, &status);
+	opencl.queue = DRIVER(clCreateCommandQueue, opencl.context, opencl.device, 0, &status);
 	return check(status, "clCreateCommandQueue", err);
 }

@@ -26,7 +26,8 @@ struct kernel {
 static void drop_instance(struct kernel *kernel, unsigned lane)
 {
 	if (kernel->instances[lane])
-		clReleaseKernel(g_steal_pointer(&kernel->instances[lane]));
+		DRIVER(clReleaseKernel, kernel->instances[lane]);
+	kernel->instances[lane] = NULL;
 }
 
 static void kernel_destroy(void *data)
@@ -54,7 +55,7 @@ void opencl_unload(struct module *module)
 {
 	g_ptr_array_unref(module->kernels);
 	g_ptr_array_unref(module->globals);
-	clReleaseProgram(module->program);
+	DRIVER(clReleaseProgram, module->program);
 	g_free(module);
 }
 
@@ -63,7 +64,8 @@ static cl_kernel instance(struct kernel *kernel, unsigned lane, struct error *er
 	cl_int status = CL_SUCCESS;
 
 	if (!kernel->instances[lane])
-		kernel->instances[lane] = clCreateKernel(kernel->program, kernel->symbol, &status);
+		kernel->instances[lane] =
+			DRIVER(clCreateKernel, kernel->program, kernel->symbol, &status);
 	check(status, "clCreateKernel", err);
 	return kernel->instances[lane];
 }
@@ -87,13 +89,13 @@ struct region *opencl_global(struct module *module, const char *symbol, uint64_t
 {
 	struct region region = { .kind = REGION_USM };
 
-	if (!opencl.find_global) {
+	if (!opencl.clGetDeviceGlobalVariablePointerINTEL) {
 		error_set(err, EIO, "this driver gives the host no way to reach the global %s",
 			  symbol);
 		return NULL;
 	}
-	if (!check(opencl.find_global(opencl.device, module->program, symbol, &region.size,
-				      (void **)&region.pointer),
+	if (!check(DRIVER(opencl.clGetDeviceGlobalVariablePointerINTEL, opencl.device,
+			  module->program, symbol, &region.size, (void **)&region.pointer),
 		   "looking for the global", err))
 		return NULL;
 	*address = (uintptr_t)region.pointer;
@@ -114,7 +116,7 @@ static bool set_pointer(cl_kernel kernel, unsigned index, struct place place, GS
 	cl_mem buffer = region ? region->buffer : NULL;
 
 	if (region && region->kind == REGION_USM)
-		return CHECK(opencl.usm_set_argument, kernel, index,
+		return CHECK(opencl.clSetKernelArgMemPointerINTEL, kernel, index,
 			     region->pointer + place.offset);
 	if (region && passes_as_svm(region))
 		return CHECK(clSetKernelArgSVMPointer, kernel, index,
@@ -123,7 +125,8 @@ static bool set_pointer(cl_kernel kernel, unsigned index, struct place place, GS
 		cl_buffer_region part = { place.offset, region->size - place.offset };
 		cl_int status;
 
-		buffer = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
+		buffer = DRIVER(clCreateSubBuffer, buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &part,
+				&status);
 		if (!check(status, "clCreateSubBuffer", err))
 			return false;
 		*temporaries = g_slist_prepend(*temporaries, buffer);
@@ -174,7 +177,7 @@ static bool enqueue(struct lane *lane, struct kernel *kernel, const struct geome
 		    struct error *err)
 {
 	size_t sizes[3][3], *offset = sizes[0], *global = sizes[1], *local = sizes[2];
-	cl_event event;
+	cl_event own, *timed = stopwatch_event(lane), *event = timed ? timed : &own;
 
 	for (int axis = 0; axis < 3; axis++) {
 		offset[axis] = geometry->offset[axis];
@@ -186,13 +189,13 @@ static bool enqueue(struct lane *lane, struct kernel *kernel, const struct geome
 		opencl.is_cpu && memcmp(sizes, kernel->last_sizes[lane->index], sizeof(sizes)) != 0;
 	if (!CHECK(clEnqueueNDRangeKernel, lane->queue, kernel->instances[lane->index],
 		   geometry->dimensions, offset, global, geometry->driver_chooses ? NULL : local, 0,
-		   NULL, may_compile ? &event : NULL))
+		   NULL, may_compile ? event : timed))
 		return false;
 	if (may_compile) {
 		memcpy(kernel->last_sizes[lane->index], sizes, sizeof(sizes));
-		lane->launches = g_slist_prepend(lane->launches, event);
+		lane->launches = g_slist_prepend(lane->launches, *event);
 	}
-	return true;
+	return !may_compile || !timed || CHECK(clRetainEvent, *event);
 }
 
 static void adopt_habits(struct kernel *kernel, unsigned lane, const struct launch_command *launch)
@@ -213,7 +216,7 @@ static void adopt_habits(struct kernel *kernel, unsigned lane, const struct laun
 
 static void release_buffer(void *buffer)
 {
-	clReleaseMemObject(buffer);
+	DRIVER(clReleaseMemObject, buffer);
 }
 
 enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,

@@ -1,6 +1,8 @@
 /* Memory of each model, and the commands that move bytes in it. */
 #include "opencl.h"
 
+#include "base/clock.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,18 +10,19 @@
 #define FILL_PIECE 16384
 
 static bool fill_region(cl_command_queue queue, const struct region *region, uint64_t offset,
-			uint64_t size, const void *pattern, size_t pattern_size, struct error *err)
+			uint64_t size, const void *pattern, size_t pattern_size, cl_event *event,
+			struct error *err)
 {
 	switch (region->kind) {
 	case REGION_USM:
-		return CHECK(opencl.usm_fill, queue, region->pointer + offset, pattern,
-			     pattern_size, size, 0, NULL, NULL);
+		return CHECK(opencl.clEnqueueMemFillINTEL, queue, region->pointer + offset, pattern,
+			     pattern_size, size, 0, NULL, event);
 	case REGION_SVM:
 		return CHECK(clEnqueueSVMMemFill, queue, region->pointer + offset, pattern,
-			     pattern_size, size, 0, NULL, NULL);
+			     pattern_size, size, 0, NULL, event);
 	default:
 		return CHECK(clEnqueueFillBuffer, queue, region->buffer, pattern, pattern_size,
-			     offset, size, 0, NULL, NULL);
+			     offset, size, 0, NULL, event);
 	}
 }
 
@@ -27,7 +30,7 @@ static bool fill_region(cl_command_queue queue, const struct region *region, uin
 static bool commit(const struct region *region, struct error *err)
 {
 	return opencl.is_cpu || region->kind == REGION_USM ||
-	       (fill_region(opencl.queue, region, 0, 4, "\0\0\0", 4, err) &&
+	       (fill_region(opencl.queue, region, 0, 4, "\0\0\0", 4, NULL, err) &&
 		CHECK(clFinish, opencl.queue));
 }
 
@@ -39,18 +42,20 @@ struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t si
 
 	if (model == MEMORY_USM) {
 		region.kind = REGION_USM;
-		region.pointer = (shared ? opencl.usm_allocate_shared : opencl.usm_allocate)(
-			opencl.context, opencl.device, NULL, size, MAX_PATTERN, &status);
+		region.pointer = shared ? DRIVER(opencl.clSharedMemAllocINTEL, opencl.context,
+						 opencl.device, NULL, size, MAX_PATTERN, &status)
+					: DRIVER(opencl.clDeviceMemAllocINTEL, opencl.context,
+						 opencl.device, NULL, size, MAX_PATTERN, &status);
 	} else if (model == MEMORY_SVM) {
 		region.kind = REGION_SVM;
-		region.pointer = clSVMAlloc(
-			opencl.context,
+		region.pointer = DRIVER(
+			clSVMAlloc, opencl.context,
 			CL_MEM_READ_WRITE | (opencl.svm_is_host ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0),
 			size, 0);
 	} else {
 		region.kind = REGION_BUFFER;
-		region.buffer =
-			clCreateBuffer(opencl.context, CL_MEM_READ_WRITE, size, NULL, &status);
+		region.buffer = DRIVER(clCreateBuffer, opencl.context, CL_MEM_READ_WRITE, size,
+				       NULL, &status);
 	}
 
 	struct region *result = g_memdup2(&region, sizeof(region));
@@ -70,11 +75,14 @@ struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t si
 /* A GPU's driver pins the memory behind a buffer that stays mapped, and then copies by DMA. */
 static cl_mem pin(void *memory, uint64_t size)
 {
-	cl_mem buffer = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, size, memory, NULL);
+	cl_mem buffer =
+		DRIVER(clCreateBuffer, opencl.context, CL_MEM_USE_HOST_PTR, size, memory, NULL);
 
-	if (buffer && !clEnqueueMapBuffer(opencl.queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-					  0, size, 0, NULL, NULL, NULL))
-		clReleaseMemObject(g_steal_pointer(&buffer));
+	if (buffer && !DRIVER(clEnqueueMapBuffer, opencl.queue, buffer, CL_TRUE,
+			      CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, NULL)) {
+		DRIVER(clReleaseMemObject, buffer);
+		return NULL;
+	}
 	return buffer;
 }
 
@@ -100,15 +108,16 @@ void *opencl_pointer(const struct region *region)
 void opencl_release(struct region *region)
 {
 	if (region->pin) {
-		clEnqueueUnmapMemObject(opencl.queue, region->pin, region->pointer, 0, NULL, NULL);
-		clFinish(opencl.queue);
-		clReleaseMemObject(region->pin);
+		DRIVER(clEnqueueUnmapMemObject, opencl.queue, region->pin, region->pointer, 0, NULL,
+		       NULL);
+		DRIVER(clFinish, opencl.queue);
+		DRIVER(clReleaseMemObject, region->pin);
 	} else if (region->buffer)
-		clReleaseMemObject(region->buffer);
+		DRIVER(clReleaseMemObject, region->buffer);
 	else if (region->kind == REGION_USM && region->pointer)
-		opencl.usm_free(opencl.context, region->pointer);
+		DRIVER(opencl.clMemFreeINTEL, opencl.context, region->pointer);
 	else if (region->kind == REGION_SVM && region->pointer)
-		clSVMFree(opencl.context, region->pointer);
+		DRIVER_VOID(clSVMFree, opencl.context, region->pointer);
 	g_free(region);
 }
 
@@ -117,6 +126,8 @@ static bool drain(struct lane *lane, struct error *err)
 {
 	if (lane->work != NO_WORK && !CHECK(clFinish, lane->queue))
 		return false;
+	if (lane->stopwatch && lane->work != NO_WORK)
+		lane->stopwatch->host_time = clock_nanoseconds();
 	lane->work = NO_WORK;
 	return true;
 }
@@ -131,23 +142,26 @@ bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct erro
 	    (lane->work == NO_WORK || (to->kind == REGION_HOST && from->kind == REGION_HOST)))
 		return drain(lane, err) && memcpy(to->pointer + copy->to.offset,
 						  from->pointer + copy->from.offset, copy->size);
+
+	cl_event *event = stopwatch_event(lane);
 	lane->work = UNMARKED_WORK;
 	if (to->buffer && from->buffer)
 		return CHECK(clEnqueueCopyBuffer, lane->queue, from->buffer, to->buffer,
-			     copy->from.offset, copy->to.offset, copy->size, 0, NULL, NULL);
+			     copy->from.offset, copy->to.offset, copy->size, 0, NULL, event);
 	if (to->buffer)
 		return CHECK(clEnqueueWriteBuffer, lane->queue, to->buffer, CL_FALSE,
 			     copy->to.offset, copy->size, from->pointer + copy->from.offset, 0,
-			     NULL, NULL);
+			     NULL, event);
 	if (from->buffer)
 		return CHECK(clEnqueueReadBuffer, lane->queue, from->buffer, CL_FALSE,
 			     copy->from.offset, copy->size, to->pointer + copy->to.offset, 0, NULL,
-			     NULL);
+			     event);
 	if (to->kind == REGION_USM || from->kind == REGION_USM)
-		return CHECK(opencl.usm_copy, lane->queue, CL_FALSE, to->pointer + copy->to.offset,
-			     from->pointer + copy->from.offset, copy->size, 0, NULL, NULL);
+		return CHECK(opencl.clEnqueueMemcpyINTEL, lane->queue, CL_FALSE,
+			     to->pointer + copy->to.offset, from->pointer + copy->from.offset,
+			     copy->size, 0, NULL, event);
 	return CHECK(clEnqueueSVMMemcpy, lane->queue, CL_FALSE, to->pointer + copy->to.offset,
-		     from->pointer + copy->from.offset, copy->size, 0, NULL, NULL);
+		     from->pointer + copy->from.offset, copy->size, 0, NULL, event);
 }
 
 static void fill_host(char *memory, const struct fill_command *fill)
@@ -166,7 +180,7 @@ bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct erro
 	if (region->kind != REGION_HOST && !(opencl_pointer(region) && lane->work == NO_WORK)) {
 		lane->work = UNMARKED_WORK;
 		return fill_region(lane->queue, region, fill->to.offset, fill->size, fill->pattern,
-				   fill->pattern_size, err);
+				   fill->pattern_size, stopwatch_event(lane), err);
 	}
 	if (!drain(lane, err))
 		return false;

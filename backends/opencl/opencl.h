@@ -24,13 +24,14 @@ extern struct opencl {
 	uint64_t max_allocation;
 
 	/* NULL without Intel's unified shared memory. */
-	clDeviceMemAllocINTEL_fn usm_allocate;
-	clSharedMemAllocINTEL_fn usm_allocate_shared;
-	clGetDeviceGlobalVariablePointerINTEL_fn find_global; /* may be NULL even with it */
-	clMemFreeINTEL_fn usm_free;
-	clEnqueueMemcpyINTEL_fn usm_copy;
-	clEnqueueMemFillINTEL_fn usm_fill;
-	clSetKernelArgMemPointerINTEL_fn usm_set_argument;
+	clDeviceMemAllocINTEL_fn clDeviceMemAllocINTEL;
+	clSharedMemAllocINTEL_fn clSharedMemAllocINTEL;
+	clGetDeviceGlobalVariablePointerINTEL_fn
+		clGetDeviceGlobalVariablePointerINTEL; /* may be NULL even with it */
+	clMemFreeINTEL_fn clMemFreeINTEL;
+	clEnqueueMemcpyINTEL_fn clEnqueueMemcpyINTEL;
+	clEnqueueMemFillINTEL_fn clEnqueueMemFillINTEL;
+	clSetKernelArgMemPointerINTEL_fn clSetKernelArgMemPointerINTEL;
 } opencl;
 
 struct region {
@@ -39,6 +40,11 @@ struct region {
 	cl_mem buffer;
 	cl_mem pin; /* what keeps host memory pinned, or NULL */
 	uint64_t size;
+};
+
+struct stopwatch {
+	cl_event first, last; /* of the commands; `last` is NULL if there is only one */
+	int64_t host_time;    /* counts if the lane's own thread did the work */
 };
 
 struct lane {
@@ -52,6 +58,10 @@ struct lane {
 	GSList *launches, *marked_launches[MARK_COUNT];
 	enum { NO_WORK, MARKED_WORK, UNMARKED_WORK } work; /* that may be under way */
 	unsigned latest_mark;
+
+	struct stopwatch stopwatches[MARK_COUNT], *stopwatch; /* the one running, or NULL */
+	cl_command_queue other_queue;
+	bool is_timing; /* `queue` is the one with times */
 };
 
 /* Turns a status into an error: ENOSPC for a lack of memory, and otherwise EIO. */
@@ -92,3 +102,11 @@ struct region *opencl_global(struct module *module, const char *symbol, uint64_t
 void opencl_unload(struct module *module);
 enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,
 			   struct error *err);
+
+bool opencl_start_stopwatch(struct lane *lane, unsigned mark, struct error *err);
+bool opencl_read_stopwatch(struct lane *lane, unsigned mark, uint64_t *nanoseconds,
+			   struct error *err);
+/* Where the next command's event goes; NULL unless a stopwatch is running. */
+cl_event *stopwatch_event(struct lane *lane);
+/* Before a mark is set. */
+bool stopwatch_note_mark(struct lane *lane, unsigned mark, struct error *err);

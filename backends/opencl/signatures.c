@@ -7,10 +7,10 @@ static char *argument_text(cl_kernel kernel, unsigned index, cl_kernel_arg_info 
 {
 	size_t size = 0;
 
-	clGetKernelArgInfo(kernel, index, name, 0, NULL, &size);
+	DRIVER(clGetKernelArgInfo, kernel, index, name, 0, NULL, &size);
 
 	char *text = g_malloc0(size + 1);
-	clGetKernelArgInfo(kernel, index, name, size, text, NULL);
+	DRIVER(clGetKernelArgInfo, kernel, index, name, size, text, NULL);
 	return text;
 }
 
@@ -18,7 +18,8 @@ static uint64_t argument_number(cl_kernel kernel, unsigned index, cl_kernel_arg_
 {
 	uint64_t value = 0;
 
-	return clGetKernelArgInfo(kernel, index, name, sizeof(value), &value, NULL) ? 0 : value;
+	return DRIVER(clGetKernelArgInfo, kernel, index, name, sizeof(value), &value, NULL) ? 0
+											    : value;
 }
 
 static bool is_opaque(cl_kernel kernel, unsigned index, const char *type_name)
@@ -81,16 +82,16 @@ static void read_limits(cl_kernel kernel, struct signature *signature)
 {
 	size_t most = 1, step = 1, required[3] = { 0 };
 
-	clGetKernelWorkGroupInfo(kernel, opencl.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof(most),
-				 &most, NULL);
-	clGetKernelWorkGroupInfo(kernel, opencl.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-				 sizeof(required), required, NULL);
-	clGetKernelWorkGroupInfo(kernel, opencl.device, CL_KERNEL_LOCAL_MEM_SIZE,
-				 sizeof(signature->limits.local_bytes),
-				 &signature->limits.local_bytes, NULL);
-	clGetKernelWorkGroupInfo(kernel, opencl.device,
-				 CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof(step), &step,
-				 NULL);
+	DRIVER(clGetKernelWorkGroupInfo, kernel, opencl.device, CL_KERNEL_WORK_GROUP_SIZE,
+	       sizeof(most), &most, NULL);
+	DRIVER(clGetKernelWorkGroupInfo, kernel, opencl.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+	       sizeof(required), required, NULL);
+	DRIVER(clGetKernelWorkGroupInfo, kernel, opencl.device, CL_KERNEL_LOCAL_MEM_SIZE,
+	       sizeof(signature->limits.local_bytes), &signature->limits.local_bytes, NULL);
+	DRIVER(clGetKernelWorkGroupInfo, kernel, opencl.device,
+	       CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof(step), &step, NULL);
+	DRIVER(clGetKernelWorkGroupInfo, kernel, opencl.device, CL_KERNEL_PRIVATE_MEM_SIZE,
+	       sizeof(signature->limits.private_bytes), &signature->limits.private_bytes, NULL);
 	signature->limits.max_group = most;
 	signature->limits.group_step = step;
 	for (int axis = 0; axis < 3; axis++)
@@ -100,12 +101,12 @@ static void read_limits(cl_kernel kernel, struct signature *signature)
 static struct signature *read_signature(cl_program program, const char *name, struct error *err)
 {
 	cl_int status;
-	cl_kernel kernel = clCreateKernel(program, name, &status);
+	cl_kernel kernel = DRIVER(clCreateKernel, program, name, &status);
 	cl_uint count = 0;
 
 	if (!check(status, "clCreateKernel", err))
 		return NULL;
-	clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
+	DRIVER(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
 
 	/* PoCL renames a kernel that is called as a built-in function is, such as "step". */
 	const char *own_name = g_str_has_prefix(name, "_cl_") && name[4] ? name + 4 : name;
@@ -113,7 +114,7 @@ static struct signature *read_signature(cl_program program, const char *name, st
 	for (unsigned i = 0; i < count; i++)
 		read_parameter(kernel, i, &signature->parameters[i]);
 	read_limits(kernel, signature);
-	clReleaseKernel(kernel);
+	DRIVER(clReleaseKernel, kernel);
 	return signature;
 }
 
@@ -123,10 +124,10 @@ bool read_signatures(cl_program program, const char *source, const char *options
 	g_autoptr(GPtrArray) untold = g_ptr_array_new();
 	size_t size = 0;
 
-	clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+	DRIVER(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
 
 	g_autofree char *joined = g_malloc0(size + 1);
-	clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, joined, NULL);
+	DRIVER(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES, size, joined, NULL);
 
 	g_auto(GStrv) names = g_strsplit(joined, ";", -1);
 	for (char **name = names; *name && **name; name++) {

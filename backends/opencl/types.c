@@ -72,18 +72,19 @@ static bool run_probe(const char *program_source, const char *options, const GPt
 	if (!program)
 		return false;
 
-	cl_kernel kernel = clCreateKernel(program, "xpufs_probe", NULL);
-	cl_mem out = clCreateBuffer(opencl.context, CL_MEM_WRITE_ONLY, size, NULL, NULL);
-	bool ran =
-		kernel && out && !clSetKernelArg(kernel, 0, sizeof(cl_mem), &out) &&
-		!clEnqueueNDRangeKernel(opencl.queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL) &&
-		!clEnqueueReadBuffer(opencl.queue, out, CL_TRUE, 0, size, findings, 0, NULL, NULL);
+	cl_kernel kernel = DRIVER(clCreateKernel, program, "xpufs_probe", NULL);
+	cl_mem out = DRIVER(clCreateBuffer, opencl.context, CL_MEM_WRITE_ONLY, size, NULL, NULL);
+	bool ran = kernel && out && !DRIVER(clSetKernelArg, kernel, 0, sizeof(cl_mem), &out) &&
+		   !DRIVER(clEnqueueNDRangeKernel, opencl.queue, kernel, 1, NULL, &one, &one, 0,
+			   NULL, NULL) &&
+		   !DRIVER(clEnqueueReadBuffer, opencl.queue, out, CL_TRUE, 0, size, findings, 0,
+			   NULL, NULL);
 
 	if (out)
-		clReleaseMemObject(out);
+		DRIVER(clReleaseMemObject, out);
 	if (kernel)
-		clReleaseKernel(kernel);
-	clReleaseProgram(program);
+		DRIVER(clReleaseKernel, kernel);
+	DRIVER(clReleaseProgram, program);
 	return ran;
 }
 

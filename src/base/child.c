@@ -44,6 +44,11 @@ static int spawn(pid_t *pid, const char *const *argv, const char *directory, con
 	return code;
 }
 
+int process_open(pid_t pid)
+{
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
 bool child_start(struct child *child, const char *const *argv, const char *directory,
 		 const int *fds, int fd_count, struct error *err)
 {
@@ -53,7 +58,7 @@ bool child_start(struct child *child, const char *const *argv, const char *direc
 	if (code)
 		return fail(err, EIO, "cannot start %s: %s", argv[0], g_strerror(code));
 
-	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	int pidfd = process_open(pid);
 	if (pidfd < 0) {
 		error_set(err, EIO, "cannot watch %s: %s", argv[0], g_strerror(errno));
 		kill(pid, SIGKILL);

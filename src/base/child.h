@@ -12,6 +12,9 @@ struct child {
 	bool timed_out;
 };
 
+/* Returns a descriptor that is readable once the process has ended, or -1. */
+int process_open(pid_t pid);
+
 /*
  * Starts `argv` in `directory`, in a process group of its own. It reads /dev/null, and `fds` become
  * its descriptors 1, 2 and so on.

@@ -3,6 +3,10 @@
 #include <limits.h>
 #include <string.h>
 
+/* For each tree. */
+#define MAX_NAMES 1000000
+#define MAX_DEPTH 100
+
 static uint64_t namings;
 
 struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *object,
@@ -45,7 +49,7 @@ void entry_unwatch(struct entry *entry)
 	g_rc_box_release_full(entry, free_name);
 }
 
-static void remove_children(struct entry *entry)
+void entry_empty(struct entry *entry)
 {
 	if (!entry->children)
 		return;
@@ -59,7 +63,7 @@ void entry_unref(struct entry *entry)
 {
 	if (!entry || --entry->references)
 		return;
-	remove_children(entry);
+	entry_empty(entry);
 	g_clear_pointer(&entry->children, g_hash_table_unref);
 	if (entry->destroy_object)
 		entry->destroy_object(g_steal_pointer(&entry->object));
@@ -71,6 +75,8 @@ static void detach(struct entry *entry)
 {
 	g_hash_table_remove(entry->parent->children, entry->name);
 	entry_touch(entry->parent);
+	for (struct entry *above = entry->parent; above; above = above->parent)
+		above->below -= entry->below + 1;
 	entry->parent = NULL;
 }
 
@@ -92,13 +98,41 @@ void entry_link(struct entry *folder, const char *name, struct entry *entry)
 	entry->named_at = ++namings;
 	g_hash_table_insert(folder->children, entry->name, entry);
 	entry_touch(folder);
+	for (struct entry *above = folder; above; above = above->parent)
+		above->below += entry->below + 1;
+}
+
+static unsigned height(const struct entry *entry)
+{
+	g_autoptr(GList) children = entry->below ? g_hash_table_get_values(entry->children) : NULL;
+	unsigned most = 0;
+
+	for (GList *link = children; link; link = link->next) {
+		unsigned own = height(link->data);
+
+		most = MAX(most, own);
+	}
+	return most + 1;
+}
+
+bool entry_has_room(struct entry *folder, const struct entry *moved, struct error *err)
+{
+	unsigned depth = moved ? height(moved) : 1;
+
+	for (; folder->parent; folder = folder->parent)
+		depth++;
+	if (depth > MAX_DEPTH)
+		return fail(err, E2BIG, "directories may be at most %d deep", MAX_DEPTH);
+	return moved || folder->below < MAX_NAMES ||
+	       fail(err, E2BIG, "a directory may hold at most %d names, with those below it",
+		    MAX_NAMES);
 }
 
 void entry_remove(struct entry *entry)
 {
 	if (!entry->parent)
 		return;
-	remove_children(entry);
+	entry_empty(entry);
 	entry->removed = true;
 	detach(entry);
 	entry_unref(entry);

@@ -25,6 +25,7 @@ struct entry {
 	uint64_t named_at;    /* by entry_clock() */
 	struct entry *parent; /* NULL for a root, and once removed */
 	GHashTable *children; /* by name; NULL unless a folder or a program */
+	unsigned below;	      /* how many names there are, at any depth */
 	mode_t permissions;
 	struct timespec accessed, modified, changed;
 	bool removed;
@@ -43,6 +44,12 @@ void entry_unwatch(struct entry *entry);
 
 /* Gives `entry` its one name, in place of whatever had that name. The folder holds a reference. */
 void entry_link(struct entry *folder, const char *name, struct entry *entry);
+
+/* Fails with E2BIG if `folder` cannot take `moved`, or if that is NULL one more name. */
+bool entry_has_room(struct entry *folder, const struct entry *moved, struct error *err);
+
+/* Removes everything below it. */
+void entry_empty(struct entry *entry);
 
 /* Takes away its name, and those of everything below it. */
 void entry_remove(struct entry *entry);

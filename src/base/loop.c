@@ -37,6 +37,14 @@ void loop_unwatch(struct watch *watch)
 	epoll_ctl(loop.epoll, EPOLL_CTL_DEL, watch->fd, NULL);
 }
 
+void loop_close_watch(struct watch *watch)
+{
+	if (watch->fd < 0)
+		return;
+	loop_unwatch(watch);
+	close(g_steal_fd(&watch->fd));
+}
+
 void timer_start(struct timer *timer, int64_t microseconds)
 {
 	timer_stop(timer);

@@ -32,6 +32,9 @@ void loop_finish(void);
 void loop_watch(struct watch *watch);
 void loop_unwatch(struct watch *watch);
 
+/* Also closes its descriptor, unless that is -1 already. */
+void loop_close_watch(struct watch *watch);
+
 void timer_start(struct timer *timer, int64_t microseconds);
 void timer_stop(struct timer *timer);
 

@@ -75,6 +75,11 @@ static bool interpret(struct entry *entry, struct runner *runner, struct error *
 	return ran;
 }
 
+static bool goes_by_lines(const struct settings *settings)
+{
+	return settings->sync || settings->check || settings_watch_commands(settings);
+}
+
 bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, struct error *err)
 {
 	AUTO(entry) held = entry_ref(entry);
@@ -86,7 +91,7 @@ bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, st
 		return fail(err, E2BIG, "graphs may replay each other at most %d deep", MAX_DEPTH);
 	for (; count; count--) {
 		AUTO(recording)
-		recording = graph->recording && !context->settings.sync
+		recording = graph->recording && !goes_by_lines(&context->settings)
 				    ? recording_ref(graph->recording)
 				    : NULL;
 
@@ -101,7 +106,7 @@ bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, st
 			return false;
 		if (count > 1)
 			task_yield();
-		if (count > 1 && (context->resets != resets || context->closed))
+		if (count > 1 && context->resets != resets)
 			return fail(err, EIO, "the device was reset while graphs/%s was running",
 				    entry->name);
 	}

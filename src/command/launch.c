@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "command/geometry.h"
+#include "command/guards.h"
 #include "command/recording.h"
 #include "memory/copy.h"
 #include "memory/host_buffer.h"
@@ -25,6 +26,7 @@ struct launch {
 	const GPtrArray *provided; /* the entries of globals, for the references with no name */
 	struct descriptor descriptor;
 	struct geometry geometry;
+	struct guards *guards;			/* NULL unless `check` is on */
 	struct buffer *buffers[MAX_REFERENCES]; /* for each reference; good until the next wait */
 };
 
@@ -78,6 +80,24 @@ static bool suits_memory(const struct context *context, const struct reference *
 	return true;
 }
 
+/* Where a kernel finds the buffer. */
+static struct storage *seen_storage(const struct buffer *buffer)
+{
+	struct storage *shadow = buffer_shadow(buffer);
+
+	return shadow ? shadow : buffer->contents.storage;
+}
+
+/* Where kernels will have seen the buffer after one more launch. */
+static enum sight next_sight(const struct buffer *buffer)
+{
+	const struct storage *storage = seen_storage(buffer);
+
+	return buffer->contents.seen |
+	       (buffer->context->settings.check || (storage && storage->guarded) ? SEEN_GUARDED
+										 : SEEN_BARE);
+}
+
 static bool find_buffer(struct launch *launch, unsigned index, struct error *err)
 {
 	const struct reference *reference = &launch->descriptor.values.references[index];
@@ -92,6 +112,12 @@ static bool find_buffer(struct launch *launch, unsigned index, struct error *err
 	if (!buffer || !position_has((struct position){ buffer, reference->offset }, 0, err) ||
 	    !suits_memory(launch->context, reference, err))
 		return false;
+	if (reference->parameter < 0 && reference->name && next_sight(buffer) == SEEN_BOTH)
+		return fail(
+			err, EINVAL,
+			"check moves %s, so a stored address of it may be stale: set check first, "
+			"and then make the buffer anew",
+			buffer->entry->name);
 	/* A kernel could only overrun it. */
 	if (reference->offset < buffer->contents.size || geometry_is_empty(&launch->geometry))
 		return true;
@@ -117,6 +143,18 @@ static bool find_buffers(struct launch *launch, struct error *err)
 	return true;
 }
 
+typedef bool preparation(struct buffer *buffer, struct error *err);
+
+/* Returns NULL if a kernel can use the buffer as it is. */
+static preparation *next_preparation(const struct buffer *buffer)
+{
+	if (!buffer_is_bound(buffer))
+		return buffer_bind;
+	if (buffer_lacks_shadow(buffer))
+		return host_buffer_make_shadow;
+	return buffer_lacks_guards(buffer) ? buffer_add_guards : NULL;
+}
+
 /* Waits until all of them are ready at one moment. */
 static bool prepare_buffers(struct launch *launch, struct error *err)
 {
@@ -125,13 +163,11 @@ static bool prepare_buffers(struct launch *launch, struct error *err)
 	while (find_buffers(launch, err)) {
 		struct buffer **buffer = launch->buffers;
 
-		while (buffer < launch->buffers + count && buffer_is_bound(*buffer) &&
-		       !buffer_lacks_shadow(*buffer))
+		while (buffer < launch->buffers + count && !next_preparation(*buffer))
 			buffer++;
 		if (buffer == launch->buffers + count)
 			return true;
-		if (!(buffer_is_bound(*buffer) ? host_buffer_make_shadow : buffer_bind)(*buffer,
-											err))
+		if (!next_preparation(*buffer)(*buffer, err))
 			break;
 	}
 	return false;
@@ -140,10 +176,7 @@ static bool prepare_buffers(struct launch *launch, struct error *err)
 /* What the kernel gets for a reference. */
 static struct span reference_span(const struct launch *launch, unsigned index)
 {
-	const struct buffer *buffer = launch->buffers[index];
-	struct storage *shadow = buffer_shadow(buffer);
-
-	return (struct span){ shadow ? shadow : buffer->contents.storage,
+	return (struct span){ seen_storage(launch->buffers[index]),
 			      launch->descriptor.values.references[index].offset };
 }
 
@@ -226,7 +259,9 @@ static void submit(struct launch *launch, struct module *module, unsigned kernel
 		bool writes = !values->references[i].read_only;
 
 		buffer_use(buffer, runner->queue, buffer->contents.size, writes);
-		buffer->contents.address_known = true;
+		buffer->contents.seen = next_sight(buffer);
+		if (launch->guards)
+			guards_mark(launch->guards, runner->queue, buffer, seen_storage(buffer));
 		recording_note_buffer(runner->recording, buffer, writes);
 		uses[i] = storage_use(reference_span(launch, i).storage, writes);
 	}
@@ -280,12 +315,22 @@ static bool add_kernel(struct runner *runner, struct program *program, const str
 	if (!module || !module_prepare(module, kernel->index, kernel->name, err) ||
 	    (launch.signature->traits & KERNEL_USES_GLOBALS &&
 	     (!globals_connect(program, kernel->part, module, err) ||
-	      !refer_to_provided(&launch, module, err))) ||
-	    !prepare_buffers(&launch, err) || !engine_is_alive(module->engine, err))
+	      !refer_to_provided(&launch, module, err))))
 		return false;
+
+	bool checks = context->settings.check;
+	AUTO(guards)
+	guards = checks ? guards_create(context, launch.descriptor.values.reference_count, err)
+			: NULL;
+	if ((checks && !guards) || !prepare_buffers(&launch, err) ||
+	    !engine_is_alive(module->engine, err))
+		return false;
+	if (checks)
+		recording_give_up(runner->recording);
 	recording_note_part(runner->recording, program, kernel->part, module);
+	launch.guards = guards;
 	submit(&launch, module, kernel->index);
-	return true;
+	return !checks || guards_verify(guards, runner->queue, err);
 }
 
 bool launch_add(struct runner *runner, struct program *program, const char *name,

@@ -203,7 +203,6 @@ void recording_replay(struct recording *recording, struct queue *queue, uint64_t
 			uses[use_count++] = module_use(dependency->part->module);
 		} else if (buffer->contents.size) {
 			buffer_use(buffer, queue, buffer->contents.size, dependency->writes);
-			buffer->contents.address_known = true;
 			uses[use_count++] =
 				storage_use(buffer->contents.storage, dependency->writes);
 		}

@@ -10,20 +10,26 @@ bool runner_run_line(struct runner *runner, char *line, struct error *err)
 	char *list[MAX_WORDS];
 	struct words words = { .list = list };
 
-	return words_split(line, &words, err) && (!words.count || verb_run(runner, words, err));
+	return context_is_open(runner->context, err) && words_split(line, &words, err) &&
+	       (!words.count || verb_run(runner, words, err));
 }
 
-bool runner_keep_pace(struct runner *runner, struct error *err)
+bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err)
 {
-	struct queue *queue = runner->queue;
+	AUTO(queue) queue = queue_ref(runner->queue);
 
-	if (queue->error || runner->context->settings.sync)
-		return queue_await(queue, err);
-	while (queue->unfinished > QUEUE_DEPTH) {
+	while (queue->unfinished > batches) {
 		AUTO(engine) engine = engine_ref(runner->context->engine);
 
 		if (!scheduler_await_progress(engine->scheduler, err))
 			return false;
 	}
 	return true;
+}
+
+bool runner_keep_pace(struct runner *runner, struct error *err)
+{
+	if (runner->queue->error || runner->context->settings.sync)
+		return queue_await(runner->queue, err);
+	return runner_await_backlog(runner, QUEUE_DEPTH, err);
 }

@@ -17,5 +17,8 @@ struct runner {
 /* Splits a line in place and runs it. Waits if it has to; work for the device is only added. */
 bool runner_run_line(struct runner *runner, char *line, struct error *err);
 
+/* Waits until no more than so many batches of the queue are unfinished. */
+bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err);
+
 /* After each line: waits if `sync` is on or the queue is full. Fails if the queue has. */
 bool runner_keep_pace(struct runner *runner, struct error *err);

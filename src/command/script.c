@@ -12,6 +12,8 @@
 #define MAX_LINE (128 * KIB)
 #define MAX_GRAPH (256 * MIB)
 #define LINES_IN_A_TURN 256
+/* In a context. A write goes on after its writer has been killed. */
+#define MAX_WRITERS 2048
 
 struct script {
 	struct runner runner;
@@ -128,15 +130,17 @@ static bool take_lines(struct script *script, const char *text, size_t size, boo
 /* An open file stays with one queue, so that what it writes after a failure is dropped too. */
 static struct queue *first_queue(const struct script *script)
 {
-	if (script->runner.asynchronous)
-		return queue_ref(named_queue_current(script->target->object));
+	struct queue *queue = script->runner.asynchronous
+				      ? queue_ref(named_queue_current(script->target->object))
+				      : queue_create();
 
-	struct queue *queue = queue_create();
-	queue->spoils_nothing = true;
+	queue->spoils_nothing = !script->runner.asynchronous;
+	if (script->runner.asynchronous && !queue->title)
+		queue->title = g_strconcat("queues/", script->target->name, NULL);
 	return queue;
 }
 
-bool script_feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
+static bool feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
 		 struct error *err)
 {
 	struct runner *runner = &script->runner;
@@ -161,4 +165,22 @@ bool script_feed(struct script *script, const char *text, size_t size, bool last
 		return true;
 	*err = bad_line;
 	return fail_within(err, "line %" PRIu64, line);
+}
+
+bool script_feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
+		 struct error *err)
+{
+	struct context *context = script->runner.context;
+	bool resets = size >= strlen("reset") && !memcmp(text, "reset", strlen("reset"));
+
+	if (!context_is_open(context, err))
+		return false;
+	if (context->writers >= MAX_WRITERS && !resets)
+		return fail(err, E2BIG, "%d writes are waiting already: reset ends them",
+			    MAX_WRITERS);
+	context->writers++;
+
+	bool fed = feed(script, text, size, last, writer, err);
+	context->writers--;
+	return fed;
 }

@@ -5,6 +5,7 @@
 #include "command/launch.h"
 #include "command/named_queue.h"
 #include "command/recording.h"
+#include "device/subcontext.h"
 #include "memory/copy.h"
 #include "memory/names.h"
 #include "memory/transfer.h"
@@ -16,6 +17,8 @@
 #define ALIGN_PREFIX "align="
 #define MAX_ALIGNMENT GIB
 #define HOST_ALIGNMENT 4096
+/* A queued load or save holds a task and an open file. */
+#define BACKLOG_BEFORE_FILE 256
 
 static bool parse_size(const char *word, uint64_t *size, struct error *err)
 {
@@ -212,6 +215,7 @@ static bool run_load(struct runner *runner, struct words words, struct error *er
 
 	/* The file is opened now, so it must not be one that the queue has yet to save. */
 	if (!await_earlier_launches(runner, err) ||
+	    !runner_await_backlog(runner, BACKLOG_BEFORE_FILE, err) ||
 	    (runner->queue->has_saved && !queue_await(runner->queue, err)))
 		return false;
 	runner->queue->has_saved = false;
@@ -228,7 +232,9 @@ static bool run_load(struct runner *runner, struct words words, struct error *er
 static bool run_save(struct runner *runner, struct words words, struct error *err)
 {
 	struct buffer *buffer =
-		buffer_find(runner->context, words.list[0], strlen(words.list[0]), err);
+		runner_await_backlog(runner, BACKLOG_BEFORE_FILE, err)
+			? buffer_find(runner->context, words.list[0], strlen(words.list[0]), err)
+			: NULL;
 
 	runner->has_added = runner->queue->has_saved = true;
 	return buffer && transfer_save(runner->queue, buffer, words.list[1],
@@ -305,6 +311,22 @@ static bool run_reset(struct runner *runner, G_GNUC_UNUSED struct words words, s
 	return context_reset(runner->context, err);
 }
 
+static bool run_owner(struct runner *runner, struct words words, struct error *err)
+{
+	const char *word = words.list[0];
+	uint64_t owner = 0;
+
+	if (strcmp(word, "none") != 0 &&
+	    !g_ascii_string_to_unsigned(word, 10, 1, INT_MAX, &owner, NULL))
+		return fail(err, EINVAL, "expected the number of a process, or none, not '%.80s'",
+			    word);
+	if (!await_earlier_lines(runner, err) ||
+	    !subcontext_set_owner(runner->context, (pid_t)owner, err))
+		return false;
+	journal_note(&runner->context->journal, runner->pid, "owner %s", word);
+	return true;
+}
+
 static const struct verb {
 	const char *name;
 	const char *usage;
@@ -324,6 +346,7 @@ static const struct verb {
 	{ "set", " KEY VALUE", 2, 2, run_set },
 	{ "trim", "", 0, 0, run_trim },
 	{ "reset", "", 0, 0, run_reset },
+	{ "owner", " PID", 1, 1, run_owner },
 };
 
 static const struct verb *find_verb(struct words words, struct error *err)

@@ -1,54 +1,93 @@
 #include "device/context.h"
 
+#include "device/overseer.h"
+#include "device/subcontext.h"
 #include "memory/mapping.h"
 #include "memory/staging.h"
 #include "program/program.h"
 #include "text/words.h"
 
+#include <inttypes.h>
+
 #define FOLDERS(context)                                                                           \
 	{                                                                                          \
 		&(context)->identity, &(context)->buffers, &(context)->host, &(context)->shared,   \
-			&(context)->programs, &(context)->queues, &(context)->graphs               \
+			&(context)->programs, &(context)->queues, &(context)->graphs,              \
+			&(context)->contexts                                                       \
 	}
 
 struct context *context_create(const struct device *device, const struct build_cache *cache)
 {
-	struct context *context = g_new0(struct context, 1);
+	struct context *context = g_rc_box_new0(struct context);
 	struct entry **folders[] = FOLDERS(context);
 
 	context->device = device;
 	context->cache = cache;
 	settings_init(&context->settings, &device->info);
 	journal_init(&context->journal);
+	context->profile = profile_create(&context->settings);
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		*folders[i] = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
-	context->host_pool = pool_create(mapping_source(), &context->settings.host_pool);
+	context->identity->object = context;
+	context->host_pool = pool_create(mapping_source(context), &context->settings.host_pool);
 	context->unnamed_queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_unref);
 	return context;
 }
 
-void context_close(struct context *context)
+struct context *context_ref(struct context *context)
 {
-	g_autoptr(GPtrArray) programs = entry_list(context->programs);
-
-	context->closed = true;
-	for (unsigned i = 0; i < programs->len; i++)
-		program_remove(programs->pdata[i]);
-	if (context->engine)
-		engine_stop(context->engine, "the file system was unmounted");
+	return g_rc_box_acquire(context);
 }
 
-void context_destroy(struct context *context)
+static void context_finish(void *data)
 {
+	struct context *context = data;
 	struct entry **folders[] = FOLDERS(context);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		entry_unref(*folders[i]);
 	g_ptr_array_unref(context->unnamed_queues);
 	pool_destroy(context->host_pool);
-	engine_unref(context->engine);
+	profile_destroy(context->profile);
 	journal_finish(&context->journal);
-	g_free(context);
+}
+
+void context_unref(struct context *context)
+{
+	if (context)
+		g_rc_box_release_full(context, context_finish);
+}
+
+void context_close(struct context *context, const char *why)
+{
+	g_autoptr(GPtrArray) programs = entry_list(context->programs);
+	g_autoptr(GPtrArray) subcontexts = entry_list(context->contexts);
+	struct entry **folders[] = FOLDERS(context);
+
+	context->closed = why;
+	for (unsigned i = 0; i < subcontexts->len; i++)
+		subcontext_remove(((struct entry *)subcontexts->pdata[i])->object, why);
+	for (unsigned i = 0; i < programs->len; i++)
+		program_remove(programs->pdata[i]);
+	if (context->engine)
+		engine_stop(context->engine, why);
+	g_clear_pointer(&context->engine, engine_unref);
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+		entry_empty(*folders[i]);
+		(*folders[i])->removed = true;
+	}
+
+	/* The kernel may keep its nodes for long, so all that is large goes now. */
+	context->settings.host_pool.size = 0;
+	pool_trim(context->host_pool);
+	profile_clear(context->profile);
+	journal_finish(&context->journal);
+	journal_init(&context->journal);
+}
+
+bool context_is_open(const struct context *context, struct error *err)
+{
+	return !context->closed || fail(err, EIO, "%s", context->closed);
 }
 
 struct engine *context_live_engine(const struct context *context)
@@ -58,21 +97,19 @@ struct engine *context_live_engine(const struct context *context)
 
 struct engine *context_engine(struct context *context, struct error *err)
 {
-	if (context->closed) {
-		error_set(err, EIO, "the file system was unmounted");
+	if (!context_is_open(context, err))
 		return NULL;
-	}
 	if (!context_live_engine(context)) {
 		engine_unref(context->engine);
-		context->engine =
-			engine_start(context->device, &context->settings, &context->journal, err);
+		context->engine = engine_start(context, err);
 	}
 	return context->engine ? engine_ref(context->engine) : NULL;
 }
 
 bool context_reaches_host(const struct context *context)
 {
-	return context->device->info.reaches_host && context->settings.memory != MEMORY_CL_MEM;
+	return context->device->info.reaches_host && context->settings.memory != MEMORY_CL_MEM &&
+	       !context->settings.check;
 }
 
 bool context_reset(struct context *context, struct error *err)
@@ -93,7 +130,7 @@ void context_trim(struct context *context)
 		return;
 
 	AUTO(engine) engine = engine_ref(context->engine);
-	engine_trim(engine, true);
+	engine_trim(engine);
 	staging_trim(engine->staging);
 	worker_await_posts(engine->worker);
 }
@@ -103,10 +140,11 @@ bool context_set(struct context *context, const char *key, const char *value, st
 	struct engine *engine = context_live_engine(context);
 	struct settings changed = context->settings;
 
-	if (!settings_set(&changed, &context->device->info, key, value, err))
+	if (!context_is_open(context, err) ||
+	    !settings_set(&changed, &context->device->info, key, value, err))
 		return false;
 	if (engine && changed.memory != context->settings.memory) {
-		engine_trim(engine, true);
+		engine_trim(engine);
 		if (engine->reserved)
 			return fail(
 				err, EBUSY,
@@ -116,7 +154,7 @@ bool context_set(struct context *context, const char *key, const char *value, st
 	context->settings = changed;
 	pool_apply_limits(context->host_pool);
 	if (engine)
-		engine_trim(engine, false);
+		engine_apply_settings(engine);
 	return true;
 }
 
@@ -132,27 +170,19 @@ void context_append_status(GString *text, const struct context *context)
 	} else if (engine && scheduler_append_running(kernels, engine->scheduler)) {
 		g_string_append(text, "busy running ");
 		text_append_escaped(text, kernels->str);
+	} else if (engine && overseer_stall(engine) >= G_USEC_PER_SEC) {
+		g_string_append_printf(text,
+				       "busy: the worker has finished nothing for %" PRId64 " s",
+				       overseer_stall(engine) / G_USEC_PER_SEC);
 	} else {
 		g_string_append(text, "idle");
 	}
 	g_string_append_c(text, '\n');
 }
 
-static GString *current_output(struct context *context)
+struct journal *context_journal(struct context *context)
 {
 	if (context->engine)
-		worker_collect_output(context->engine->worker);
-	return context->journal.output;
-}
-
-void context_append_output(GString *text, struct context *context)
-{
-	GString *output = current_output(context);
-
-	g_string_append_len(text, output->str, (gssize)output->len);
-}
-
-void context_clear_output(struct context *context)
-{
-	g_string_truncate(current_output(context), 0);
+		worker_collect(context->engine->worker);
+	return &context->journal;
 }

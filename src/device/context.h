@@ -1,7 +1,8 @@
-/* A context: the names, the settings and the worker behind one device directory. */
+/* A context: the names, the settings and the worker behind one directory. */
 #pragma once
 
 #include "base/entry.h"
+#include "base/loop.h"
 #include "device/engine.h"
 
 struct context {
@@ -9,21 +10,32 @@ struct context {
 	const struct build_cache *cache;
 	struct settings settings;
 	struct journal journal;
-	struct entry
-		*identity; /* gives the directory and its fixed files their numbers and times */
-	struct entry *buffers, *host, *shared, *programs, *queues, *graphs;
+	struct profile *profile;
+	/* Gives the directory and its fixed files their numbers and times. Its object is this. */
+	struct entry *identity;
+	struct entry *buffers, *host, *shared, *programs, *queues, *graphs, *contexts;
 	struct pool *host_pool;
+	uint64_t host_bytes;
 	GPtrArray *unnamed_queues; /* struct queue: removed with work still to do */
 	uint64_t resets;
 	struct engine *engine; /* the latest, which may have ended; NULL before the first use */
-	bool closed;
+	unsigned writers;      /* writes of lines that are under way */
+	struct watch owner;
+	const char *closed; /* why; NULL until it is */
 };
 
 struct context *context_create(const struct device *device, const struct build_cache *cache);
+struct context *context_ref(struct context *context);
+void context_unref(struct context *context);
 
-/* Ends all that it has under way. It may be destroyed once the tasks have drained. */
-void context_close(struct context *context);
-void context_destroy(struct context *context);
+/*
+ * Ends all that it has under way, and removes its names. `why` is static, and reads like "the
+ * context was removed". What it owns refers to it, so until then it is never freed.
+ */
+void context_close(struct context *context, const char *why);
+
+/* Fails with EIO once it is closed. */
+bool context_is_open(const struct context *context, struct error *err);
 
 /* The engine if one is alive, or NULL. */
 struct engine *context_live_engine(const struct context *context);
@@ -31,7 +43,7 @@ struct engine *context_live_engine(const struct context *context);
 /* Starts an engine unless one is alive. Returns a reference. */
 struct engine *context_engine(struct context *context, struct error *err);
 
-/* Whether kernels can use host memory where it is. */
+/* Whether kernels use host memory where it is, and not a copy on the device. */
 bool context_reaches_host(const struct context *context);
 
 /* These wait. */
@@ -41,5 +53,6 @@ void context_trim(struct context *context);
 bool context_set(struct context *context, const char *key, const char *value, struct error *err);
 
 void context_append_status(GString *text, const struct context *context);
-void context_append_output(GString *text, struct context *context);
-void context_clear_output(struct context *context);
+
+/* With all that the worker has written so far. */
+struct journal *context_journal(struct context *context);

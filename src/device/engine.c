@@ -1,9 +1,27 @@
 #include "device/engine.h"
 
 #include "base/memfd.h"
+#include "device/context.h"
+#include "device/overseer.h"
 #include "memory/staging.h"
 
 #include <inttypes.h>
+
+/* Engines that have ended, and whose workers still hold their memory. */
+static GQueue departing;
+
+/* Waits, cancellably, for memory that is on its way back to the device. */
+static void await_returns(struct engine *engine)
+{
+	struct error unwanted;
+
+	worker_await_posts(engine->worker);
+	if (departing.length) {
+		AUTO(engine) last = engine_ref(g_queue_peek_tail(&departing));
+
+		engine_await_departure(last, &unwanted);
+	}
+}
 
 /* Makes a call that takes the region from its present size, which may be 0, to the call's. */
 static bool obtain(struct engine *engine, struct call call, struct region *region,
@@ -19,11 +37,10 @@ static bool obtain(struct engine *engine, struct call call, struct region *regio
 
 	engine->reserved += more;
 	call.model = engine->settings->memory;
-	/* Memory that we gave back may still be on its way. */
-	bool was_releasing = worker_has_posts(engine->worker);
+	bool was_releasing = worker_has_posts(engine->worker) || departing.length;
 	bool obtained = worker_call(engine->worker, call, -1, &answer, err);
 	if (!obtained && err->code == ENOSPC && was_releasing) {
-		worker_await_posts(engine->worker);
+		await_returns(engine);
 		obtained = worker_call(engine->worker, call, -1, &answer, err);
 	}
 	if (obtained)
@@ -70,10 +87,19 @@ static void end(struct engine *engine, const char *what, const char *why)
 		error_append(&engine->end, " while %s was running", kernels->str);
 	if (why)
 		error_append(&engine->end, ": %s", why);
+	timer_stop(&engine->review);
+	g_queue_push_tail(&departing, engine);
 	worker_abandon(engine->worker, &engine->end);
 	scheduler_abort(engine->scheduler, &engine->end);
 	staging_trim(engine->staging);
 	g_queue_clear_full(&engine->recent_modules, (GDestroyNotify)resource_unref);
+}
+
+void engine_fault(struct engine *engine, const char *what, const char *why)
+{
+	engine->faulted = true;
+	end(engine, what, why);
+	journal_error(&engine->context->journal, 0, &engine->end);
 }
 
 static void watch_worker(void *data)
@@ -82,19 +108,18 @@ static void watch_worker(void *data)
 	struct error cause;
 
 	worker_await_end(engine->worker, &cause);
-	if (!engine->end.code) {
-		engine->faulted = true;
-		end(engine, "the device faulted", cause.text);
-		journal_error(engine->journal, 0, &engine->end);
-	}
+	if (!engine->end.code)
+		engine_fault(engine, "the device faulted", cause.text);
+	g_queue_remove(&departing, engine);
 	engine->gone = true;
 	task_wake_all(&engine->departure);
 }
 
-struct engine *engine_start(const struct device *device, const struct settings *settings,
-			    struct journal *journal, struct error *err)
+struct engine *engine_start(struct context *context, struct error *err)
 {
-	struct worker *worker = worker_start(device, journal, err);
+	const struct device *device = context->device;
+	const struct settings *settings = &context->settings;
+	struct worker *worker = worker_start(device, &context->journal, settings->trace, err);
 
 	if (!worker)
 		return NULL;
@@ -106,15 +131,18 @@ struct engine *engine_start(const struct device *device, const struct settings *
 
 	engine->device = device;
 	engine->settings = settings;
-	engine->journal = journal;
+	engine->context = context_ref(context);
 	engine->worker = worker;
 	/* On a CPU device, spinning would take a core from the kernels. */
-	engine->scheduler = scheduler_create(worker, settings, device->info.kind != DEVICE_CPU);
+	engine->scheduler = scheduler_create(worker, settings, context->profile,
+					     device->info.kind != DEVICE_CPU);
 	engine->shared_pool = pool_create(source, &settings->shared_pool);
 	source.reserve = reserve_device;
 	source.grow = info->grows_regions ? grow_region : NULL;
 	engine->device_pool = pool_create(source, &settings->device_pool);
 	engine->staging = staging_create(engine);
+	engine->review = (struct timer){ .expired = overseer_review, .data = engine };
+	overseer_review(engine);
 	task_start(watch_worker, engine_ref(engine));
 	return engine;
 }
@@ -133,6 +161,7 @@ static void engine_finish(void *data)
 	pool_destroy(engine->shared_pool);
 	scheduler_destroy(engine->scheduler);
 	worker_destroy(engine->worker);
+	context_unref(engine->context);
 }
 
 void engine_unref(struct engine *engine)
@@ -149,10 +178,18 @@ bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
 	return fd >= 0 && worker_call(engine->worker, call, fd, answer, err);
 }
 
-void engine_trim(struct engine *engine, bool all)
+void engine_trim(struct engine *engine)
 {
-	(all ? pool_trim : pool_apply_limits)(engine->device_pool);
-	(all ? pool_trim : pool_apply_limits)(engine->shared_pool);
+	pool_trim(engine->device_pool);
+	pool_trim(engine->shared_pool);
+}
+
+void engine_apply_settings(struct engine *engine)
+{
+	pool_apply_limits(engine->device_pool);
+	pool_apply_limits(engine->shared_pool);
+	atomic_store(&worker_channel(engine->worker)->tracing, engine->settings->trace);
+	overseer_review(engine);
 }
 
 bool engine_is_alive(const struct engine *engine, struct error *err)

@@ -3,7 +3,9 @@
 #include "base/units.h"
 #include "text/words.h"
 
-#define MAX_LINES 1000
+#include <string.h>
+
+#define MAX_LINES 10000
 #define MAX_OUTPUT (16 * MIB)
 
 void journal_init(struct journal *journal)
@@ -56,6 +58,15 @@ void journal_add_output(struct journal *journal, const char *data, size_t size)
 	if (output->len > MAX_OUTPUT) {
 		g_string_erase(output, 0, (gssize)(output->len - MAX_OUTPUT / 2));
 		g_string_prepend(output, "[earlier output was dropped]\n");
+	}
+}
+
+void journal_add_trace(struct journal *journal, const char *lines, size_t size)
+{
+	for (const char *end = lines + size, *stop; lines < end; lines = stop + 1) {
+		stop = memchr(lines, '\n', end - lines);
+		stop = stop ? stop : end;
+		journal_note(journal, 0, "driver call: %.*s", (int)(stop - lines), lines);
 	}
 }
 

@@ -19,4 +19,5 @@ void journal_note(struct journal *journal, pid_t pid, const char *format, ...) G
 void journal_error(struct journal *journal, pid_t pid, const struct error *err);
 
 void journal_add_output(struct journal *journal, const char *data, size_t size);
+void journal_add_trace(struct journal *journal, const char *lines, size_t size);
 void journal_append_log(GString *text, const struct journal *journal);

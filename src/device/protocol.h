@@ -4,6 +4,7 @@
  *   WORKER drivers              writes the names of the installed drivers, one a line
  *   WORKER list DRIVER          writes a struct device_info for each device
  *   WORKER build DRIVER INDEX   reads a BUILD_REQUEST, writes a BUILD_RESULT
+ *   WORKER trace DRIVER INDEX   the same, and writes a line to TRACE_FD for each call of the driver
  *   WORKER serve DRIVER INDEX   answers calls and runs batches until the socket closes
  *
  * The server trusts nothing that it reads back. Handles mean something to the worker alone.
@@ -18,8 +19,9 @@
 #include <stdatomic.h>
 
 /* Standard output and error are the driver's own, so results go elsewhere. */
-enum { RESULT_FD = 3, REQUEST_FD = 4 };
-enum { SOCKET_FD = 3, CHANNEL_FD = 4, DOORBELL_FD = 5 };
+enum { TRACE_FD = 3 };
+enum { RESULT_FD = 4, REQUEST_FD = 5 };
+enum { SOCKET_FD = 4, CHANNEL_FD = 5, DOORBELL_FD = 6 };
 
 /*
  * The format and the code of the image and of those to link it with; the user's compile and link
@@ -153,10 +155,14 @@ struct batch_slot {
 	/* How many slots back the same queue's previous batch is; 0 if that has completed. */
 	uint32_t follows;
 	bool skip; /* an earlier batch of the queue was refused */
+	bool timed;
 
 	/* The result: which command the driver refused, if `error.code` is set. */
 	uint32_t refused;
 	struct error error;
+	/* If timed: by clock_nanoseconds(), and by the device's own clock. */
+	int64_t submitted_at, finished_at;
+	uint64_t device_time;
 
 	alignas(64) uint8_t commands[BATCH_BYTES];
 };
@@ -171,6 +177,7 @@ struct lane_ring {
 
 struct channel {
 	_Atomic uint32_t server_asleep; /* whoever clears it rings the doorbell */
+	alignas(64) _Atomic uint32_t tracing;
 	struct lane_ring lanes[LANE_COUNT];
 };
 

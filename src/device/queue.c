@@ -42,6 +42,7 @@ struct queue *queue_ref(struct queue *queue)
 static void queue_finish(void *queue)
 {
 	g_free(((struct queue *)queue)->error);
+	g_free(((struct queue *)queue)->title);
 }
 
 void queue_unref(struct queue *queue)
@@ -196,15 +197,17 @@ static void record_launch(struct batch *batch, const struct origin *origin)
 	}
 	g_ref_string_acquire(origin->kernel);
 	g_array_append_val(batch->launches, launch);
+	batch->activity = (struct activity){ ACTIVITY_LAUNCH, origin->kernel };
 }
 
 void queue_add(struct queue *queue, struct scheduler *scheduler, const struct command *command,
 	       const struct use *uses, unsigned use_count, const struct origin *origin)
 {
 	struct batch *batch = queue->last;
+	bool alone = scheduler_watches_commands(scheduler);
 	GPtrArray *after = NULL;
 
-	if (batch && (batch->command_count >= FIRST_BATCH_COMMANDS * queue->unfinished ||
+	if (batch && (alone || batch->command_count >= FIRST_BATCH_COMMANDS * queue->unfinished ||
 		      batch->commands->len + command->size > BATCH_BYTES))
 		batch->closed = true;
 
@@ -225,8 +228,14 @@ void queue_add(struct queue *queue, struct scheduler *scheduler, const struct co
 		record_launch(batch, origin);
 	g_byte_array_append(batch->commands, (const uint8_t *)command, command->size);
 	batch->command_count++;
+	batch->alone = batch->closed = alone;
 	if (queue->tap && !command->essential)
 		g_byte_array_append(queue->tap, (const uint8_t *)command, command->size);
+}
+
+void queue_describe(struct queue *queue, enum activity_kind kind, const char *name, uint64_t bytes)
+{
+	queue->last->activity = (struct activity){ kind, name, .bytes = bytes };
 }
 
 void queue_follow(struct queue *queue, struct queue *other)

@@ -7,6 +7,7 @@
 
 #include "base/auto.h"
 #include "base/task.h"
+#include "device/profile.h"
 #include "device/protocol.h"
 
 struct scheduler;
@@ -33,6 +34,7 @@ struct origin {
 };
 
 struct queue {
+	char *title; /* of a named one */
 	GQueue unsent;
 	struct batch *last;  /* until it is done */
 	unsigned unfinished; /* batches */
@@ -49,11 +51,13 @@ struct batch {
 	struct scheduler *scheduler;
 	GByteArray *commands;
 	unsigned command_count;
-	GArray *launches; /* struct batch_launch; NULL if there are none */
-	GArray *uses;	  /* struct use; referenced */
-	GArray *writes;	  /* that would spoil something if they were dropped; or NULL */
-	GPtrArray *after; /* unfinished batches that come first; referenced */
-	bool closed;	  /* it takes no more commands */
+	GArray *launches;	  /* struct batch_launch; NULL if there are none */
+	GArray *uses;		  /* struct use; referenced */
+	GArray *writes;		  /* that would spoil something if they were dropped; or NULL */
+	GPtrArray *after;	  /* unfinished batches that come first; referenced */
+	bool closed;		  /* it takes no more commands */
+	bool alone;		  /* its one command is watched; see settings_watch_commands() */
+	struct activity activity; /* of its last command; the scheduler finds the times */
 	bool done, failed;
 	bool doomed;	/* it would use what is spoiled */
 	bool may_spoil; /* it has been sent, and may yet fail */
@@ -86,6 +90,9 @@ DEFINE_AUTO(queue, queue_unref)
 /* `origin` is NULL for commands that the driver cannot refuse. */
 void queue_add(struct queue *queue, struct scheduler *scheduler, const struct command *command,
 	       const struct use *uses, unsigned use_count, const struct origin *origin);
+
+/* Tells the profile what the command just added is, if it is no launch. `name` is static. */
+void queue_describe(struct queue *queue, enum activity_kind kind, const char *name, uint64_t bytes);
 
 /* Holds what is added from now on until all that `other` has so far is done. */
 void queue_follow(struct queue *queue, struct queue *other);

@@ -1,5 +1,6 @@
 #include "device/scheduler.h"
 
+#include "base/clock.h"
 #include "base/loop.h"
 
 #include <inttypes.h>
@@ -14,12 +15,16 @@
 struct lane {
 	uint32_t submitted, completed;
 	struct batch *batches[LANE_SLOTS];
+	int64_t changed_at; /* when its oldest batch began, or its last one ended */
+	/* Of the latest timed batch, in nanoseconds: when it was seen done, and when it was. */
+	int64_t finished_at, worked_until;
 };
 
 struct scheduler {
 	struct worker *worker;
 	struct channel *channel;
 	const struct settings *settings;
+	struct profile *profile;
 	bool spins;
 	struct lane lanes[LANE_COUNT];
 	int open_lanes;
@@ -114,12 +119,15 @@ static void send_batch(struct scheduler *scheduler, struct batch *batch, int ind
 			   (batch->launches || skip || (previous && previous->may_spoil));
 	batch->closed = true;
 	batch->lane = index;
+	if (!in_flight(lane))
+		lane->changed_at = g_get_monotonic_time();
 	batch->sequence = lane->submitted++;
 	lane->batches[batch->sequence % LANE_SLOTS] = batch;
 
 	slot->size = batch->commands->len;
 	slot->follows = previous ? batch->sequence - previous->sequence : 0;
 	slot->skip = skip;
+	slot->timed = batch->alone && !skip && scheduler->settings->profile;
 	slot->error.code = 0;
 	memcpy(slot->commands, batch->commands->data, batch->commands->len);
 	atomic_store(&ring->submitted, lane->submitted);
@@ -218,6 +226,26 @@ static void describe_refusal(const struct batch *batch, const struct batch_slot 
 	}
 }
 
+/* A device tells how long a command took, but not when. It is shown as early as it can have run. */
+static void add_to_profile(struct scheduler *scheduler, struct lane *lane,
+			   const struct batch *batch, const struct batch_slot *slot)
+{
+	const struct queue *queue = batch->queue;
+	struct activity activity = batch->activity;
+	int64_t now = clock_nanoseconds(), finished = CLAMP(slot->finished_at, 0, now);
+	int64_t submitted = CLAMP(slot->submitted_at, 0, finished);
+
+	activity.track = queue->title		 ? queue->title
+			 : queue->spoils_nothing ? "ctl and kernel files"
+						 : "reads and writes";
+	activity.start = MAX(submitted, lane->worked_until);
+	activity.host_time = MAX(finished - MAX(submitted, lane->finished_at), 0);
+	activity.device_time = (int64_t)MIN(slot->device_time, (uint64_t)(finished - submitted));
+	lane->finished_at = finished;
+	lane->worked_until = activity.start + activity.device_time;
+	profile_add(scheduler->profile, &activity);
+}
+
 static bool collect_lane(struct scheduler *scheduler, int index)
 {
 	struct lane *lane = &scheduler->lanes[index];
@@ -236,8 +264,12 @@ static bool collect_lane(struct scheduler *scheduler, int index)
 
 		if (refused)
 			describe_refusal(batch, slot, &refusal);
+		else if (slot->timed && batch->alone && !batch->queue->error)
+			add_to_profile(scheduler, lane, batch, slot);
 		conclude(scheduler, batch, refused ? &refusal : NULL, slot->refused);
 	}
+	if (count)
+		lane->changed_at = g_get_monotonic_time();
 	return count > 0;
 }
 
@@ -268,13 +300,14 @@ static bool poll_lanes(void *data, bool before_sleep)
 }
 
 struct scheduler *scheduler_create(struct worker *worker, const struct settings *settings,
-				   bool spins)
+				   struct profile *profile, bool spins)
 {
 	struct scheduler *scheduler = g_new0(struct scheduler, 1);
 
 	scheduler->worker = worker;
 	scheduler->channel = worker_channel(worker);
 	scheduler->settings = settings;
+	scheduler->profile = profile;
 	scheduler->spins = spins;
 	scheduler->poller = (struct poller){ .poll = poll_lanes, .data = scheduler };
 	return scheduler;
@@ -297,6 +330,11 @@ void scheduler_add(struct scheduler *scheduler, struct batch *batch)
 	scheduler->may_send = true;
 	if (!scheduler->unfinished++)
 		loop_add_poller(&scheduler->poller);
+}
+
+bool scheduler_watches_commands(const struct scheduler *scheduler)
+{
+	return settings_watch_commands(scheduler->settings);
 }
 
 void scheduler_note_slow(struct scheduler *scheduler)
@@ -362,6 +400,26 @@ bool scheduler_append_running(GString *text, struct scheduler *scheduler)
 		g_string_append_printf(text, "%s%s", i ? " or " : "",
 				       i < MAX_KERNELS_NAMED ? (char *)names->pdata[i] : "another");
 	return names->len > 0;
+}
+
+struct lane_times scheduler_lane_times(struct scheduler *scheduler)
+{
+	struct lane_times times = { 0 };
+
+	collect(scheduler);
+	for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
+		const struct batch *oldest = lane->batches[lane->completed % LANE_SLOTS];
+
+		times.last_change = MAX(times.last_change, lane->changed_at);
+		times.has_work |= in_flight(lane) > 0;
+		if (!in_flight(lane) || !oldest->launches)
+			continue;
+		times.has_launch = true;
+		if (oldest->alone &&
+		    (!times.oldest_launch || lane->changed_at < times.oldest_launch))
+			times.oldest_launch = lane->changed_at;
+	}
+	return times;
 }
 
 bool scheduler_has_only_transfers(const struct scheduler *scheduler)

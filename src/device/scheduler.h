@@ -11,11 +11,14 @@
 
 /* With `spins`, the event loop stays awake while work is flowing. */
 struct scheduler *scheduler_create(struct worker *worker, const struct settings *settings,
-				   bool spins);
+				   struct profile *profile, bool spins);
 void scheduler_destroy(struct scheduler *scheduler);
 
 /* For queues: takes over a new, empty batch. */
 void scheduler_add(struct scheduler *scheduler, struct batch *batch);
+
+/* For queues: whether each command is to have a batch to itself. */
+bool scheduler_watches_commands(const struct scheduler *scheduler);
 
 /* For queues: sends what can be sent now, and not at the loop's next turn. */
 void scheduler_send(struct scheduler *scheduler);
@@ -32,6 +35,15 @@ void scheduler_abort(struct scheduler *scheduler, const struct error *cause);
 
 /* Appends the kernels that may be running now. Returns whether there are any. */
 bool scheduler_append_running(GString *text, struct scheduler *scheduler);
+
+/* Times are by g_get_monotonic_time(). */
+struct lane_times {
+	bool has_work, has_launch;
+	int64_t oldest_launch; /* when the running one, of those that are alone, began; or 0 */
+	int64_t last_change;   /* when any batch last began or ended */
+};
+
+struct lane_times scheduler_lane_times(struct scheduler *scheduler);
 
 /* Whether work is under way, and all of it is sure to end soon: no launch and no turn. */
 bool scheduler_has_only_transfers(const struct scheduler *scheduler);

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "device/device.h"
+#include "memory/mapping.h"
 #include "text/words.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ static const struct setting {
 #define FIELD(name) offsetof(struct settings, name)
 	{ "memory", FIELD(memory), 0, MEMORY_MODEL_COUNT - 1, memory_model_names },
 	{ "memory_limit", FIELD(memory_limit), 0, INT64_MAX, NULL },
+	{ "host_limit", FIELD(host_limit), 0, INT64_MAX, NULL },
 	{ "pool.device.max_pooled", FIELD(device_pool.max_pooled), 0, GIB, NULL },
 	{ "pool.device.slab_capacity", FIELD(device_pool.slab_capacity), 1, 64 * KIB, NULL },
 	{ "pool.device.size", FIELD(device_pool.size), 0, INT64_MAX, NULL },
@@ -27,6 +29,10 @@ static const struct setting {
 	{ "staging.size", FIELD(staging_size), MIB, GIB, NULL },
 	{ "staging.count", FIELD(staging_count), 2, 256, NULL },
 	{ "build_timeout", FIELD(build_timeout), 1, 1000000, NULL },
+	{ "timeout", FIELD(timeout), 0, 1000000, NULL },
+	{ "check", FIELD(check), 0, 1, off_or_on },
+	{ "profile", FIELD(profile), 0, 1, off_or_on },
+	{ "trace", FIELD(trace), 0, 1, off_or_on },
 	{ "sync", FIELD(sync), 0, 1, off_or_on },
 	{ "driver_groups", FIELD(driver_groups), 0, 1, off_or_on },
 	{ "omp.teams", FIELD(omp_teams), 0, GIB, NULL },
@@ -41,6 +47,7 @@ void settings_init(struct settings *settings, const struct device_info *info)
 	*settings = (struct settings){
 		.memory = g_bit_nth_lsf(info->memory_models, -1),
 		.memory_limit = info->memory,
+		.host_limit = machine_memory(),
 		.device_pool = { .max_pooled = MIB,
 				 .slab_capacity = 4,
 				 .size = MAX(256 * MIB, info->memory / 8 / MIB * MIB) },

@@ -13,6 +13,8 @@
 
 /* Few enough that sending never blocks, whatever the worker does. */
 #define MAX_CALLS_SENT 32
+/* More than a socket holds. */
+#define TRACE_LINES_HELD 1024
 #define FOREVER (INT64_MAX / 2)
 
 struct pending_call {
@@ -26,10 +28,11 @@ struct worker {
 	struct journal *journal;
 	struct child child;
 	struct channel *channel;
-	struct watch socket, doorbell, output, chatter;
+	struct watch socket, doorbell, output, chatter, trace;
 
 	uint64_t last_call_id;
 	GQueue unsent, sent; /* struct pending_call */
+	int64_t last_change;
 	unsigned post_count;
 	struct waiters posts_done;
 
@@ -91,6 +94,7 @@ static void take_answer(struct worker *worker, struct answer *answer)
 
 		if (pending->call.id == answer->id) {
 			g_queue_delete_link(&worker->sent, link);
+			worker->last_change = g_get_monotonic_time();
 			complete_call(worker, pending, answer);
 			return;
 		}
@@ -146,26 +150,32 @@ static void read_chatter(void *data)
 	}
 }
 
-void worker_collect_output(struct worker *worker)
+static void read_trace(void *data)
 {
-	if (worker->child.pid)
-		read_output(worker);
+	struct worker *worker = data;
+	char line[2048];
+	size_t size;
+
+	for (int i = 0;
+	     i < TRACE_LINES_HELD && (size = read_watched(&worker->trace, line, sizeof(line))); i++)
+		journal_add_trace(worker->journal, line, size);
 }
 
-static void close_watch(struct watch *watch)
+void worker_collect(struct worker *worker)
 {
-	if (watch->fd < 0)
+	if (!worker->child.pid)
 		return;
-	loop_unwatch(watch);
-	close(g_steal_fd(&watch->fd));
+	read_output(worker);
+	read_trace(worker);
 }
 
 static void disconnect(struct worker *worker)
 {
-	close_watch(&worker->socket);
-	close_watch(&worker->doorbell);
-	close_watch(&worker->output);
-	close_watch(&worker->chatter);
+	loop_close_watch(&worker->socket);
+	loop_close_watch(&worker->doorbell);
+	loop_close_watch(&worker->output);
+	loop_close_watch(&worker->chatter);
+	loop_close_watch(&worker->trace);
 }
 
 /* Makes a socket pair or a pipe, watches one end and hands out the other. */
@@ -183,25 +193,30 @@ static bool connect_watch(struct watch *watch, bool both_ways, int *theirs)
 	return true;
 }
 
-static bool spawn(struct worker *worker, const struct device *device, struct error *err)
+static bool spawn(struct worker *worker, const struct device *device, bool traces,
+		  struct error *err)
 {
 	const char *argv[] = { device->worker, "serve", device->driver, device->index, NULL };
-	g_auto(owned_fd) output = -1, chatter = -1, socket = -1, channel = -1;
+	g_auto(owned_fd) output = -1, chatter = -1, trace = -1, socket = -1, channel = -1;
 
 	worker->doorbell.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (worker->doorbell.fd < 0 || !connect_watch(&worker->socket, true, &socket) ||
 	    !connect_watch(&worker->output, false, &output) ||
-	    !connect_watch(&worker->chatter, false, &chatter))
+	    !connect_watch(&worker->chatter, false, &chatter) ||
+	    !connect_watch(&worker->trace, true, &trace))
 		return fail_errno(err, "cannot start a worker");
 	loop_watch(&worker->doorbell);
 	worker->channel = memfd_map_new(sizeof(struct channel), &channel, err);
+	if (!worker->channel)
+		return false;
+	worker->channel->tracing = traces;
 
-	const int fds[] = { output, chatter, socket, channel, worker->doorbell.fd };
-	return worker->channel &&
-	       child_start(&worker->child, argv, "/", fds, G_N_ELEMENTS(fds), err);
+	const int fds[] = { output, chatter, trace, socket, channel, worker->doorbell.fd };
+	return child_start(&worker->child, argv, "/", fds, G_N_ELEMENTS(fds), err);
 }
 
-struct worker *worker_start(const struct device *device, struct journal *journal, struct error *err)
+struct worker *worker_start(const struct device *device, struct journal *journal, bool traces,
+			    struct error *err)
 {
 	struct worker *worker = g_new0(struct worker, 1);
 
@@ -210,7 +225,8 @@ struct worker *worker_start(const struct device *device, struct journal *journal
 	worker->doorbell = (struct watch){ -1, read_doorbell, worker };
 	worker->output = (struct watch){ -1, read_output, worker };
 	worker->chatter = (struct watch){ -1, read_chatter, worker };
-	if (!spawn(worker, device, err)) {
+	worker->trace = (struct watch){ -1, read_trace, worker };
+	if (!spawn(worker, device, traces, err)) {
 		worker_destroy(worker);
 		return NULL;
 	}
@@ -224,6 +240,7 @@ void worker_await_end(struct worker *worker, struct error *cause)
 		error_set(cause, EIO, "exited");
 	read_answers(worker);
 	read_output(worker);
+	read_trace(worker);
 	read_chatter(worker);
 	disconnect(worker);
 
@@ -274,6 +291,8 @@ static struct pending_call *add_call(struct worker *worker, struct call call, in
 
 	call.id = ++worker->last_call_id;
 	*pending = (struct pending_call){ .call = call, .fd = fd, .answer = answer };
+	if (!worker_has_calls(worker))
+		worker->last_change = g_get_monotonic_time();
 	g_queue_push_tail(&worker->unsent, pending);
 	send_calls(worker);
 	return pending;
@@ -298,6 +317,16 @@ void worker_post(struct worker *worker, struct call call)
 		return;
 	worker->post_count++;
 	add_call(worker, call, -1, NULL);
+}
+
+bool worker_has_calls(const struct worker *worker)
+{
+	return worker->sent.length > 0;
+}
+
+int64_t worker_last_change(const struct worker *worker)
+{
+	return worker->last_change;
 }
 
 bool worker_has_posts(const struct worker *worker)

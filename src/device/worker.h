@@ -8,7 +8,7 @@
 struct worker;
 
 /* Returns at once, while the driver is still starting. */
-struct worker *worker_start(const struct device *device, struct journal *journal,
+struct worker *worker_start(const struct device *device, struct journal *journal, bool traces,
 			    struct error *err);
 
 /* Waits until the process has ended, and says why it did. Called once, before worker_destroy(). */
@@ -36,5 +36,10 @@ bool worker_has_posts(const struct worker *worker);
 /* Waits until all that was posted is done, or the task is cancelled. */
 void worker_await_posts(struct worker *worker);
 
-/* Moves what kernels have printed into the journal. */
-void worker_collect_output(struct worker *worker);
+bool worker_has_calls(const struct worker *worker);
+
+/* When it last answered a call, or got one while it had none. */
+int64_t worker_last_change(const struct worker *worker);
+
+/* Moves what kernels have printed, and the trace, into the journal. */
+void worker_collect(struct worker *worker);

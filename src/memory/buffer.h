@@ -29,8 +29,9 @@ extern const struct buffer_type device_buffer, shared_buffer;
 struct contents {
 	struct storage *storage;
 	uint64_t size;
-	uint64_t written;   /* bytes from here on count as zero, whatever the storage holds */
-	bool address_known; /* a kernel has seen it, so it moves only in order to grow */
+	uint64_t written; /* bytes from here on count as zero, whatever the storage holds */
+	/* Where kernels have seen it. After that it moves only to grow, or to get guards. */
+	enum sight { UNSEEN, SEEN_BARE, SEEN_GUARDED, SEEN_BOTH } seen;
 };
 
 struct buffer {
@@ -66,6 +67,10 @@ bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err);
 /* Whether commands can use it as it is. If not, buffer_bind() waits to give it storage. */
 bool buffer_is_bound(const struct buffer *buffer);
 bool buffer_bind(struct buffer *buffer, struct error *err);
+
+/* For a pooled buffer while `check` is on. Adding them waits, and moves it. */
+bool buffer_lacks_guards(const struct buffer *buffer);
+bool buffer_add_guards(struct buffer *buffer, struct error *err);
 
 /* Exchanges the contents of two pooled buffers of one type and context. */
 void buffer_swap(struct buffer *a, struct buffer *b);

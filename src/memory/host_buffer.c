@@ -137,6 +137,7 @@ static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
 		return true;
 
 	contents->size = contents->written = size;
+	contents->seen = UNSEEN;
 	mapping_clear(mapping_of(buffer), size, storage_is_alive(contents->storage));
 	if (contents->storage)
 		contents->storage->resource.spoiled = false;
@@ -270,7 +271,8 @@ bool buffer_lacks_shadow(const struct buffer *buffer)
 
 	return buffer->type == &host_buffer && buffer->contents.size &&
 	       !context_reaches_host(buffer->context) &&
-	       (!storage_is_alive(shadow) || shadow->capacity < buffer->contents.size);
+	       (!storage_is_alive(shadow) || shadow->capacity < buffer->contents.size ||
+		(buffer->context->settings.check && !shadow->guarded));
 }
 
 bool host_buffer_make_shadow(struct buffer *buffer, struct error *err)

@@ -25,8 +25,8 @@ bool host_buffer_read(struct buffer *buffer, uint64_t offset, size_t size, reade
 bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err);
 
 /*
- * Where kernels cannot reach host memory, they get this copy in device memory instead.
- * It is NULL for any other buffer, and until host_buffer_make_shadow() has waited for one.
+ * Where kernels cannot reach host memory, or are being checked, they get this copy in device memory
+ * instead. It is NULL for any other buffer, and until host_buffer_make_shadow() has waited for one.
  */
 struct storage *buffer_shadow(const struct buffer *buffer);
 bool buffer_lacks_shadow(const struct buffer *buffer);

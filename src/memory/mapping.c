@@ -2,6 +2,7 @@
 
 #include "base/memfd.h"
 #include "base/units.h"
+#include "device/context.h"
 #include "memory/pump.h"
 
 #include <fcntl.h>
@@ -12,6 +13,8 @@
 
 #define CLEARING_CHUNK (16 * MIB)
 #define LINK_NUMBERS 16384
+/* Under half of the areas that Linux lets a process map. */
+#define MAX_MAPPINGS 30000
 
 struct clearing {
 	struct pump pump;
@@ -25,10 +28,25 @@ struct piece {
 
 /* Of all contexts. A memory file takes any size, and the lack shows only as the OOM killer. */
 static uint64_t total_size;
+static unsigned mapping_count;
 
 static uint64_t page_size(void)
 {
 	return sysconf(_SC_PAGESIZE);
+}
+
+uint64_t machine_memory(void)
+{
+	return sysconf(_SC_PHYS_PAGES) * page_size();
+}
+
+/* The others are kept for workers, builds and transfers. */
+static uint64_t half_of_descriptors(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_cur / 2;
 }
 
 static bool fail_to_map(struct error *err)
@@ -36,9 +54,14 @@ static bool fail_to_map(struct error *err)
 	return fail(err, ENOSPC, "cannot get host memory: %s", g_strerror(errno));
 }
 
-static bool reserve(G_GNUC_UNUSED void *data, uint64_t size, struct region *region,
-		    struct error *err)
+static bool reserve(void *context, uint64_t size, struct region *region, struct error *err)
 {
+	unsigned most = MIN(half_of_descriptors(), MAX_MAPPINGS);
+
+	if (mapping_count >= most)
+		return fail(err, ENOSPC, "a mount may have at most %u buffers in host memory",
+			    most);
+
 	g_auto(owned_fd) fd = memfd_holding(NULL, err);
 	void *memory =
 		fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -46,7 +69,8 @@ static bool reserve(G_GNUC_UNUSED void *data, uint64_t size, struct region *regi
 	if (memory == MAP_FAILED)
 		return fail_to_map(err);
 
-	struct mapping mapping = { .fd = g_steal_fd(&fd), .memory = memory };
+	struct mapping mapping = { context, g_steal_fd(&fd), memory };
+	mapping_count++;
 	*region = (struct region){ (uintptr_t)g_memdup2(&mapping, sizeof(mapping)), 0, size };
 	return true;
 }
@@ -63,20 +87,28 @@ static bool grow(G_GNUC_UNUSED void *data, struct region *region, uint64_t size,
 	return true;
 }
 
+static void count_bytes(struct mapping *mapping, uint64_t file_size)
+{
+	total_size += file_size - mapping->file_size;
+	mapping->context->host_bytes += file_size - mapping->file_size;
+	mapping->file_size = file_size;
+}
+
 static void release(G_GNUC_UNUSED void *data, const struct region *region)
 {
 	struct mapping *mapping = block_mapping(&(struct block){ .region = region->handle });
 
-	total_size -= mapping->file_size;
+	mapping_count--;
+	count_bytes(mapping, 0);
 	storage_unref(mapping->import);
 	munmap(mapping->memory, region->size);
 	close(mapping->fd);
 	g_free(mapping);
 }
 
-struct pool_source mapping_source(void)
+struct pool_source mapping_source(struct context *context)
 {
-	return (struct pool_source){ reserve, release, grow, NULL, page_size(), page_size() };
+	return (struct pool_source){ reserve, release, grow, context, page_size(), page_size() };
 }
 
 static bool set_file_size(struct mapping *mapping, uint64_t size, struct error *err)
@@ -84,8 +116,7 @@ static bool set_file_size(struct mapping *mapping, uint64_t size, struct error *
 	/* A program that maps an exposed file may have made it longer, and then it stays so. */
 	if (ftruncate(mapping->fd, (off_t)size) && errno != EPERM)
 		return fail_to_map(err);
-	total_size += size - mapping->file_size;
-	mapping->file_size = size;
+	count_bytes(mapping, size);
 	return true;
 }
 
@@ -94,8 +125,14 @@ bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err)
 	if (size <= mapping->file_size)
 		return true;
 
-	uint64_t memory = sysconf(_SC_PHYS_PAGES) * page_size();
-	if (total_size + size - mapping->file_size > memory)
+	const struct context *context = mapping->context;
+	uint64_t more = size - mapping->file_size, memory = machine_memory();
+	if (context->host_bytes + more > context->settings.host_limit)
+		return fail(err, ENOSPC,
+			    "no room for %" PRIu64 " bytes: %" PRIu64
+			    " are in use, and host_limit is %" PRIu64,
+			    size, context->host_bytes, context->settings.host_limit);
+	if (total_size + more > memory)
 		return fail(err, ENOSPC,
 			    "no room for %" PRIu64 " bytes: the machine has %" PRIu64
 			    ", of which host buffers hold %" PRIu64,
@@ -147,11 +184,7 @@ void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned)
 static void renumber(struct mapping *mapping)
 {
 	static unsigned turn;
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-
-	unsigned first = MIN(limit.rlim_cur / 2, LINK_NUMBERS);
+	unsigned first = MIN(half_of_descriptors(), LINK_NUMBERS);
 	int fd = fcntl(mapping->fd, F_DUPFD_CLOEXEC, first + turn++ % MAX(first, 1));
 	if (fd >= 0) {
 		close(mapping->fd);

@@ -4,6 +4,7 @@
 #include "memory/storage.h"
 
 struct mapping {
+	struct context *context;
 	int fd;
 	uint8_t *memory;    /* with room for the whole region */
 	uint64_t file_size; /* which never falls once the file has been exposed */
@@ -12,7 +13,9 @@ struct mapping {
 	struct storage *import; /* kept pinned while the region waits in the pool */
 };
 
-struct pool_source mapping_source(void);
+uint64_t machine_memory(void);
+
+struct pool_source mapping_source(struct context *context);
 
 static inline struct mapping *block_mapping(const struct block *block)
 {

@@ -101,7 +101,21 @@ struct entry *buffer_find_folder(struct context *context, const char *path, cons
 			  (int)MIN(length, 200), path);
 		return NULL;
 	}
-	return name_suits_buffer(folder, *name, err) ? folder : NULL;
+	return context_is_open(context, err) && name_suits_buffer(folder, *name, err) &&
+			       (entry_child(folder, *name) || entry_has_room(folder, NULL, err))
+		       ? folder
+		       : NULL;
+}
+
+char *buffer_path(const struct buffer *buffer)
+{
+	const struct entry *root = entry_root(buffer->entry);
+	g_autofree char *path = entry_path(buffer->entry, root);
+
+	return g_strconcat(root == buffer->context->host     ? "host/"
+			   : root == buffer->context->shared ? "shared/"
+							     : "",
+			   path, NULL);
 }
 
 static void append_buffer(struct entry *entry, void *text)
@@ -109,18 +123,14 @@ static void append_buffer(struct entry *entry, void *text)
 	const struct buffer *buffer = entry->object;
 	const struct storage *storage =
 		buffer_shadow(buffer) ? buffer_shadow(buffer) : buffer->contents.storage;
-	const struct entry *root = entry_root(entry);
-	g_autofree char *path = entry_path(entry, root);
+	g_autofree char *path = buffer_path(buffer);
 	char address[24] = "-";
 
 	if (buffer_is_lost(buffer))
 		g_strlcpy(address, "lost", sizeof(address));
 	else if (buffer->contents.size && storage_is_alive(storage) && storage->address)
 		g_snprintf(address, sizeof(address), "0x%" PRIx64, storage->address);
-	g_string_append_printf(text, "%14" PRIu64 " %18s  %s", buffer->contents.size, address,
-			       root == buffer->context->host	 ? "host/"
-			       : root == buffer->context->shared ? "shared/"
-								 : "");
+	g_string_append_printf(text, "%14" PRIu64 " %18s  ", buffer->contents.size, address);
 	text_append_escaped(text, path);
 	g_string_append_c(text, '\n');
 }

@@ -22,4 +22,7 @@ struct entry *buffer_find_folder(struct context *context, const char *path, cons
 				 struct error *err);
 
 /* The text of the file `memory`. */
+/* As a command would name it. */
+char *buffer_path(const struct buffer *buffer);
+
 void context_append_memory(GString *text, const struct context *context);

@@ -13,6 +13,7 @@ static uint64_t capacity(const struct buffer *buffer)
 	return storage_is_alive(storage) && !storage->resource.spoiled ? storage->capacity : 0;
 }
 
+/* Waits. When it succeeds, the buffer can move there. */
 static struct storage *allocate(const struct buffer *buffer, uint64_t size, struct error *err)
 {
 	AUTO(engine) engine = context_engine(buffer->context, err);
@@ -21,8 +22,26 @@ static struct storage *allocate(const struct buffer *buffer, uint64_t size, stru
 		return NULL;
 
 	bool shared = buffer->type == &shared_buffer && engine->settings->memory == MEMORY_USM;
-	return storage_allocate(engine, shared ? engine->shared_pool : engine->device_pool, size,
-				buffer->alignment, err);
+	AUTO(storage)
+	storage = storage_allocate(engine, shared ? engine->shared_pool : engine->device_pool, size,
+				   buffer->alignment, err);
+	return storage && engine_is_alive(engine, err) && buffer_is_whole(buffer, err)
+		       ? g_steal_pointer(&storage)
+		       : NULL;
+}
+
+static void relocate(struct buffer *buffer, struct storage *storage)
+{
+	struct contents *contents = &buffer->contents;
+
+	if (contents->written) {
+		AUTO(queue) queue = queue_create();
+
+		storage_copy(queue, (struct span){ storage, 0 }, buffer_span(buffer, 0),
+			     contents->written);
+	}
+	storage_unref(contents->storage);
+	contents->storage = storage_ref(storage);
 }
 
 /* Waits. Moves the buffer to new storage of `size` bytes, if that still makes sense by then. */
@@ -32,23 +51,31 @@ static bool move(struct buffer *buffer, uint64_t size, struct error *err)
 	bool grows = size > capacity(buffer);
 	AUTO(storage) storage = allocate(buffer, size, err);
 
-	if (!storage || !engine_is_alive(storage->engine, err) || !buffer_is_whole(buffer, err))
+	if (!storage)
 		return false;
 	if (grows ? storage->capacity <= capacity(buffer)
-		  : storage->capacity < contents->size || contents->address_known ||
+		  : storage->capacity < contents->size || contents->seen ||
 			    capacity(buffer) <= storage->capacity)
 		return true;
-
-	if (contents->written) {
-		AUTO(queue) queue = queue_create();
-
-		storage_copy(queue, (struct span){ storage, 0 }, buffer_span(buffer, 0),
-			     contents->written);
-	}
-	storage_unref(contents->storage);
-	contents->storage = g_steal_pointer(&storage);
-	contents->address_known = false;
+	relocate(buffer, storage);
+	contents->seen = UNSEEN;
 	return true;
+}
+
+bool buffer_lacks_guards(const struct buffer *buffer)
+{
+	return buffer->context->settings.check && buffer->type->pooled && buffer->contents.size &&
+	       !buffer->contents.storage->guarded;
+}
+
+bool buffer_add_guards(struct buffer *buffer, struct error *err)
+{
+	AUTO(entry) held = entry_ref(buffer->entry);
+	AUTO(storage) storage = allocate(buffer, buffer->contents.size, err);
+
+	if (storage && buffer_lacks_guards(buffer) && storage->capacity >= buffer->contents.size)
+		relocate(buffer, storage);
+	return storage != NULL;
 }
 
 /* Doubling keeps the copies of a long stream in proportion to its size. */
@@ -67,7 +94,7 @@ static void note_roomy(struct entry *entry, void *roomy)
 	const struct buffer *buffer = entry->object;
 	uint64_t size = buffer->contents.size;
 
-	if (size && !buffer->contents.address_known && capacity(buffer) > size + size / 4 + 2 * MIB)
+	if (size && !buffer->contents.seen && capacity(buffer) > size + size / 4 + 2 * MIB)
 		g_ptr_array_add(roomy, entry_ref(entry));
 }
 
@@ -125,7 +152,7 @@ static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
 	contents->written = MIN(contents->written, size);
 	buffer_touch(buffer);
 	if (shrinks && capacity(buffer) > 2 * size + MIB) {
-		contents->address_known = false;
+		contents->seen = UNSEEN;
 		move(buffer, size, &ignored);
 	}
 	return true;

@@ -1,6 +1,7 @@
 #include "memory/storage.h"
 
 #include "base/units.h"
+#include "device/context.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -49,7 +50,7 @@ static bool obtain_block(struct engine *engine, struct pool *pool, uint64_t size
 			   : !pool_allocate(pool, size, block, err)) {
 		if (err->code != ENOSPC)
 			return false;
-		engine_trim(engine, true);
+		engine_trim(engine);
 		if (patience-- == LANE_SLOTS)
 			continue;
 		if (!patience || !scheduler_has_only_transfers(engine->scheduler))
@@ -64,6 +65,9 @@ struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint6
 				 uint64_t alignment, struct error *err)
 {
 	uint64_t margin = alignment > engine->device->info.alignment ? alignment : 0;
+	uint64_t guard = engine->settings->check ? GUARD_BYTES : 0;
+	struct profile *profile = engine->context->profile;
+	int64_t start = profile_begin(profile);
 	struct block block = { 0 };
 
 	if (margin && engine->settings->memory == MEMORY_CL_MEM) {
@@ -71,16 +75,20 @@ struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint6
 			  engine->device->info.alignment);
 		return NULL;
 	}
-	if (!obtain_block(engine, pool, size + margin, &block, err))
+	if (!obtain_block(engine, pool, size + margin + 2 * guard, &block, err))
 		return NULL;
+	profile_end(profile, start, ACTIVITY_ALLOCATE,
+		    pool == engine->shared_pool ? "shared" : "device", size);
 
-	uint64_t skipped = margin ? round_up(block.address, alignment) - block.address : 0;
+	uint64_t skipped = round_up(block.address + guard, MAX(margin, 1)) - block.address;
 	struct pooled_storage *pooled = g_new(struct pooled_storage, 1);
 
 	*pooled = (struct pooled_storage){ { .place = { block.region, block.offset + skipped },
 					     .address = block.address + skipped,
-					     .capacity = block.size - skipped,
-					     .host_visible = block.host_visible },
+					     .capacity = block.size - skipped - guard,
+					     .host_visible = block.host_visible,
+					     .on_device = true,
+					     .guarded = guard != 0 },
 					   pool,
 					   block };
 	storage_init(&pooled->storage, engine, return_to_pool);
@@ -92,12 +100,15 @@ bool storage_can_grow(const struct storage *storage)
 {
 	const struct pooled_storage *pooled = (const struct pooled_storage *)storage;
 
-	return pool_can_grow(pooled->pool, &pooled->block);
+	return !storage->guarded && pool_can_grow(pooled->pool, &pooled->block);
 }
 
 bool storage_grow(struct storage *storage, uint64_t size, struct error *err)
 {
 	struct pooled_storage *pooled = (struct pooled_storage *)storage;
+	struct profile *profile = storage->engine->context->profile;
+	int64_t start = profile_begin(profile);
+	uint64_t before = storage->capacity;
 
 	lock_acquire(&pooled->growth);
 	bool grown = size <= storage->capacity ||
@@ -105,6 +116,7 @@ bool storage_grow(struct storage *storage, uint64_t size, struct error *err)
 	storage->address = pooled->block.address;
 	storage->capacity = pooled->block.size;
 	lock_release(&pooled->growth);
+	profile_end(profile, start, ACTIVITY_ALLOCATE, "growth", storage->capacity - before);
 	return grown;
 }
 
@@ -119,11 +131,14 @@ static void release_import(struct resource *resource)
 
 struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err)
 {
+	struct profile *profile = engine->context->profile;
+	int64_t start = profile_begin(profile);
 	struct answer answer;
 
 	if (!worker_call(engine->worker, (struct call){ .kind = CALL_IMPORT, .size = size }, fd,
 			 &answer, err))
 		return NULL;
+	profile_end(profile, start, ACTIVITY_ALLOCATE, "host", size);
 
 	struct storage *storage = g_new(struct storage, 1);
 	*storage = (struct storage){ .place.region = answer.handle,
@@ -185,6 +200,12 @@ void storage_copy(struct queue *queue, struct span to, struct span from, uint64_
 	};
 
 	queue_add(queue, to.storage->engine->scheduler, &copy.head, uses, G_N_ELEMENTS(uses), NULL);
+	if (from.storage->on_device == to.storage->on_device)
+		queue_describe(queue, ACTIVITY_COPY, to.storage->on_device ? "device" : "host",
+			       size);
+	else
+		queue_describe(queue, to.storage->on_device ? ACTIVITY_UPLOAD : ACTIVITY_DOWNLOAD,
+			       "device", size);
 }
 
 static void add_fill(struct queue *queue, struct span to, uint64_t size, const void *pattern,
@@ -197,6 +218,7 @@ static void add_fill(struct queue *queue, struct span to, uint64_t size, const v
 
 	memcpy(fill.pattern, pattern, pattern_size);
 	queue_add(queue, to.storage->engine->scheduler, &fill.head, &use, 1, NULL);
+	queue_describe(queue, ACTIVITY_FILL, to.storage->on_device ? "device" : "host", size);
 }
 
 void storage_fill(struct queue *queue, struct span to, uint64_t size, const void *pattern,

@@ -3,6 +3,8 @@
 
 #include "device/engine.h"
 
+#define GUARD_BYTES UINT64_C(16384)
+
 struct storage {
 	struct resource resource;
 	struct resource
@@ -12,6 +14,8 @@ struct storage {
 	uint64_t address; /* 0 where memory has no addresses */
 	uint64_t capacity;
 	bool host_visible; /* the worker can move a file straight in or out */
+	bool on_device;
+	bool guarded; /* it owns GUARD_BYTES before its start, and as many after its capacity */
 };
 
 /* Part of a storage, from `offset` on. */
@@ -24,7 +28,8 @@ struct span {
 void storage_init(struct storage *storage, struct engine *engine,
 		  void (*destroy)(struct resource *resource));
 
-/* Waits. Takes memory from one of the engine's pools. `alignment` is 0 for the device's own. */
+/* Waits. Takes memory from one of the engine's pools. `alignment` is 0 for the device's own. It is
+ * guarded if `check` is on. */
 struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
 				 uint64_t alignment, struct error *err);
 

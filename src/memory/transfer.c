@@ -144,11 +144,17 @@ static bool move_all(struct transfer *transfer, struct error *err)
 
 	if (!turn_await(transfer->turn, err))
 		return false;
+
+	struct profile *profile = transfer->storage->engine->context->profile;
+	int64_t start = profile_begin(profile);
 	if (!transfer->loads)
 		task_offload(set_blocks_aside, transfer);
-	return pump_run(&transfer->pump,
-			transfer->storage->host_visible ? move_directly : move_chunks, threads,
-			err);
+	if (!pump_run(&transfer->pump,
+		      transfer->storage->host_visible ? move_directly : move_chunks, threads, err))
+		return false;
+	profile_end(profile, start, transfer->loads ? ACTIVITY_LOAD : ACTIVITY_SAVE, transfer->path,
+		    transfer->pump.size);
+	return true;
 }
 
 /* Waits. Returns whether all went well, and otherwise says what did not. */

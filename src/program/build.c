@@ -1,10 +1,13 @@
 #include "program/build.h"
 
 #include "base/task.h"
+#include "base/units.h"
 #include "device/protocol.h"
 #include "program/choice.h"
 
 #include <string.h>
+
+#define MAX_LOG MIB
 
 static void append_bytes(GString *log, GBytes *bytes)
 {
@@ -13,7 +16,9 @@ static void append_bytes(GString *log, GBytes *bytes)
 
 	if (!size)
 		return;
-	g_string_append_len(log, text, (gssize)strnlen(text, size));
+	g_string_append_len(log, text, (gssize)strnlen(text, MIN(size, MAX_LOG)));
+	if (size > MAX_LOG)
+		g_string_append(log, "\n[the rest was dropped]");
 	while (log->len && g_ascii_isspace(log->str[log->len - 1]))
 		g_string_truncate(log, log->len - 1);
 	if (log->len)
@@ -153,7 +158,8 @@ static void conclude(void *data)
 static void compile(struct build *build)
 {
 	const struct device *device = build->recipe->device;
-	const char *argv[] = { device->worker, "build", device->driver, device->index, NULL };
+	const char *argv[] = { device->worker, build->traces ? "trace" : "build", device->driver,
+			       device->index, NULL };
 
 	build->compiler.argv = argv;
 	build->compiler.directory = build->directory;

@@ -10,6 +10,7 @@ struct build {
 	const struct unit *unit;
 	const struct build_cache *cache;
 	int64_t seconds;
+	bool traces;
 
 	/* The outcome: a binary, or an error. */
 	struct binary *binary;

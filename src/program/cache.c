@@ -1,5 +1,7 @@
 #include "program/cache.h"
 
+#include "base/memfd.h"
+
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/stat.h>
@@ -20,15 +22,17 @@ static char *entry_path(const struct build_cache *cache, const char *key)
 struct binary *cache_load(const struct build_cache *cache, const char *key)
 {
 	g_autofree char *path = entry_path(cache, key);
+	g_auto(owned_fd) fd = cache->limit ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	struct error ignored;
-	char *data;
-	size_t size;
+	struct stat status;
 
-	if (!cache->limit || !g_file_get_contents(path, &data, &size, NULL))
+	/* An entry is code, so one that another user could have written is built again. */
+	if (fd < 0 || fstat(fd, &status) || status.st_uid != geteuid() ||
+	    status.st_mode & (S_IWGRP | S_IWOTH))
 		return NULL;
-	utimensat(AT_FDCWD, path, NULL, 0);
+	futimens(fd, NULL);
 
-	g_autoptr(GBytes) packed = g_bytes_new_take(data, size);
+	g_autoptr(GBytes) packed = memfd_content(fd);
 	return binary_unpack(packed, &ignored);
 }
 

@@ -31,7 +31,7 @@ struct edition *edition_create(struct context *context, const char *name, GHashT
 	static uint64_t last_serial;
 	struct edition *edition = g_rc_box_new(struct edition);
 
-	*edition = (struct edition){ context,
+	*edition = (struct edition){ context_ref(context),
 				     g_strdup(name),
 				     ++last_serial,
 				     editor,
@@ -57,6 +57,7 @@ static void edition_finish(void *data)
 	recipe_finish(&edition->recipe);
 	g_string_free(edition->log, TRUE);
 	g_free(edition->name);
+	context_unref(edition->context);
 }
 
 void edition_unref(struct edition *edition)
@@ -123,13 +124,19 @@ static void build_part(void *data)
 	struct part *part = data;
 	AUTO(edition) edition = part->edition;
 	struct context *context = edition->context;
-	struct build build = { &edition->recipe, part->unit, context->cache,
-			       (int64_t)context->settings.build_timeout,
-			       .abandoned = edition->abandoned };
+	struct build build = { &edition->recipe,	part->unit,
+			       context->cache,		(int64_t)context->settings.build_timeout,
+			       context->settings.trace, .abandoned = edition->abandoned };
+	int64_t start = profile_begin(context->profile);
 
 	part->build = &build;
 	build_run(&build);
 	part->build = NULL;
+	profile_end(context->profile, start, ACTIVITY_BUILD, edition->name,
+		    g_bytes_get_size(part->unit->code));
+	if (build.compiler.trace)
+		journal_add_trace(&context->journal, g_bytes_get_data(build.compiler.trace, NULL),
+				  g_bytes_get_size(build.compiler.trace));
 	g_string_append(edition->log, build.log->str);
 	edition->repeatable &= build.repeatable;
 	part->binary = g_steal_pointer(&build.binary);

@@ -54,6 +54,7 @@ static struct storage *find_variable(struct module *module, const struct global 
 	struct variable *variable = g_new(struct variable, 1);
 	*variable = (struct variable){ { .place.region = answer.handle,
 					 .address = answer.address,
+					 .on_device = true,
 					 .capacity = global->pointer_size ? global->pointer_size
 									  : global->size },
 				       module_ref(module) };

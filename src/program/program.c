@@ -31,6 +31,7 @@ static void program_destroy(void *data)
 
 	set_outcome(program, NULL, NULL);
 	entry_unref(program->globals);
+	context_unref(program->context);
 	g_free(program);
 }
 
@@ -40,7 +41,7 @@ struct entry *program_create(struct context *context, mode_t permissions)
 	AUTO(entry) libraries = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
 	struct program *program = g_new0(struct program, 1);
 
-	program->context = context;
+	program->context = context_ref(context);
 	program->globals = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
 	program->entry = entry_create(ENTRY_PROGRAM, permissions, program, program_destroy);
 	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {

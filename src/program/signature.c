@@ -111,12 +111,12 @@ GVariant *signatures_pack(const GPtrArray *signatures)
 					      p->kind, p->type, p->width, p->size, p->alignment,
 					      p->read_only);
 		}
-		g_variant_builder_add(&all, &SIGNATURES_VARIANT[1], signature->name,
-				      signature->symbol, group[0], group[1], group[2],
-				      signature->traits, signature->max_teams,
-				      signature->max_threads, signature->removed, limits->max_group,
-				      limits->group_step, limits->suggested_group,
-				      limits->local_bytes, &parameters);
+		g_variant_builder_add(
+			&all, &SIGNATURES_VARIANT[1], signature->name, signature->symbol, group[0],
+			group[1], group[2], signature->traits, signature->max_teams,
+			signature->max_threads, signature->removed, limits->max_group,
+			limits->group_step, limits->suggested_group, limits->local_bytes,
+			limits->registers, limits->private_bytes, &parameters);
 	}
 	return g_variant_builder_end(&all);
 }
@@ -149,11 +149,12 @@ GPtrArray *signatures_unpack(GVariant *variant)
 		struct kernel_limits *limits = &told.limits;
 		uint32_t group[3];
 
-		g_variant_get_child(variant, i, "(&s&s(uuu)uttt(uuut)@a(ssuuuuub))", &name, &symbol,
-				    &group[0], &group[1], &group[2], &told.traits, &told.max_teams,
-				    &told.max_threads, &told.removed, &limits->max_group,
-				    &limits->group_step, &limits->suggested_group,
-				    &limits->local_bytes, &parameters);
+		g_variant_get_child(variant, i, "(&s&s(uuu)uttt(uuutut)@a(ssuuuuub))", &name,
+				    &symbol, &group[0], &group[1], &group[2], &told.traits,
+				    &told.max_teams, &told.max_threads, &told.removed,
+				    &limits->max_group, &limits->group_step,
+				    &limits->suggested_group, &limits->local_bytes,
+				    &limits->registers, &limits->private_bytes, &parameters);
 		if (!*name || !limits->max_group ||
 		    g_variant_n_children(parameters) > MAX_PARAMETERS)
 			return NULL;

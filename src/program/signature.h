@@ -61,6 +61,9 @@ struct signature {
 					     prefers */
 		uint32_t suggested_group; /* 0 where the driver chooses at each launch */
 		uint64_t local_bytes;	  /* what the kernel declares itself */
+		/* For each work-item; 0 where the driver does not tell. */
+		uint32_t registers;
+		uint64_t private_bytes;
 	} limits;
 };
 
@@ -95,7 +98,7 @@ void parameter_set_number(struct parameter *parameter, enum scalar_type type, un
 void parameter_append(GString *text, const struct parameter *parameter);
 void signature_append(GString *text, const struct signature *signature);
 
-#define SIGNATURES_VARIANT "a(ss(uuu)uttt(uuut)a(ssuuuuub))"
+#define SIGNATURES_VARIANT "a(ss(uuu)uttt(uuutut)a(ssuuuuub))"
 #define GLOBALS_VARIANT "a(sstbbt)"
 
 GVariant *signatures_pack(const GPtrArray *signatures);

@@ -107,16 +107,41 @@ bool text_each_line(GBytes *content, const char *name,
 	return true;
 }
 
-void text_append_escaped(GString *text, const char *raw)
+static void append_escaped(GString *text, const char *raw, size_t size, bool keeps_lines)
 {
-	while (*raw) {
-		gunichar character = g_utf8_get_char_validated(raw, -1);
+	for (const char *end = raw + size; raw < end;) {
+		gunichar character = g_utf8_get_char_validated(raw, end - raw);
 
-		if (!g_unichar_validate(character) || g_unichar_iscntrl(character)) {
-			g_string_append_printf(text, "\\x%02x", (unsigned char)*raw++);
+		if (g_unichar_validate(character) &&
+		    (!g_unichar_iscntrl(character) ||
+		     (keeps_lines && (character == '\n' || character == '\t')))) {
+			for (const char *next = g_utf8_next_char(raw); raw < next; raw++)
+				g_string_append_c(text, *raw);
 		} else {
-			g_string_append_unichar(text, character);
-			raw = g_utf8_next_char(raw);
+			g_string_append_printf(text, "\\x%02x", (unsigned char)*raw++);
 		}
 	}
+}
+
+void text_append_escaped(GString *text, const char *raw)
+{
+	append_escaped(text, raw, strlen(raw), false);
+}
+
+void text_make_plain(GString *text)
+{
+	size_t size = text->len;
+	g_autofree char *raw = g_memdup2(text->str, size + 1);
+
+	append_escaped(g_string_truncate(text, 0), raw, size, true);
+}
+
+void text_append_json(GString *text, const char *raw)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	text_append_escaped(line, raw);
+	g_string_replace(line, "\\", "\\\\", 0);
+	g_string_replace(line, "\"", "\\\"", 0);
+	g_string_append_printf(text, "\"%s\"", line->str);
 }

@@ -39,3 +39,9 @@ bool text_each_line(GBytes *content, const char *name,
 
 /* Appends `raw` as one line of UTF-8: control characters and stray bytes become \xNN. */
 void text_append_escaped(GString *text, const char *raw);
+
+/* The same, in place, for text that keeps its newlines and tabs. */
+void text_make_plain(GString *text);
+
+/* Appends that line as a string of JSON. */
+void text_append_json(GString *text, const char *raw);

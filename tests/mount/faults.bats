@@ -52,7 +52,7 @@ works_again() {
 	program basic
 	echo 1 >buffers/x@i32
 	holds x@i32 1
-	kill -KILL "$(sed -n 's/.*started worker //p' log | tail -n 1)"
+	kill -KILL "$(latest_worker)"
 	eventually grep -q '^faulted.*Killed' status
 	refused EIO lost cat buffers/x
 	works_again

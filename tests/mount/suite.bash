@@ -2,20 +2,24 @@
 # $DEVICE, empty, as the working directory.
 
 bats_require_minimum_version 1.8.0
-load mounting
+load ../mount/mounting
 
 export LC_ALL=C
 KERNELS=$BATS_TEST_DIRNAME/../kernels
 
-setup_file() {
+mount_device() {
 	export MOUNT=$BATS_FILE_TMPDIR/mount
 	start_mount "$MOUNT" "device=$DEVICE,memory=$MEMORY"
 	cp "$MOUNT/$DEVICE/settings" "$BATS_FILE_TMPDIR/settings"
 }
 
+setup_file() {
+	mount_device
+}
+
 teardown_file() {
 	cd /
-	end_mount "$MOUNT"
+	[[ -z ${MOUNT-} ]] || end_mount "$MOUNT"
 }
 
 setup() {
@@ -27,7 +31,7 @@ teardown() {
 	cd "$MOUNT/$DEVICE" || return
 	echo "the last error: $(<error)"
 	[[ $(<status) == idle ]] || echo reset >ctl
-	find buffers host shared queues graphs programs -mindepth 1 -maxdepth 1 -exec rm -r {} +
+	find buffers host shared queues graphs programs contexts -mindepth 1 -maxdepth 1 -exec rm -r {} +
 	sed 's/^/set /' "$BATS_FILE_TMPDIR/settings" >ctl
 	cd /
 }
@@ -96,6 +100,10 @@ refused() {
 	fi
 	contains "$said" "${reasons[$1]}"
 	contains "$(<error)" "$2"
+}
+
+latest_worker() {
+	sed -n 's/.*started worker //p' log | tail -n 1
 }
 
 is_busy() {

@@ -1,0 +1,51 @@
+/*
+ * Names in `kernels/` and `globals/` while the program has yet to be built. A lookup that waited
+ * for the build would hold the directory's lock, where no signal reaches other callers or `rm`. So
+ * it gets a stand-in, whose first use waits and then has the kernel look the name up again.
+ */
+#include "types.h"
+
+#include "program/program.h"
+
+#define PENDING_SLOT (FIRST_FREE_SLOT - 2)
+
+/* Threads that are looking again, which the kernel does only once. */
+static pid_t returning[256];
+
+static pid_t *place_of(pid_t thread)
+{
+	return &returning[thread % G_N_ELEMENTS(returning)];
+}
+
+static bool send_back(struct request *request)
+{
+	if (!program_settle(request->entry->object, &request->error))
+		return false;
+	*place_of(request->pid) = request->pid;
+	return fail_plainly(&request->error, ESTALE);
+}
+
+static bool truncate_pending(struct request *request, G_GNUC_UNUSED uint64_t size)
+{
+	return send_back(request);
+}
+
+static const struct node_type pending_type = {
+	.mode = S_IFREG | 0644,
+	.fleeting = true,
+	.settle = send_back,
+	.open = send_back,
+	.truncate = truncate_pending,
+};
+
+struct node *pending_stand_in(struct request *request)
+{
+	const struct program *program = request->entry->object;
+	bool has_waited = *place_of(request->pid) == request->pid;
+
+	if (has_waited)
+		*place_of(request->pid) = 0;
+	if (has_waited || program->settled_edits == program->edits)
+		return NULL;
+	return node_create(&pending_type, program->context, program->entry, PENDING_SLOT);
+}

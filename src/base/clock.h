@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+/* The same in every process. */
+static inline int64_t clock_nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}

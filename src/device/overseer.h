@@ -1,0 +1,10 @@
+/* Enforces the setting `timeout`, on kernels and on the worker itself. */
+#pragma once
+
+#include "device/engine.h"
+
+/* Ends the engine if its time is up, and otherwise comes back when it may be. */
+void overseer_review(void *engine);
+
+/* For how many microseconds the worker has had work, none of it a launch, and finished none. */
+int64_t overseer_stall(const struct engine *engine);
