@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# docs/examples/, each against a result that no kernel made.
+
+load ../mount/suite
+
+EXAMPLES=$BATS_TEST_DIRNAME/../../docs/examples
+PHOTO=/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg
+
+setup() {
+	export XPU_CONTEXT=$MOUNT/$DEVICE
+	[[ $(field image_formats "$XPU_CONTEXT/info") == *'OpenCL C'* ]] || skip "it builds no OpenCL C"
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+reference() {
+	"$BATS_TEST_DIRNAME/reference.py" "$@"
+}
+
+# table ROWS COLUMNS EXPRESSION: prints what awk makes of the expression, for each cell.
+table() {
+	awk "BEGIN { srand(1); for (i = 0; i < $1; i++) { for (j = 0; j < $2; j++) printf \"%s\", $3; print \"\" } }"
+}
+
+# client COMMAND...
+client() {
+	same "$("$@" 2.5 1 -2 0.5 1000 | xargs)" '2.5 -5 1.25 2500'
+	same "$("$@" -3 7)" -21
+	run ! "$@" many 1 2
+	contains "$(<"$XPU_CONTEXT/error")" "'many': expected a number"
+	[[ $1 == awk ]] || contains "$output" "'many': expected a number"
+}
+
+@test "the Mandelbrot set, and the picture of it in the README" {
+	"$EXAMPLES/mandelbrot.sh" >drawn.ppm
+	reference mandelbrot drawn.ppm
+	pngtopnm "$EXAMPLES/mandelbrot.png" >shown.ppm
+	reference mandelbrot shown.ppm
+}
+
+@test "a blur of a photograph, and of a grey PNG of odd size" {
+	jpegtopnm -quiet $PHOTO | pamcut -width 101 -height 67 | ppmtopgm | pnmtopng >grey.png
+	for file in $PHOTO grey.png; do
+		"$EXAMPLES/blur.sh" 2.5 "$file" | pngtopnm | ppmtoppm >after.ppm
+		anytopnm "$file" | ppmtoppm >before.ppm
+		reference blur 2.5 before.ppm after.ppm
+	done
+}
+
+@test "a reduction in local memory" {
+	for count in 1 8191 1000003; do
+		same "$(seq $count | "$EXAMPLES/sum.sh")" $((count * (count + 1) / 2))
+	done
+}
+
+@test "an n-body loop as a graph" {
+	table 96 7 '(j ? rand() - 0.5 : rand() / 50) " "' >before.txt
+	"$EXAMPLES/nbody.sh" 60 <before.txt >after.txt
+	reference nbody 60 before.txt after.txt
+}
+
+@test "NumPy on mapped memory" {
+	table 37 53 '(rand() < 0.3 ? "#" : ".")' >before.txt
+	"$EXAMPLES/life.py" 25 <before.txt >after.txt
+	reference life 25 before.txt after.txt
+}
+
+@test "a Makefile redoes only the steps that are out of date" {
+	make=(make -f "$EXAMPLES/pipeline/Makefile")
+	table 10000 1 'int(256 * rand())' >samples.txt
+	"${make[@]}"
+	reference histogram samples.txt histogram.txt
+	"${make[@]}" --question
+
+	rm "$XPU_CONTEXT/buffers/counts"
+	same "$("${make[@]}" | grep -o 'kernels/.*')" kernels/count
+
+	echo reset >"$XPU_CONTEXT/ctl"
+	echo 7 >>samples.txt
+	same "$("${make[@]}" | grep -o 'kernels/.*' | xargs)" 'kernels/despike kernels/count'
+	reference histogram samples.txt histogram.txt
+}
+
+@test "a kernel from a SYCL library" {
+	[[ $(field image_formats "$XPU_CONTEXT/info") == *SPIR-V* ]] || skip "it takes no SPIR-V"
+	same "$("$EXAMPLES/sycl.sh" "$BATS_TEST_DIRNAME/../images/offload/sycl_saxpy.so")" \
+		"$(awk 'BEGIN { for (i = 1; i <= 5; i++) print 2.5 * i + 100 * i }')"
+}
+
+@test "the client in Python" {
+	client "$EXAMPLES/clients/scale.py"
+}
+
+@test "the client in Node.js" {
+	client "$EXAMPLES/clients/scale.mjs"
+}
+
+@test "the client in Perl" {
+	client "$EXAMPLES/clients/scale.pl"
+}
+
+@test "the client in awk" {
+	client awk -f "$EXAMPLES/clients/scale.awk" --
+}
+
+@test "the client in C" {
+	client "$XPUFS_BUILD/tests/manual/scale"
+}
