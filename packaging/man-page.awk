@@ -1,0 +1,33 @@
+# Fits Markdown pages to a man page. With `alone`, the one page's sections are the man page's;
+# otherwise each page is a section.
+
+/^```/ { in_code = !in_code }
+in_code || /^```/ { print; next }
+
+# A link keeps only its text.
+{
+	while (match($0, /\[[^][]*\]\([^()]*\)/)) {
+		text = substr($0, RSTART + 1, RLENGTH)
+		$0 = substr($0, 1, RSTART - 1) substr(text, 1, index(text, "](") - 1) substr($0, RSTART + RLENGTH)
+	}
+}
+
+alone && /^# / { $0 = "## Description" }
+alone && /^#/ { sub(/^#/, "") }
+/^# / { print ""; $0 = toupper($0) }
+
+# A table is too wide for a terminal, so each row becomes an entry of a list.
+!/^\|/ { columns = 0; print; next }
+/^\| --- / {
+	if (columns == 2)
+		print "*" headings[1] "*\n: *" headings[2] "*\n"
+	next
+}
+!columns { columns = split(substr($0, 3, length($0) - 4), headings, / \| /); next }
+{
+	gsub(/\\\|/, "|")
+	split(substr($0, 3, length($0) - 4), cells, / \| /)
+	printf "%s\n: ", cells[1]
+	for (i = 2; i <= columns; i++)
+		printf "%s%s%s", (columns > 2 ? "*" headings[i] ":* " : ""), cells[i], (i < columns ? "  \n  " : "\n\n")
+}
