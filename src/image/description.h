@@ -53,6 +53,8 @@ void description_destroy(struct description *description);
 DEFINE_AUTO(description, description_destroy)
 
 void description_append_contents(GString *text, const struct description *description);
+/* The contents, with each kernel's name and signature in place of its symbol. */
+void description_append_report(GString *text, const struct description *description);
 void description_append_properties(GString *text, const struct description *description);
 
 void unit_append_properties(GString *text, const struct unit *unit, unsigned number);

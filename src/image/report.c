@@ -1,6 +1,7 @@
 /* A description as text. */
 #include "image/description.h"
 
+#include "image/readable.h"
 #include "text/scalar.h"
 #include "text/words.h"
 
@@ -41,13 +42,39 @@ static void append_constant(GString *text, const struct constant *constant)
 	append_line(text, "constant", line);
 }
 
-static void append_unit(GString *text, const struct unit *unit)
+static void append_signature(GString *text, const struct unit *unit,
+			     const struct signature *signature)
+{
+	g_autofree char *name = readable_name(signature->name);
+	g_autoptr(GString) line = g_string_new(NULL);
+	const uint32_t *group = signature->required_group;
+	struct signature shown = *signature;
+
+	shown.name = name;
+	if (unit->format == IMAGE_VENDOR)
+		g_string_append(line, name);
+	else
+		signature_append(line, &shown);
+	append_line(text, "kernel", line->str);
+	append_line(text, "  symbol",
+		    strcmp(name, signature->symbol) != 0 ? signature->symbol : "");
+	if (group[0])
+		g_string_append_printf(text, "    required_group: %u,%u,%u\n", group[0], group[1],
+				       group[2]);
+}
+
+static void append_unit(GString *text, const struct unit *unit, bool with_signatures)
 {
 	append_line(text, "options", unit->compile_options);
 	append_line(text, "link options", unit->link_options);
-	for (unsigned i = 0; i < unit->signatures->len; i++)
-		append_line(text, "kernel",
-			    ((struct signature *)unit->signatures->pdata[i])->symbol);
+	for (unsigned i = 0; i < unit->signatures->len; i++) {
+		const struct signature *signature = unit->signatures->pdata[i];
+
+		if (with_signatures)
+			append_signature(text, unit, signature);
+		else
+			append_line(text, "kernel", signature->symbol);
+	}
 	for (unsigned i = 0; i < unit->constants->len; i++)
 		append_constant(text, unit->constants->pdata[i]);
 	for (unsigned i = 0; i < unit->globals->len; i++) {
@@ -63,7 +90,7 @@ static void append_unit(GString *text, const struct unit *unit)
 		append_line(text, "export", unit->exports->pdata[i]);
 }
 
-void description_append_contents(GString *text, const struct description *description)
+static void append_units(GString *text, const struct description *description, bool with_signatures)
 {
 	for (unsigned i = 0; i < description->units->len; i++) {
 		const struct unit *unit = description->units->pdata[i];
@@ -71,8 +98,18 @@ void description_append_contents(GString *text, const struct description *descri
 		g_string_append_printf(text, "image %u: ", i + 1);
 		unit_append_kind(text, unit);
 		g_string_append_printf(text, ", %zu bytes\n", g_bytes_get_size(unit->code));
-		append_unit(text, unit);
+		append_unit(text, unit, with_signatures);
 	}
+}
+
+void description_append_contents(GString *text, const struct description *description)
+{
+	append_units(text, description, false);
+}
+
+void description_append_report(GString *text, const struct description *description)
+{
+	append_units(text, description, true);
 }
 
 static void append_value(GString *text, const struct property *property)

@@ -333,21 +333,26 @@ static bool refuse_unsupported(const struct signature *signature, unsigned index
 		    text->str);
 }
 
-bool descriptor_parse(const struct signature *signature, struct words words,
-		      struct descriptor *descriptor, struct error *err)
+bool descriptor_assign(const struct signature *signature, struct words words,
+		       struct descriptor *descriptor, struct error *err)
 {
-	struct values *values = &descriptor->values;
-
 	descriptor->extents = (struct extents){ 0 };
-	values_init(values, signature->traits & KERNEL_CUDA);
+	values_init(&descriptor->values, signature->traits & KERNEL_CUDA);
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		descriptor->arguments[i] = (struct given_argument){ 0 };
 		if (signature->parameters[i].kind == PARAMETER_UNSUPPORTED)
 			return refuse_unsupported(signature, i, err);
 	}
-	if (!assign_words(signature, words, descriptor, err))
-		return false;
+	return assign_words(signature, words, descriptor, err);
+}
 
+bool descriptor_parse(const struct signature *signature, struct words words,
+		      struct descriptor *descriptor, struct error *err)
+{
+	struct values *values = &descriptor->values;
+
+	if (!descriptor_assign(signature, words, descriptor, err))
+		return false;
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		unsigned reference = values->reference_count;
 

@@ -35,6 +35,10 @@ struct descriptor {
 bool descriptor_parse(const struct signature *signature, struct words words,
 		      struct descriptor *descriptor, struct error *err);
 
+/* Its first half: reads the geometry, and gives each parameter its word by name or by place. */
+bool descriptor_assign(const struct signature *signature, struct words words,
+		       struct descriptor *descriptor, struct error *err);
+
 /* Puts the argument's number, name and word before the text of `err`. Returns false. */
 bool descriptor_blame(const struct signature *signature, const struct descriptor *descriptor,
 		      unsigned parameter, struct error *err);

@@ -1,0 +1,33 @@
+# What the unit tests share with the program.
+xpu_formats = declare_dependency(
+  sources: files('kernel.c', 'npy.c', 'operand.c', 'shape.c'),
+  include_directories: '.',
+  dependencies: runtime,
+)
+
+xpu_sources = files(
+  'bench.c',
+  'image.c',
+  'input.c',
+  'inspect.c',
+  'invocation.c',
+  'io.c',
+  'job.c',
+  'main.c',
+  'output.c',
+  'plan.c',
+  'private_mount.c',
+  'progress.c',
+  'run.c',
+  'session.c',
+  'site.c',
+  'with.c',
+)
+xpu_dependencies = [xpu_formats]
+
+test(
+  'xpu_formats',
+  executable('test-xpu-formats', '../../tests/unit/xpu_formats.c', dependencies: xpu_formats),
+  protocol: 'tap',
+  suite: 'unit',
+)

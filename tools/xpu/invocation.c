@@ -1,0 +1,183 @@
+#include "invocation.h"
+
+#include "io.h"
+#include "text/value.h"
+#include "text/words.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_REPEAT 1000000
+#define OPTIONS_ALL (~0U)
+
+static const struct known_option {
+	char letter;
+	const char *name, *value;
+	unsigned groups;
+	const char *help;
+} known[] = {
+	{ 'n', "repeat", "COUNT", OPTIONS_BENCH, "time this many launches" },
+	{ 'w', "sweep", "NAME=A/B/...", OPTIONS_BENCH, "try each group size (local) or -D value" },
+	{ 'D', "define", "NAME[=VALUE]", OPTIONS_BUILD, "define a macro" },
+	{ 'I', "include", "DIRECTORY", OPTIONS_BUILD, "look for headers there too" },
+	{ 'O', "options", "TEXT", OPTIONS_BUILD, "give the compiler other options" },
+	{ 'c', "constant", "NAME=VALUE", OPTIONS_BUILD, "set a specialization constant" },
+	{ 'l', "link", "FILE", OPTIONS_BUILD, "link with a library" },
+	{ 'C', "cd", NULL, OPTIONS_WITH, "start the command in the context's directory" },
+	{ 's', "set", "KEY=VALUE", OPTIONS_SITE, "change a setting, such as timeout=5" },
+	{ 'd', "device", "NAME", OPTIONS_SITE, "use this device, such as cuda0" },
+	{ 'm', "mount", "DIRECTORY", OPTIONS_SITE, "use this mount, or a \"private\" one" },
+	{ 'j', "json", NULL, OPTIONS_INSPECT, "print JSON" },
+	{ 'h', "help", NULL, OPTIONS_ALL, "print this help" },
+	{ 'V', "version", NULL, OPTIONS_ALL, "print the version" },
+};
+
+void invocation_print_options(unsigned groups)
+{
+	for (const struct known_option *option = known; option < known + G_N_ELEMENTS(known);
+	     option++) {
+		g_autofree char *usage = g_strjoin(" ", option->name, option->value, NULL);
+
+		if (option->groups & groups)
+			printf("  -%c, --%-21s %s\n", option->letter, usage, option->help);
+	}
+}
+
+static bool is_pair(const char *value, struct error *err)
+{
+	return (*value != '=' && strchr(value, '=')) || fail(err, EINVAL, "expected NAME=VALUE");
+}
+
+static bool take_repeat(struct invocation *invocation, const char *value, struct error *err)
+{
+	uint64_t count;
+
+	if (!size_parse(value, strlen(value), &count, err) || !count || count > MAX_REPEAT)
+		return fail(err, EINVAL, "expected a count from 1 to %d", MAX_REPEAT);
+	invocation->repeat = count;
+	return true;
+}
+
+static bool take_option(struct invocation *invocation, int letter, char *value, struct error *err)
+{
+	g_autofree char *directory = NULL;
+
+	switch (letter) {
+	case 'n':
+		return take_repeat(invocation, value, err);
+	case 'w':
+		g_ptr_array_add(invocation->sweeps, value);
+		return true;
+	case 'D':
+		append_word(invocation->options, "-D", value);
+		return g_ascii_isalpha(*value) || *value == '_' ||
+		       fail(err, EINVAL, "expected the name of a macro");
+	case 'I':
+		directory = g_canonicalize_filename(value, NULL);
+		append_word(invocation->options, "-I", directory);
+		return true;
+	case 'O':
+		g_string_append_printf(invocation->options, "\n%s\n", value);
+		return !g_ascii_isdigit(*value) ||
+		       fail(err, EINVAL, "this takes the compiler's options, as in -O -O%s", value);
+	case 'c':
+		g_string_append_printf(invocation->constants, "%s\n", value);
+		return is_pair(value, err);
+	case 'l':
+		g_ptr_array_add(invocation->libraries, value);
+		return true;
+	case 's':
+		g_ptr_array_add(invocation->settings, value);
+		return is_pair(value, err);
+	case 'd':
+		invocation->device = value;
+		return true;
+	case 'm':
+		invocation->mount = value;
+		return true;
+	default:
+		invocation->enters |= letter == 'C';
+		invocation->json |= letter == 'j';
+		invocation->help |= letter == 'h';
+		invocation->version |= letter == 'V';
+		return true;
+	}
+}
+
+/* A negative number is an argument of the kernel. */
+static bool is_option(const char *word)
+{
+	return word[0] == '-' && word[1] && value_form(word, strlen(word)) != VALUE_NUMBERS;
+}
+
+static bool read_words(struct invocation *invocation, const char *letters,
+		       const struct option *names, bool options_first, int argc, char **argv,
+		       struct error *err)
+{
+	for (bool ended = false; optind < argc;) {
+		const char *word = argv[optind];
+
+		if (ended || !is_option(word)) {
+			g_ptr_array_add(invocation->operands, argv[optind++]);
+			ended |= options_first;
+			continue;
+		}
+
+		int letter = getopt_long(argc, argv, letters, names, NULL);
+		if (letter == '?')
+			return fail(err, EINVAL, "'%s' is not an option of xpu %s", word, argv[0]);
+		if (letter == ':')
+			return fail(err, EINVAL, "%s needs a value", word);
+		if (letter < 0)
+			ended = true;
+		else if (!take_option(invocation, letter, optarg, err))
+			return fail_within(err, "-%c '%s'", letter, optarg);
+	}
+	return true;
+}
+
+static const char *variable(const char *name)
+{
+	const char *value = g_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+bool invocation_parse(struct invocation *invocation, unsigned groups, int argc, char **argv,
+		      struct error *err)
+{
+	struct option names[G_N_ELEMENTS(known) + 1] = { 0 }, *next = names;
+	g_autoptr(GString) letters = g_string_new("+:");
+
+	*invocation =
+		(struct invocation){ .operands = g_ptr_array_new_null_terminated(1, NULL, TRUE),
+				     .mount = variable("XPU_MOUNT"),
+				     .device = variable("XPU_DEVICE"),
+				     .settings = g_ptr_array_new(),
+				     .libraries = g_ptr_array_new(),
+				     .sweeps = g_ptr_array_new(),
+				     .options = g_string_new(NULL),
+				     .constants = g_string_new(NULL) };
+	for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+		if (!(known[i].groups & groups))
+			continue;
+		*next++ = (struct option){ known[i].name, known[i].value != NULL, NULL,
+					   known[i].letter };
+		g_string_append_printf(letters, "%c%s", known[i].letter, known[i].value ? ":" : "");
+	}
+	for (int i = 1; !(groups & OPTIONS_WITH) && i < argc; i++)
+		if (strchr(argv[i], '\n'))
+			return fail(err, EINVAL, "word %d has a line break in it", i + 1);
+	return read_words(invocation, letters->str, names, groups & OPTIONS_WITH, argc, argv, err);
+}
+
+void invocation_finish(struct invocation *invocation)
+{
+	g_ptr_array_unref(invocation->operands);
+	g_ptr_array_unref(invocation->settings);
+	g_ptr_array_unref(invocation->libraries);
+	g_ptr_array_unref(invocation->sweeps);
+	g_string_free(invocation->options, TRUE);
+	g_string_free(invocation->constants, TRUE);
+}

@@ -1,0 +1,43 @@
+/* The command line. */
+#pragma once
+
+#include "base/error.h"
+
+enum { EXIT_USAGE = 2, EXIT_NOT_BUILT = 3 };
+
+enum option_group {
+	OPTIONS_SITE = 1 << 0,
+	OPTIONS_BUILD = 1 << 1,
+	OPTIONS_BENCH = 1 << 2,
+	OPTIONS_INSPECT = 1 << 3,
+	OPTIONS_WITH = 1 << 4, /* the first operand ends the options */
+};
+
+struct invocation {
+	GPtrArray *operands; /* ends with NULL */
+	const char *mount, *device;
+	GPtrArray *settings, *libraries, *sweeps;
+	GString *options, *constants; /* as a program's files of those names hold them */
+	unsigned repeat;	      /* 0 if not given */
+	bool json, enters, help, version;
+};
+
+/* It borrows from `argv`, and needs finishing even if this fails. */
+bool invocation_parse(struct invocation *invocation, unsigned groups, int argc, char **argv,
+		      struct error *err);
+void invocation_finish(struct invocation *invocation);
+
+void invocation_print_options(unsigned groups);
+
+/* The commands. Each returns the exit status, and sets `err` if there is something to say. */
+int command_run(const struct invocation *invocation, struct error *err);
+int command_bench(const struct invocation *invocation, struct error *err);
+int command_inspect(const struct invocation *invocation, struct error *err);
+int command_with(const struct invocation *invocation, struct error *err);
+
+static inline int exit_status(bool succeeded, const struct error *err)
+{
+	if (succeeded)
+		return EXIT_SUCCESS;
+	return err->code == ENOEXEC ? EXIT_NOT_BUILT : EXIT_FAILURE;
+}

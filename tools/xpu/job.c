@@ -1,0 +1,286 @@
+#include "job.h"
+
+#include "io.h"
+#include "progress.h"
+#include "transfer.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LAUNCHES_IN_A_WRITE 100
+#define KERNELS_NAMED 12
+
+/* No argument is a bare name, since buffers are given as files. */
+static bool is_kernel_name(const char *word)
+{
+	return value_form(word, strlen(word)) == VALUE_BUFFER && !strchr(word, '=') &&
+	       !is_operand(word) && !g_str_has_prefix(word, "ro:") && *word != '{';
+}
+
+bool job_open(struct job *job, const struct invocation *invocation, struct error *err)
+{
+	struct words operands = { (char **)invocation->operands->pdata, invocation->operands->len };
+	bool has_name = operands.count > 1 && is_kernel_name(operands.list[1]);
+
+	*job = (struct job){ invocation, has_name ? operands.list[1] : NULL,
+			     words_after(operands, 1 + has_name) };
+	/* A reader that leaves must not cost the context its worker. */
+	signal(SIGPIPE, SIG_IGN);
+	if (!image_read(&job->image, operands.list[0], err) ||
+	    !site_find(&job->site, invocation, &job->image, err) ||
+	    !session_take(&job->session, &job->site, err))
+		return false;
+	for (unsigned i = 0; i < invocation->settings->len; i++)
+		if (!session_set(&job->session, invocation->settings->pdata[i], err))
+			return false;
+	return true;
+}
+
+void job_close(struct job *job)
+{
+	progress_stop();
+	plan_finish(&job->plan);
+	signature_destroy(job->kernel);
+	session_give_back(&job->session);
+	site_leave(&job->site);
+	image_finish(&job->image);
+}
+
+static bool put_file(const struct job *job, const char *name, const void *data, size_t size,
+		     struct error *err)
+{
+	g_autofree char *path = g_build_filename(PROGRAM_DIRECTORY, name, NULL);
+
+	return !size || write_file_at(job->session.directory, path, data, size, err);
+}
+
+/* Only where it may matter, since options are part of a build's key in the cache. */
+static void include_directory_of(const char *path, const char *source, GString *options)
+{
+	g_autofree char *real = source && strstr(source, "include") ? realpath(path, NULL) : NULL;
+	g_autofree char *directory = real ? g_path_get_dirname(real) : NULL;
+
+	if (directory)
+		append_word(options, "-I", directory);
+}
+
+static bool put_library(const struct job *job, unsigned index, GString *options, struct error *err)
+{
+	g_autofree char *name = g_strdup_printf("link/%u", index + 1);
+	struct image library;
+	bool put = image_read(&library, job->invocation->libraries->pdata[index], err) &&
+		   put_file(job, name, g_bytes_get_data(library.content, NULL),
+			    g_bytes_get_size(library.content), err);
+
+	if (put)
+		include_directory_of(library.path, image_source(&library), options);
+	image_finish(&library);
+	return put;
+}
+
+/* The server speaks of its program and its files, and the user knows only the image. */
+static char *in_users_terms(const struct job *job, const char *text)
+{
+	g_autoptr(GRegex) ours =
+		g_regex_new("^" PROGRAM "(?= did not build|/)|(?<![\\w/.-])image(?=[:(]\\d)",
+			    G_REGEX_RAW, 0, NULL);
+	g_autoptr(GString) rest = g_string_new(text);
+
+	g_string_replace(rest, " (see " PROGRAM_DIRECTORY "/log)", "", 0);
+	return g_regex_replace_literal(ours, rest->str, -1, 0, job->image.path, 0, NULL);
+}
+
+static bool fail_build(const struct job *job, struct error *err)
+{
+	g_autofree char *text = in_users_terms(job, err->text);
+
+	return fail(err, ENOEXEC, "%s", text);
+}
+
+bool job_build(struct job *job, const char *more, struct error *err)
+{
+	const struct invocation *invocation = job->invocation;
+	g_autoptr(GString) options = g_string_new(NULL);
+	size_t size;
+	const void *image = g_bytes_get_data(job->image.content, &size);
+
+	progress_start("building", job->image.path, 0);
+	include_directory_of(job->image.path, image_source(&job->image), options);
+	for (unsigned i = 0; i < invocation->libraries->len; i++)
+		if (!put_library(job, i, options, err))
+			return false;
+	g_string_append(options, invocation->options->str);
+	g_string_append(options, more);
+	if (!put_file(job, "options", options->str, options->len, err) ||
+	    !put_file(job, "constants", invocation->constants->str, invocation->constants->len,
+		      err))
+		return false;
+	if (put_file(job, "image", image, size, err))
+		return true;
+	if (err->code != ENOEXEC && err->code != EINTR)
+		return false;
+
+	/* Ctrl-Z interrupts the close, and not the build. */
+	g_autoptr(GString) status =
+		read_text_at(job->session.directory, PROGRAM_DIRECTORY "/status", err);
+	return status && (g_str_has_prefix(status->str, "built") ||
+			  session_explain(&job->session, err) || fail_build(job, err));
+}
+
+void job_print_log(const struct job *job, bool failed)
+{
+	struct error ignored;
+	g_autoptr(GString) log =
+		job->session.path
+			? read_text_at(job->session.directory, PROGRAM_DIRECTORY "/log", &ignored)
+			: NULL;
+
+	progress_stop();
+	if (log && log->len && (failed || strstr(log->str, "warning"))) {
+		g_autofree char *text = in_users_terms(job, log->str);
+
+		fprintf(stderr, "%s\n", g_strchomp(text));
+	}
+}
+
+GStrv job_list_kernels(const struct job *job, struct error *err)
+{
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+	struct dirent **entries;
+	int count = TEMP_FAILURE_RETRY(scandirat(
+		job->session.directory, PROGRAM_DIRECTORY "/kernels", &entries, NULL, NULL));
+
+	if (count < 0) {
+		(void)fail_errno(err, job->session.path);
+		return NULL;
+	}
+	for (int i = 0; i < count; i++) {
+		if (*entries[i]->d_name != '.')
+			g_strv_builder_add(names, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+
+	g_auto(GStrv) list = g_strv_builder_end(names);
+	if (*list)
+		return g_steal_pointer(&list);
+	error_set(err, ENOENT, "%s has no kernel", job->image.path);
+	return NULL;
+}
+
+static void append_kernels(const struct job *job, struct error *err)
+{
+	struct error ignored;
+	g_auto(GStrv) names = job_list_kernels(job, &ignored);
+
+	for (unsigned i = 0; names && names[i] && i <= KERNELS_NAMED; i++)
+		error_append(err, "%s %.60s", i ? "," : "; it has",
+			     i < KERNELS_NAMED ? names[i] : "and more");
+}
+
+GString *job_read_kernel(const struct job *job, const char *name, struct error *err)
+{
+	g_autofree char *path = g_strconcat(PROGRAM_DIRECTORY "/kernels/", name, NULL);
+	GString *text = read_text_at(job->session.directory, path, err);
+
+	if (!text && (err->code == ENOENT || err->code == ENOTDIR)) {
+		error_set(err, ENOENT, "%s has no kernel '%s'", job->image.path, name);
+		append_kernels(job, err);
+		if (!access(name, F_OK))
+			error_append(err, " (a file is given as in:%s)", name);
+	}
+	return text;
+}
+
+static bool choose_kernel(struct job *job, struct error *err)
+{
+	g_auto(GStrv) names = job->wanted ? NULL : job_list_kernels(job, err);
+
+	if (!job->wanted && !names)
+		return false;
+	if (names && names[1]) {
+		error_set(err, EINVAL, "say which kernel of %s, after its name", job->image.path);
+		append_kernels(job, err);
+		return false;
+	}
+
+	const char *name = names ? names[0] : job->wanted;
+	g_autoptr(GString) text = job_read_kernel(job, name, err);
+	signature_destroy(job->kernel);
+	job->kernel = text ? kernel_parse(name, text->str) : NULL;
+	return text != NULL;
+}
+
+bool job_plan(struct job *job, struct words words, struct error *err)
+{
+	plan_finish(&job->plan);
+	return choose_kernel(job, err) &&
+	       plan_make(&job->plan, job->kernel, &job->image, words, err);
+}
+
+bool job_stage(struct job *job, struct error *err)
+{
+	const GPtrArray *operands = job->plan.operands;
+
+	for (unsigned i = 0; i < operands->len; i++) {
+		struct operand *operand = operands->pdata[i];
+
+		if (operand->in.path && !input_load(&job->session, operand, err))
+			return false;
+	}
+	if (!plan_settle(&job->plan, job->kernel, &job->image, err))
+		return false;
+	for (unsigned i = 0; i < operands->len; i++) {
+		const struct operand *operand = operands->pdata[i];
+
+		if (operand->in.path)
+			continue;
+		if (!session_control(&job->session, err, "alloc %s %" PRIu64, operand->buffer,
+				     operand_size(operand)))
+			return fail_within(err, "'%s'", operand->word);
+		session_hold(&job->session, operand->buffer, operand_size(operand));
+	}
+	return true;
+}
+
+/* Puts the files back in place of their buffers, from file10 down to file1. */
+static bool fail_launch(const struct job *job, struct error *err)
+{
+	g_autoptr(GString) text = g_string_new(err->text);
+
+	if (err->code == ENOEXEC)
+		return fail_build(job, err);
+	for (unsigned i = job->plan.operands->len; i--;) {
+		const struct operand *operand = job->plan.operands->pdata[i];
+
+		if (!strstr(err->text, operand->word))
+			g_string_replace(text, operand->buffer, operand->word, 0);
+	}
+	g_string_replace(text, PROGRAM "/", "", 0);
+	return fail(err, err->code, "%s", text->str);
+}
+
+bool job_launch(struct job *job, unsigned count, struct error *err)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+
+	for (unsigned i = 1; i <= count; i++) {
+		g_string_append(lines, lines->len ? "\nrun" : "run");
+		append_word(lines, PROGRAM "/", job->kernel->name);
+		g_string_append(lines, job->plan.line->str);
+		if (i < count && i % LAUNCHES_IN_A_WRITE)
+			continue;
+		if (!session_control(&job->session, err, "%s", lines->str))
+			return fail_launch(job, err);
+		g_string_truncate(lines, 0);
+	}
+	return true;
+}
+
+bool job_clear(const struct job *job, const char *file, struct error *err)
+{
+	return write_file_at(job->session.directory, file, "", 0, err);
+}

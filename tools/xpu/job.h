@@ -1,0 +1,43 @@
+/* What `run` and `bench` share: an image, built in a standing context, and one launch of it. */
+#pragma once
+
+#include "plan.h"
+#include "session.h"
+
+struct job {
+	const struct invocation *invocation;
+	const char *wanted; /* the kernel's name, or NULL if none was given */
+	struct words words; /* the descriptor */
+	struct image image;
+	struct site site;
+	struct session session;
+	struct signature *kernel; /* NULL if none was chosen */
+	struct plan plan;
+};
+
+/* Needs closing even if this fails. */
+bool job_open(struct job *job, const struct invocation *invocation, struct error *err);
+void job_close(struct job *job);
+
+/* `options` are more words for the compiler. It may be built again. */
+bool job_build(struct job *job, const char *options, struct error *err);
+
+/* Prints what the compiler said: all of it after a failure, and otherwise only with a warning. */
+void job_print_log(const struct job *job, bool failed);
+
+/* The names of the kernels, or NULL. */
+GStrv job_list_kernels(const struct job *job, struct error *err);
+
+/* The kernel's file, or NULL. */
+GString *job_read_kernel(const struct job *job, const char *name, struct error *err);
+
+/* Chooses the kernel and plans its launch with these words. */
+bool job_plan(struct job *job, struct words words, struct error *err);
+
+/* Makes the buffers. */
+bool job_stage(struct job *job, struct error *err);
+
+bool job_launch(struct job *job, unsigned count, struct error *err);
+
+/* Empties one of the context's generated files. */
+bool job_clear(const struct job *job, const char *file, struct error *err);

@@ -1,0 +1,239 @@
+#include "plan.h"
+
+#include "io.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define USES_PREFIX "uses="
+
+/* Adds an operand for the reference, and appends the name of its buffer to `word`. */
+static bool take_reference(struct plan *plan, const struct reference *reference,
+			   struct element element, bool read_only, GString *word, struct error *err)
+{
+	int length = (int)reference->length;
+
+	if (!is_operand(reference->name))
+		return fail(err, EINVAL, "expected a file, as in:%.*s, out:%.*s or inout:%.*s",
+			    length, reference->name, length, reference->name, length,
+			    reference->name);
+
+	struct operand *operand = operand_parse(reference->name, length, element, err);
+	if (!operand)
+		return false;
+	g_ptr_array_add(plan->operands, operand);
+	g_snprintf(operand->buffer, sizeof(operand->buffer), "file%u", plan->operands->len);
+	g_string_append(word, operand->buffer);
+	operand->has_offset = reference->offset;
+	return !read_only || operand->in.path || !operand->out.path ||
+	       fail(err, EINVAL, "the kernel only reads this, so it is no output");
+}
+
+/* Copies `text` to `word`, with buffers for the files among the references that point into it. */
+static bool take_members(struct plan *plan, const struct values *values, const char *text,
+			 GString *word, struct error *err)
+{
+	for (unsigned i = 0; i < values->reference_count; i++) {
+		const struct reference *reference = &values->references[i];
+
+		g_string_append_len(word, text, reference->name - text);
+		if (!take_reference(plan, reference, (struct element){ 0 }, false, word, err))
+			return false;
+		text = reference->name + reference->length;
+	}
+	g_string_append(word, text);
+	return true;
+}
+
+static bool take_pointer(struct plan *plan, const struct parameter *parameter, bool is_source,
+			 const char *value, GString *word, struct error *err)
+{
+	struct reference reference;
+
+	/* As in a+1.txt, where no offset follows. */
+	if (!reference_parse(value, strlen(value), &reference, err))
+		reference = (struct reference){ value, strlen(value) };
+	g_string_append_len(word, value, reference.name - value);
+	if (!take_reference(plan, &reference, element_of(parameter, is_source),
+			    parameter->read_only, word, err))
+		return false;
+	g_string_append(word, reference.name + reference.length);
+	return true;
+}
+
+/* What holds no file is left for the server to judge. */
+static bool take_argument(struct plan *plan, const struct parameter *parameter, bool is_source,
+			  const char *text, struct values *scratch, GString *word,
+			  struct error *err)
+{
+	size_t length = strlen(parameter->name);
+	bool is_named = length && !strncmp(text, parameter->name, length) && text[length] == '=';
+	const char *value = is_named ? text + length + 1 : text;
+	enum value_form form = value_form(value, strlen(value));
+
+	g_string_append_len(word, text, value - text);
+	if (parameter->kind == PARAMETER_BUFFER
+		    ? form != VALUE_NULL
+		    : is_operand(value + (g_str_has_prefix(value, "ro:") ? 3 : 0)))
+		return take_pointer(plan, parameter, is_source, value, word, err);
+	values_init(scratch, false);
+	return (form != VALUE_STRUCT || values_add(scratch, value, strlen(value), err)) &&
+	       take_members(plan, scratch, value, word, err);
+}
+
+static bool take_uses(struct plan *plan, const char *text, struct values *scratch, GString *word,
+		      struct error *err)
+{
+	values_init(scratch, false);
+	for (const char *next = text + strlen(USES_PREFIX) - 1; *next++; next += strcspn(next, ","))
+		if (!values_add_reference(scratch, next, strcspn(next, ","), err))
+			return false;
+	return take_members(plan, scratch, text, word, err);
+}
+
+static bool check_stdin(const struct plan *plan, struct error *err)
+{
+	unsigned readers = 0;
+
+	for (unsigned i = 0; i < plan->operands->len; i++)
+		readers += !g_strcmp0(((struct operand *)plan->operands->pdata[i])->in.path, "-");
+	return readers < 2 || fail(err, EINVAL, "standard input can be read only once");
+}
+
+bool plan_make(struct plan *plan, const struct signature *signature, const struct image *image,
+	       struct words words, struct error *err)
+{
+	g_autofree struct descriptor *descriptor = g_new(struct descriptor, 1);
+	g_autoptr(GString) word = g_string_new(NULL);
+
+	*plan = (struct plan){ g_ptr_array_new_with_free_func((GDestroyNotify)operand_destroy),
+			       g_string_new(NULL) };
+	if (!descriptor_assign(signature, words, descriptor, err))
+		return false;
+	plan->extents = descriptor->extents;
+
+	for (unsigned i = 0; i < words.count; i++) {
+		const char *text = words.list[i];
+		unsigned index = 0;
+
+		while (index < signature->parameter_count &&
+		       descriptor->arguments[index].word != text)
+			index++;
+		g_string_truncate(word, 0);
+		if (index < signature->parameter_count) {
+			if (!take_argument(plan, &signature->parameters[index], image_source(image),
+					   text, &descriptor->values, word, err))
+				return descriptor_blame(signature, descriptor, index, err);
+		} else if (!g_str_has_prefix(text, USES_PREFIX)) {
+			g_string_append(word, text);
+		} else if (!take_uses(plan, text, &descriptor->values, word, err)) {
+			return fail_within(err, "'%s'", text);
+		}
+		append_word(plan->line, "", word->str);
+	}
+	return check_stdin(plan, err);
+}
+
+void plan_finish(struct plan *plan)
+{
+	g_clear_pointer(&plan->operands, g_ptr_array_unref);
+	if (plan->line)
+		g_string_free(g_steal_pointer(&plan->line), TRUE);
+}
+
+/* 0 if that is not known. */
+static uint64_t count_elements(const struct operand *operand)
+{
+	unsigned size = operand->element.size;
+
+	return size && !operand->has_offset ? operand_size(operand) / size : 0;
+}
+
+/* The first operand, if all have as many elements as it has. Otherwise NULL. */
+static const struct operand *find_common(const struct plan *plan, bool only_inputs)
+{
+	const struct operand *first = NULL;
+
+	for (unsigned i = 0; i < plan->operands->len; i++) {
+		const struct operand *operand = plan->operands->pdata[i];
+
+		if (only_inputs && !operand->in.path)
+			continue;
+		first = first ? first : operand;
+		if (!count_elements(operand) || count_elements(operand) != count_elements(first))
+			return NULL;
+	}
+	return first;
+}
+
+static uint64_t count_lanes(const struct operand *operand)
+{
+	return operand->element.size / scalar_size(operand->type);
+}
+
+static bool choose_shape(const struct plan *plan, struct operand *operand, struct error *err)
+{
+	const struct extents *extents = &plan->extents;
+	const struct triple *items = extents->global.count ? &extents->global : &extents->cover;
+	const struct operand *model = find_common(plan, true);
+	uint64_t lanes = count_lanes(operand);
+
+	if (!lanes || operand->has_offset || extents->offset.count || (!items->count && !model))
+		return fail(err, EINVAL, "its size is not known: add how many %s, as in %s:1024",
+			    operand->has_type ? "numbers" : "bytes", operand->word);
+	if (!items->count && count_lanes(model) == lanes) {
+		operand->shape = model->shape;
+		return true;
+	}
+
+	operand->shape = SHAPE_SCALAR;
+	for (unsigned axis = items->count; axis--;)
+		if (!shape_extend(&operand->shape, items->size[axis], err))
+			return false;
+	return (items->count || shape_extend(&operand->shape, count_elements(model), err)) &&
+	       (lanes == 1 || shape_extend(&operand->shape, lanes, err));
+}
+
+/* A launch along one dimension would run such a kernel, and give a wrong result. */
+static bool has_second_dimension(const struct plan *plan, const struct signature *signature,
+				 const char *source)
+{
+	return plan->extents.local.count > 1 || signature->required_group[1] > 1 ||
+	       (source && (strstr(source, "_id(1)") || strstr(source, "Idx.y")));
+}
+
+static bool choose_size(struct plan *plan, const struct signature *signature, const char *source,
+			struct error *err)
+{
+	const struct extents *extents = &plan->extents;
+	const struct operand *model = find_common(plan, false);
+
+	if (extents->global.count || extents->cover.count || extents->groups.count ||
+	    extents->loop.count || signature->traits & KERNEL_OPENMP)
+		return true;
+	if (has_second_dimension(plan, signature, source))
+		return fail(
+			err, EINVAL,
+			"the launch has no size, and the kernel may have more than one dimension: "
+			"give global=X[,Y[,Z]]");
+	if (!model || extents->offset.count)
+		return fail(err, EINVAL,
+			    "the launch has no size, and the files do not tell one: give global=, "
+			    "cover= or groups=");
+	g_string_append_printf(plan->line, " global=%" PRIu64, count_elements(model));
+	return true;
+}
+
+bool plan_settle(struct plan *plan, const struct signature *signature, const struct image *image,
+		 struct error *err)
+{
+	for (unsigned i = 0; i < plan->operands->len; i++) {
+		struct operand *operand = plan->operands->pdata[i];
+
+		if (!operand->in.path)
+			operand->shape = operand->out.shape;
+		if (!operand->shape.is_known && !choose_shape(plan, operand, err))
+			return fail_within(err, "'%s'", operand->word);
+	}
+	return choose_size(plan, signature, image_source(image), err);
+}

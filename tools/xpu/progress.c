@@ -1,0 +1,94 @@
+#include "progress.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define PATIENCE (G_USEC_PER_SEC / 2)
+#define INTERVAL (G_USEC_PER_SEC / 10)
+#define CLEAR_LINE "\r\033[K"
+#define USUAL_COLUMNS 80
+
+static struct {
+	GMutex lock; /* guards the rest */
+	char *step;  /* NULL between steps */
+	int64_t started;
+	uint64_t done, total;
+	bool is_shown, is_watched;
+} progress;
+
+static void show(void)
+{
+	double seconds = (double)(g_get_monotonic_time() - progress.started) / G_USEC_PER_SEC;
+	g_autofree char *done = g_format_size_full(progress.done, G_FORMAT_SIZE_IEC_UNITS);
+	g_autofree char *total = g_format_size_full(progress.total, G_FORMAT_SIZE_IEC_UNITS);
+	g_autoptr(GString) line = g_string_new(NULL);
+	struct winsize window = { 0 };
+
+	g_string_printf(line, "xpu: %s: ", progress.step);
+	if (progress.done)
+		g_string_append_printf(line, "%s%s", done, progress.total ? " of " : ", ");
+	if (progress.total)
+		g_string_append_printf(line, "%s, ", total);
+	g_string_append_printf(line, "%.1f s", seconds);
+
+	/* A line that wrapped could not be cleared. */
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	fprintf(stderr, CLEAR_LINE "%.*s", (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1,
+		line->str);
+	progress.is_shown = true;
+}
+
+static void *watch(G_GNUC_UNUSED void *data)
+{
+	for (;;) {
+		g_usleep(INTERVAL);
+
+		g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+		if (progress.step && g_get_monotonic_time() - progress.started >= PATIENCE &&
+		    tcgetpgrp(STDERR_FILENO) == getpgrp())
+			show();
+	}
+	return NULL;
+}
+
+void progress_stop(void)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+
+	if (progress.is_shown)
+		fputs(CLEAR_LINE, stderr);
+	progress.is_shown = false;
+	g_clear_pointer(&progress.step, g_free);
+}
+
+void progress_start(const char *verb, const char *name, uint64_t total)
+{
+	if (!progress.is_watched && !isatty(STDERR_FILENO))
+		return;
+	progress_stop();
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+	progress.step = g_strjoin(" ", verb, name, NULL);
+	progress.started = g_get_monotonic_time();
+	progress.done = 0;
+	progress.total = total;
+	if (!progress.is_watched) {
+		sigset_t all, before;
+
+		/* Signals are for the main thread, which holds them off at times. */
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		g_thread_unref(g_thread_new("progress", watch, NULL));
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	}
+	progress.is_watched = true;
+}
+
+void progress_advance(uint64_t bytes)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+
+	progress.done += bytes;
+}

@@ -1,0 +1,196 @@
+#include "session.h"
+
+#include "base/units.h"
+#include "io.h"
+
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+/* A context may vanish under the hand that takes it, since its last owner has just died. */
+#define TAKING_TRIES 8
+/* After a job that held more, the pool's free memory goes back to the driver. */
+#define MOST_KEPT (256 * MIB)
+
+/* The server's message without "line 3: verb: ", since the user wrote no such line. */
+static void adopt_message(struct error *err, char *message)
+{
+	g_autoptr(GRegex) start = g_regex_new("^line \\d+: (?:(?:run|alloc|load|save|copy|set): )?",
+					      G_REGEX_RAW, 0, NULL);
+	g_autofree char *rest =
+		g_regex_replace_literal(start, g_strchomp(message), -1, 0, "", 0, NULL);
+
+	if (rest && *rest)
+		error_set(err, err->code, "%s", rest);
+}
+
+bool session_explain(const struct session *session, struct error *err)
+{
+	struct error ignored;
+	g_autoptr(GString) message = read_text_at(session->directory, "error", &ignored);
+
+	if (message)
+		adopt_message(err, message->str);
+	return false;
+}
+
+bool session_control(struct session *session, struct error *err, const char *format, ...)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+	char message[sizeof(err->text)] = "";
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_string_vprintf(lines, format, arguments);
+	va_end(arguments);
+	g_string_append_c(lines, '\n');
+
+	if (session->control < 0)
+		session->control = open_at(session->directory, "ctl", O_RDWR, err);
+	if (session->control < 0)
+		return fail_within(err, "%s", session->path);
+	if (write_all(session->control, lines->str, lines->len, session->path, err))
+		return true;
+
+	/* A file that has failed tells why, and takes no more. */
+	if (read(session->control, message, sizeof(message) - 1) > 0)
+		adopt_message(err, message);
+	if (session->control != session->lock)
+		close(session->control);
+	session->control = -1;
+	return false;
+}
+
+static void session_close(struct session *session)
+{
+	if (session->control >= 0 && session->control != session->lock)
+		close(session->control);
+	if (session->lock >= 0)
+		close(session->lock);
+	if (session->directory >= 0)
+		close(session->directory);
+	g_string_free(session->undo, TRUE);
+	g_clear_pointer(&session->path, g_free);
+}
+
+/* Needs closing even if it fails. */
+static bool session_open(struct session *session, const struct site *site, const char *name,
+			 struct error *err)
+{
+	char *path = g_build_filename(site->root, site->device, "contexts", name, NULL);
+
+	*session = (struct session){ path, open_at(AT_FDCWD, path, O_PATH, err), -1, -1,
+				     g_string_new(NULL) };
+	if (session->directory < 0 && mkdir(path, 0755) && errno != EEXIST)
+		return fail(err, errno, "cannot make the context %s: %s", path, g_strerror(errno));
+	if (session->directory < 0)
+		session->directory = open_at(AT_FDCWD, path, O_PATH, err);
+	if (session->directory >= 0)
+		session->lock = session->control = open_at(session->directory, "ctl", O_RDWR, err);
+	return session->lock >= 0;
+}
+
+/* Fails with EWOULDBLOCK if another has it. */
+static bool claim(struct session *session, struct error *err)
+{
+	if (flock(session->lock, LOCK_EX | LOCK_NB))
+		return fail_errno(err, session->path);
+	if (!session_control(session, err, "owner %d", getpid()))
+		return false;
+	if (!mkdirat(session->directory, PROGRAM_DIRECTORY, 0755))
+		return true;
+
+	/* The program is the first thing made and the last removed: its last user did not finish.
+	 */
+	(void)fail_errno(err, session->path);
+	rmdir(session->path);
+	return false;
+}
+
+bool session_take(struct session *session, const struct site *site, struct error *err)
+{
+	for (unsigned number = 0, failures = 0; failures < TAKING_TRIES;) {
+		g_autofree char *name = g_strdup_printf("xpu-%u", number);
+
+		if (session_open(session, site, name, err) && claim(session, err))
+			return true;
+		session_close(session);
+		if (err->code == EWOULDBLOCK)
+			number++;
+		else
+			failures++;
+	}
+	return false;
+}
+
+void session_give_back(struct session *session)
+{
+	struct error ignored;
+
+	if (!session->path)
+		return;
+	if (!session_control(session, &ignored, "%s%sowner none", session->undo->str,
+			     session->held > MOST_KEPT ? "trim\n" : "") ||
+	    unlinkat(session->directory, PROGRAM_DIRECTORY, AT_REMOVEDIR)) {
+		session_remove(session);
+		return;
+	}
+	/* Closing would unlock it only a moment later, when the next call may have passed it by. */
+	flock(session->lock, LOCK_UN);
+	session_close(session);
+}
+
+bool session_create(struct session *session, const struct site *site, struct error *err)
+{
+	g_autofree char *name = g_strdup_printf("with-%d-%04x", getpid(), g_random_int() >> 16);
+
+	return session_open(session, site, name, err) &&
+	       session_control(session, err, "owner %d", getpid());
+}
+
+void session_remove(struct session *session)
+{
+	if (!session->path)
+		return;
+	/* If it has been removed already, the path may be another's by now. */
+	if (session->directory >= 0 &&
+	    session_control(session, &(struct error){ 0 }, "owner %d", getpid()))
+		rmdir(session->path);
+	session_close(session);
+}
+
+bool session_set(struct session *session, const char *pair, struct error *err)
+{
+	g_autoptr(GString) settings = read_text_at(session->directory, "settings", err);
+	g_autoptr(GString) line = g_string_new("set");
+	g_auto(GStrv) words = g_strsplit(pair, "=", 2);
+	g_autofree char *start = g_strconcat(words[0], " ", NULL);
+	g_autofree char *old = settings ? line_after(settings->str, start) : NULL;
+
+	append_word(line, "", words[0]);
+	append_word(line, "", words[1]);
+	if (!settings || !session_control(session, err, "%s", line->str))
+		return fail_within(err, "--set %s", pair);
+	g_string_printf(line, "set %s%s\n", start, old);
+	g_string_prepend(session->undo, line->str);
+	return true;
+}
+
+void session_hold(struct session *session, const char *buffer, uint64_t size)
+{
+	g_autofree char *line = g_strdup_printf("free %s\n", buffer);
+
+	if (!strstr(session->undo->str, line))
+		g_string_prepend(session->undo, line);
+	session->held += size;
+}
+
+bool session_contains(const struct session *session, int fd)
+{
+	struct statx ours, theirs;
+	int flags = AT_EMPTY_PATH | AT_STATX_DONT_SYNC;
+
+	return !statx(session->directory, "", flags, 0, &ours) &&
+	       !statx(fd, "", flags, 0, &theirs) && ours.stx_dev_major == theirs.stx_dev_major &&
+	       ours.stx_dev_minor == theirs.stx_dev_minor;
+}

@@ -1,0 +1,28 @@
+/* The dimensions of an array, with the one that varies fastest last. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define MAX_RANK 32
+
+struct shape {
+	bool is_known;
+	unsigned rank;
+	uint64_t sizes[MAX_RANK];
+	uint64_t count; /* their product */
+};
+
+#define SHAPE_SCALAR ((struct shape){ .is_known = true, .count = 1 })
+
+/* Adds a last dimension. Fails if the array would be larger than any buffer. */
+bool shape_extend(struct shape *shape, uint64_t size, struct error *err);
+
+/* Reads "1000", "4M" or "480x640". */
+bool shape_parse(const char *text, struct shape *shape, struct error *err);
+
+static inline uint64_t shape_columns(const struct shape *shape)
+{
+	return shape->rank > 1 ? shape->sizes[shape->rank - 1] : 1;
+}

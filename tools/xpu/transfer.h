@@ -1,0 +1,24 @@
+/* Between the user's files and the buffers of a session. */
+#pragma once
+
+#include "base/units.h"
+#include "operand.h"
+#include "session.h"
+
+/* What is read or written at a time. */
+#define BLOCK_SIZE MIB
+/* A smaller file moves faster through the buffer's own file than by `load` or `save`. */
+#define SMALLEST_DIRECT (256 * KIB)
+/* Holds a .npy file with its header, on its way through the device. */
+#define WHOLE_FILE "npy"
+
+/* Makes the operand's buffer from its input, and gives it its shape. */
+bool input_load(struct session *session, struct operand *operand, struct error *err);
+
+/* Finds out before the launch whether the outputs can be written. */
+bool outputs_check(const GPtrArray *operands, struct error *err);
+
+/* Replaces no file until all are whole. */
+bool outputs_save(struct session *session, const GPtrArray *operands, struct error *err);
+
+bool outputs_use_stdout(const GPtrArray *operands);
