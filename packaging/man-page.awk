@@ -21,6 +21,8 @@ alone && /^#/ { sub(/^#/, "") }
 /^\| --- / {
 	if (columns == 2)
 		print "*" headings[1] "*\n: *" headings[2] "*\n"
+	else
+		print "By *" headings[1] "*:\n"
 	next
 }
 !columns { columns = split(substr($0, 3, length($0) - 4), headings, / \| /); next }

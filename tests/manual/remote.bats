@@ -15,7 +15,7 @@ mount_remote() {
 }
 
 setup_file() {
-	command -v micromamba >/dev/null || skip "sshd comes from conda-forge, through micromamba"
+	command -v micromamba >/dev/null || return 0
 	export SSH=$BATS_FILE_TMPDIR/ssh
 	mount_device
 	start_sshd "$SSH"
@@ -28,6 +28,7 @@ teardown_file() {
 }
 
 setup() {
+	[[ -n ${MOUNT-} ]] || skip "sshd comes from conda-forge, through micromamba"
 	TMP=$BATS_TEST_TMPDIR
 	mount_remote "$TMP/remote"
 	cd "$TMP/remote/$DEVICE" || return
@@ -35,6 +36,7 @@ setup() {
 }
 
 teardown() {
+	[[ -n ${MOUNT-} ]] || return 0
 	cd "$MOUNT/$DEVICE" || return
 	echo "the last error: $(<error)"
 	[[ $(<status) == idle ]] || echo reset >ctl
@@ -139,6 +141,19 @@ teardown() {
 	wait $! || status=$?
 	((status))
 	same "$(<status)" idle
+}
+
+@test "ssh can start a mount and return, and run xpu on a pipe" {
+	far() {
+		timeout 120 ssh -F "$SSH/ssh_config" gpubox "cd $TMP && PATH=$XPUFS_BUILD:\$PATH" \
+			"&& export XDG_CACHE_HOME=$TMP ${OCL_ICD_VENDORS:+OCL_ICD_VENDORS=$OCL_ICD_VENDORS} && $1" 3>&-
+	}
+
+	cp "$BATS_TEST_DIRNAME/../../docs/examples/saxpy.cl" "$TMP"
+	far 'mkdir -p gpu && xpufs gpu'
+	run --separate-stderr far 'xpu run -m gpu saxpy.cl 3 in:- out:-' <<<'1 2'
+	far 'fusermount3 -u gpu'
+	same "$status ${lines[*]}" '0 3 6'
 }
 
 @test "without direct_io files read as empty, as the page says" {
