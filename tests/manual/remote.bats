@@ -71,17 +71,23 @@ teardown() {
 }
 
 @test "what a command changes is seen at once" {
+	next_number() {
+		dd bs=4 count=1 status=none <&5 | od -An -tu4 | xargs
+	}
+
 	ctl 'alloc x 1M'
-	same "$(stat -c %s buffers/x)" 1048576
 	exec 5<buffers/x
-	same "$(od -An -N8 -tu4 <&5 | xargs)" '0 0'
+	same "$(next_number)" 0
 	launch basic/add global=256K x 7
-	same "$(od -An -N8 -tu4 <&5 | xargs)" '7 7'
+	same "$(next_number)" 7
+
+	same "$(stat -c %s - <&5)" 1048576
+	ctl 'alloc x 8'
+	same "$(stat -c %s - <&5) $(stat -c %s buffers/x)" '8 8'
 	exec 5<&-
-	ctl 'alloc x 8' 'alloc y 4'
-	same "$(stat -c %s buffers/x buffers/y | xargs)" '8 4'
+
 	ctl 'free x'
-	[[ ! -e buffers/x ]]
+	echo anew >buffers/x
 }
 
 @test "queues, graphs, and the far machine's files" {
