@@ -48,10 +48,8 @@ foreach name, backend : backends
 endforeach
 
 subdir('tools/xpu')
-xpu = []
-if is_variable('xpu_sources')
-  xpu = executable('xpu', xpu_sources, dependencies: xpu_dependencies, kwargs: installed)
-endif
+xpu = executable('xpu', xpu_sources, dependencies: xpu_dependencies, kwargs: installed)
+
 subdir('packaging')
 subdir('tests')
 subdir('tools/bench')

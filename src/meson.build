@@ -88,6 +88,7 @@ runtime = declare_dependency(
       'image/syclbin.c',
       'memory/buffer.c',
       'memory/copy.c',
+      'memory/crossing.c',
       'memory/host_buffer.c',
       'memory/mapping.c',
       'memory/names.c',

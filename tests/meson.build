@@ -17,6 +17,13 @@ endforeach
 subdir('fuzz')
 
 helpers = [executable('mapper', 'mount/mapper.c', override_options: ['b_sanitize=none'])]
+helpers += shared_module(
+  'failing-memory',
+  'mount/failing_memory.c',
+  name_prefix: '',
+  dependencies: common.partial_dependency(compile_args: true, includes: true),
+  override_options: ['b_sanitize=none'],
+)
 foreach fault : ['CRASHES', 'HAS_NO_DEVICE']
   helpers += shared_module(
     'driver-' + fault.to_lower(),
@@ -33,6 +40,7 @@ foreach name : [
   'cache',
   'check',
   'commands',
+  'compilers',
   'contexts',
   'cuda',
   'descriptors',
@@ -48,9 +56,16 @@ foreach name : [
   'profile',
   'programs',
   'queues',
+  'scarcity',
   'transfers',
   'tree',
+  'trust',
   'views',
+  'xpu',
+  'xpu_bench',
+  'xpu_files',
+  'xpu_inspect',
+  'xpu_mounts',
 ]
   test(
     name,

@@ -53,19 +53,34 @@ GBytes *memfd_content(int fd)
 	return g_bytes_new_take(data, data && read_exactly(fd, data, size, 0, &ignored) ? size : 0);
 }
 
+static void fail_to_provide(size_t size, struct error *err)
+{
+	error_set(err, ENOSPC, "cannot get %zu bytes of host memory: %s", size, g_strerror(errno));
+}
+
+int memfd_sized(size_t size, struct error *err)
+{
+	g_auto(owned_fd) fd = memfd_holding(NULL, err);
+
+	if (fd < 0)
+		return -1;
+	/* Sealed, so that no worker can pull pages from under another process. */
+	if (!ftruncate(fd, (off_t)size) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+		return g_steal_fd(&fd);
+	fail_to_provide(size, err);
+	return -1;
+}
+
 void *memfd_map_new(size_t size, int *fd, struct error *err)
 {
-	g_auto(owned_fd) file = memfd_holding(NULL, err);
-	void *memory = MAP_FAILED;
+	g_auto(owned_fd) file = memfd_sized(size, err);
 
 	if (file < 0)
 		return NULL;
-	/* Sealed, so that no worker can pull pages from under the server. */
-	if (!ftruncate(file, (off_t)size) && !fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK))
-		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	if (memory == MAP_FAILED) {
-		error_set(err, ENOSPC, "cannot map %zu bytes of host memory: %s", size,
-			  g_strerror(errno));
+		fail_to_provide(size, err);
 		return NULL;
 	}
 	*fd = g_steal_fd(&file);

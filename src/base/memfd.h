@@ -15,7 +15,10 @@ int memfd_holding(GBytes *content, struct error *err);
 /* A copy of all that the file holds; empty if it cannot be read. */
 GBytes *memfd_content(int fd);
 
-/* Makes a memory file of a fixed size and maps it. Returns NULL on failure. */
+/* Returns a new memory file that cannot shrink, or -1. */
+int memfd_sized(size_t size, struct error *err);
+
+/* Also maps it. Returns NULL on failure. */
 void *memfd_map_new(size_t size, int *fd, struct error *err);
 
 /* These carry on after short transfers. A file that ends too soon is EIO. */

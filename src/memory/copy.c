@@ -1,20 +1,10 @@
 #include "memory/copy.h"
 
 #include "base/units.h"
+#include "memory/crossing.h"
 #include "memory/host_buffer.h"
-#include "memory/pump.h"
-#include "memory/staging.h"
 
 #include <inttypes.h>
-
-/* Enough to keep both devices busy. */
-#define CROSSING_TASKS 4
-
-/* A copy between two engines. */
-struct crossing {
-	struct pump pump;
-	struct span to, from; /* aliases */
-};
 
 bool position_has(struct position position, uint64_t size, struct error *err)
 {
@@ -81,62 +71,6 @@ bool buffer_copy(struct queue *queue, struct position to, struct position from, 
 	return true;
 }
 
-static bool copy_and_wait(struct span to, struct span from, uint64_t size, struct error *err)
-{
-	AUTO(queue) queue = queue_create();
-
-	if (!engine_is_alive(to.storage->engine, err))
-		return false;
-	storage_copy(queue, to, from, size);
-	return queue_await(queue, err);
-}
-
-/* Both engines have the stage, so each device moves the bytes once, and the host not at all. */
-static bool cross_chunks(struct pump *pump, struct error *err)
-{
-	const struct crossing *crossing = (struct crossing *)pump;
-	AUTO(stage) stage = stage_take(crossing->from.storage->engine, err);
-	AUTO(storage)
-	import = stage ? storage_import(crossing->to.storage->engine, stage->fd,
-					stage->storage.capacity, err)
-		       : NULL;
-	uint64_t offset, size;
-
-	while (import && pump_next(pump, import->capacity, &offset, &size)) {
-		struct span to = crossing->to, from = crossing->from;
-
-		to.offset += offset;
-		from.offset += offset;
-		if (!copy_and_wait((struct span){ &stage->storage, 0 }, from, size, err) ||
-		    !copy_and_wait(to, (struct span){ import, 0 }, size, err))
-			return false;
-	}
-	return import != NULL;
-}
-
-/* Both turns are added at one moment, so two such copies cannot wait for each other. */
-static bool cross(struct queue *to_queue, struct span to, struct queue *from_queue,
-		  struct span from, uint64_t size, struct error *err)
-{
-	AUTO(storage) target = storage_alias(to.storage);
-	AUTO(storage) source = storage_alias(from.storage);
-	struct batch *writing = storage_add_turn(to_queue, to.storage, true);
-	struct batch *reading = storage_add_turn(from_queue, from.storage, false);
-	struct crossing crossing = { { .size = size },
-				     { target, to.offset },
-				     { source, from.offset } };
-
-	/* The target counts as written already, so this cannot be called off. */
-	task_see_through();
-
-	bool copied = turn_await(writing, err) && turn_await(reading, err) &&
-		      pump_run(&crossing.pump, cross_chunks,
-			       MIN(divide_up(size, 16 * MIB), CROSSING_TASKS), err);
-	turn_end(reading, NULL);
-	turn_end(writing, copied ? NULL : err);
-	return copied;
-}
-
 static uint64_t available(struct position from)
 {
 	return from.buffer->contents.size - MIN(from.offset, from.buffer->contents.size);
@@ -170,21 +104,48 @@ static bool prepare_range(struct position to, struct position from, uint64_t *si
 	       task_is_wanted(err);
 }
 
+/* So that the target is not held while another context's kernel runs, or fails. */
+static bool await_writers(const struct buffer *source, struct error *err)
+{
+	AUTO(storage)
+	storage = source->contents.storage ? storage_ref(source->contents.storage) : NULL;
+
+	return !storage || storage_await_launches(storage, false, err);
+}
+
 bool buffer_copy_range(struct position to, struct position from, uint64_t *size, struct error *err)
 {
-	if (!prepare_range(to, from, size, err))
+	bool crosses = to.buffer->context != from.buffer->context;
+
+	if (!available(from) || !*size) {
+		*size = 0;
+		return buffer_is_whole(from.buffer, err) && buffer_is_whole(to.buffer, err);
+	}
+
+	if (crosses && !await_writers(from.buffer, err))
+		return false;
+
+	AUTO(crossing)
+	crossing = crosses ? crossing_create(to.buffer->context, from.buffer->context,
+					     CLAMP(available(from), 1, *size), err)
+			   : NULL;
+	if ((crosses && !crossing) || !prepare_range(to, from, size, err) ||
+	    (crossing && !crossing_is_alive(crossing, err)))
 		return false;
 	if (!*size)
 		return true;
 
-	bool crosses = to.buffer->context != from.buffer->context;
 	AUTO(queue) queue = queue_create();
 	AUTO(queue) from_queue = crosses ? queue_create() : queue_ref(queue);
 
 	buffer_use(from.buffer, from_queue, from.offset + *size, false);
+	/* The other context may fault half-way, and that must not cost this one its buffer. */
+	if (crosses)
+		buffer_use(to.buffer, queue, to.offset + *size, true);
 	buffer_overwrite(to.buffer, queue, to.offset, *size);
 	if (crosses)
-		return cross(queue, position_span(to), from_queue, position_span(from), *size, err);
+		return crossing_run(crossing, queue, position_span(to), from_queue,
+				    position_span(from), *size, err);
 	storage_copy(queue, position_span(to), position_span(from), *size);
 	/* Host memory may be mapped, where nothing else would make its user wait. */
 	return (to.buffer->type != &host_buffer && from.buffer->type != &host_buffer) ||

@@ -12,7 +12,9 @@
 struct staging {
 	struct engine *engine;
 	GQueue spare; /* the most recently used first */
-	unsigned count, permits;
+	unsigned count, permits, pledges;
+	struct stage *set_aside; /* while there are pledges; it is not counted */
+	struct lock aside_lock;	 /* held while that is in use */
 	struct waiters returned;
 	struct timer idle;
 };
@@ -22,7 +24,6 @@ static void stage_destroy(struct staging *staging, struct stage *stage)
 	worker_post(staging->engine->worker,
 		    (struct call){ .kind = CALL_RELEASE, .handle = stage->storage.place.region });
 	munmap(stage->memory, stage->storage.capacity);
-	close(stage->fd);
 	g_free(stage);
 	staging->count--;
 }
@@ -64,8 +65,10 @@ static void return_to_pool(struct resource *resource)
 	AUTO(engine) engine = stage->storage.engine;
 	struct staging *staging = engine->staging;
 
-	if (engine->end.code || staging->count > engine->settings->staging_count ||
-	    stage->storage.capacity != engine->settings->staging_size)
+	if (stage == staging->set_aside)
+		lock_release(&staging->aside_lock);
+	else if (engine->end.code || staging->count > engine->settings->staging_count ||
+		 stage->storage.capacity != engine->settings->staging_size)
 		stage_destroy(staging, stage);
 	else
 		g_queue_push_head(&staging->spare, stage);
@@ -92,9 +95,7 @@ static struct stage *stage_create(struct engine *engine, struct error *err)
 	}
 
 	struct stage *stage = g_new(struct stage, 1);
-	*stage = (struct stage){ { .place.region = answer.handle, .capacity = call.size },
-				 memory,
-				 g_steal_fd(&fd) };
+	*stage = (struct stage){ { .place.region = answer.handle, .capacity = call.size }, memory };
 	return stage;
 }
 
@@ -117,6 +118,51 @@ struct stage *stage_take(struct engine *engine, struct error *err)
 		return stage;
 	}
 	return NULL;
+}
+
+bool staging_pledge(struct engine *engine, struct error *err)
+{
+	struct staging *staging = engine->staging;
+
+	staging->pledges++;
+	if (staging->set_aside)
+		return true;
+
+	AUTO(stage) stage = stage_take(engine, err);
+	if (!stage) {
+		staging_release_pledge(engine);
+	} else if (!staging->set_aside) {
+		lock_acquire(&staging->aside_lock);
+		staging->set_aside = stage;
+		staging->count--;
+	}
+	return stage != NULL;
+}
+
+void staging_release_pledge(struct engine *engine)
+{
+	struct staging *staging = engine->staging;
+
+	if (--staging->pledges || !staging->set_aside)
+		return;
+
+	AUTO(stage) stage = g_steal_pointer(&staging->set_aside);
+	storage_init(&stage->storage, engine, return_to_pool);
+	staging->count++;
+}
+
+struct stage *stage_take_pledged(struct engine *engine, struct error *err)
+{
+	struct staging *staging = engine->staging;
+	struct stage *taken = stage_take(engine, err);
+
+	if (taken || err->code != ENOSPC)
+		return taken;
+	lock_acquire(&staging->aside_lock);
+
+	AUTO(stage) stage = staging->set_aside;
+	storage_init(&stage->storage, engine, return_to_pool);
+	return engine_is_alive(engine, err) ? g_steal_pointer(&stage) : NULL;
 }
 
 void stage_unref(struct stage *stage)

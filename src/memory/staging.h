@@ -7,7 +7,6 @@
 struct stage {
 	struct storage storage;
 	uint8_t *memory;
-	int fd; /* of the memory, for another engine to import */
 };
 
 /* `engine` owns the result. */
@@ -19,6 +18,15 @@ void staging_trim(struct staging *staging);
 
 /* Waits, cancellably, for a stage of at least 1 MiB. The engine is alive when it succeeds. */
 struct stage *stage_take(struct engine *engine, struct error *err);
+
+/*
+ * For work that must not fail for want of memory once it has begun. A pledge waits, cancellably,
+ * until one stage is set aside, on which stage_take_pledged() falls back. It is released once the
+ * work's commands are done.
+ */
+bool staging_pledge(struct engine *engine, struct error *err);
+void staging_release_pledge(struct engine *engine);
+struct stage *stage_take_pledged(struct engine *engine, struct error *err);
 
 void stage_unref(struct stage *stage);
 DEFINE_AUTO(stage, stage_unref)

@@ -21,6 +21,7 @@ struct transfer {
 	int fd; /* of the file to load */
 	struct replacement replacement;
 	struct storage *storage; /* an alias */
+	struct engine *pledged;	 /* that has set a stage aside for it; or NULL */
 	struct batch *turn;
 	struct error error; /* of a step off-thread; code 0 if it succeeded */
 };
@@ -103,7 +104,9 @@ static bool move_directly(struct pump *pump, struct error *err)
 static bool move_through_stage(struct transfer *transfer, struct queue *queue, bool *more,
 			       struct error *err)
 {
-	AUTO(stage) stage = stage_take(transfer->storage->engine, err);
+	AUTO(stage)
+	stage = (transfer->pledged ? stage_take_pledged : stage_take)(transfer->storage->engine,
+								      err);
 	struct chunk chunk = { transfer, stage ? stage->memory : NULL, .err = err };
 
 	*more = stage &&
@@ -157,6 +160,14 @@ static bool move_all(struct transfer *transfer, struct error *err)
 	return true;
 }
 
+static void release_pledge(struct transfer *transfer)
+{
+	AUTO(engine) engine = g_steal_pointer(&transfer->pledged);
+
+	if (engine)
+		staging_release_pledge(engine);
+}
+
 /* Waits. Returns whether all went well, and otherwise says what did not. */
 static bool transfer_end(struct transfer *transfer, struct error *err)
 {
@@ -165,6 +176,7 @@ static bool transfer_end(struct transfer *transfer, struct error *err)
 	bool succeeded = !transfer->error.code;
 	if (!succeeded)
 		*err = transfer->error;
+	release_pledge(transfer);
 	storage_unref(transfer->storage);
 	g_free(transfer->path);
 	g_free(transfer);
@@ -205,13 +217,35 @@ static void transfer_start(struct transfer *transfer, struct queue *queue, struc
 	task_start(run_transfer, transfer);
 }
 
-/* Waits until commands can use the buffer at this size. */
-static bool make_fit(struct buffer *buffer, uint64_t size, struct error *err)
+static bool lacks_pledge(const struct transfer *transfer, const struct buffer *buffer)
 {
-	if (buffer_is_lost(buffer) && !buffer_resize(buffer, 0, err))
+	const struct storage *storage = buffer->contents.storage;
+
+	return storage && !storage->host_visible && transfer->pledged != storage->engine;
+}
+
+static bool pledge(struct transfer *transfer, const struct buffer *buffer, struct error *err)
+{
+	AUTO(engine) engine = engine_ref(buffer->contents.storage->engine);
+
+	release_pledge(transfer);
+	if (staging_pledge(engine, err))
+		transfer->pledged = g_steal_pointer(&engine);
+	return transfer->pledged != NULL;
+}
+
+/* Waits until the buffer can take the file. Its size changes only once all memory is at hand. */
+static bool make_fit(struct transfer *transfer, struct buffer *buffer, struct error *err)
+{
+	uint64_t size = transfer->pump.size;
+
+	if ((!size || buffer_is_lost(buffer)) && !buffer_resize(buffer, 0, err))
 		return false;
-	while (buffer->contents.size != size || !buffer_is_bound(buffer))
-		if (!buffer_resize(buffer, size, err) || !buffer_bind(buffer, err))
+	while (size && (buffer->contents.size != size || !buffer_is_bound(buffer) ||
+			lacks_pledge(transfer, buffer)))
+		if (!buffer_reserve(buffer, size, false, err) || !buffer_bind(buffer, err) ||
+		    (lacks_pledge(transfer, buffer) && !pledge(transfer, buffer, err)) ||
+		    !buffer_resize(buffer, size, err))
 			return false;
 	return buffer_is_whole(buffer, err);
 }
@@ -223,7 +257,7 @@ bool transfer_load(struct queue *queue, struct buffer *buffer, const char *path,
 	struct transfer *transfer = transfer_open(true, path, requester);
 	uint64_t size = transfer->pump.size;
 
-	if (!transfer->error.code && !make_fit(buffer, size, err))
+	if (!transfer->error.code && !make_fit(transfer, buffer, err))
 		transfer->error = *err;
 	if (transfer->error.code || !size)
 		return transfer_end(transfer, err);

@@ -140,6 +140,20 @@ holds_descriptors() {
 	cmp contexts/b/host/x "$TMP/data"
 }
 
+@test "a copy from a context that faults costs the target nothing" {
+	echo 7 8 9 >buffers/x@i32
+	enter a
+	start_endless queues/q
+	cd ../..
+	copy_into contexts/a/buffers/stuck buffers/x 0 2>"$TMP/said" 3>&- &
+	sleep 0.3
+	holds x@i32 7 8 9
+	echo reset >contexts/a/ctl
+	wait $! && false
+	contains "$(<"$TMP/said")" 'Input/output error'
+	holds x@i32 7 8 9
+}
+
 @test "memory_limit and host_limit cap one context alone" {
 	mkdir contexts/a
 	cd contexts/a

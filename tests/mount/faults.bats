@@ -97,3 +97,58 @@ works_again() {
 	exec 7>&-
 	works_again
 }
+
+# promptly STATUS COMMAND: the shell command ends with that status within a second.
+promptly() {
+	local start=${EPOCHREALTIME/./}
+
+	run "-$1" timeout -s KILL 1 bash -c "$2"
+	echo "# $(((${EPOCHREALTIME/./} - start) / 1000)) ms: $2" >&3
+}
+
+@test "during an endless kernel, everything else answers within a second" {
+	only_once
+	mkdir contexts/other
+	(cd contexts/other && program basic && ctl 'alloc x 4' 'run basic/add global=1 x 1')
+	start_writer
+	promptly 0 'ls -lR'
+	promptly 0 'cat status'
+	promptly 124 'timeout -s INT 0.1 cat buffers/x'
+	promptly 0 'echo run basic/add global=1 x 1 >contexts/other/ctl'
+	promptly 0 'echo reset >ctl'
+	same "$(<contexts/other/buffers/x@i32)" 2
+}
+
+@test "a timeout ends an endless kernel, and names it" {
+	program basic
+	ctl 'set timeout 1' 'alloc x 8' 'alloc y 4'
+	refused EIO 'line 2: the timeout of 1 s ran out while basic/endless was running' \
+		ctl 'run basic/add global=1 y 1' 'run basic/endless global=1 x'
+	same "$(<status)" 'faulted (the timeout of 1 s ran out while basic/endless was running)'
+	works_again
+}
+
+@test "a timeout is for one kernel, not for all that are written or replayed at once" {
+	only_once
+	program basic
+	echo "run basic/slow global=1 scratch $(($(slow_rounds) / 8))" >graphs/g
+	ctl 'alloc scratch 8' 'replay g 2' 'set timeout 1' 'replay g 32'
+	same "$(head -n 1 buffers/scratch@u32)" 34
+}
+
+@test "a worker that hangs shows in status, and reset or the timeout ends it" {
+	only_once
+	program basic
+	for ending in reset 'set timeout 1'; do
+		echo 1 >buffers/x@i32
+		holds x@i32 1
+		kill -STOP "$(latest_worker)"
+		cat buffers/x 2>"$TMP/said" 3>&- &
+		eventually grep -q '^busy: the worker has finished nothing' status
+		ctl "$ending"
+		wait $! && false
+		contains "$(<"$TMP/said")" 'Input/output error'
+	done
+	same "$(<status)" 'faulted (the worker hung for 10 s)'
+	works_again
+}

@@ -3,12 +3,8 @@
 
 load suite
 
-setup_file() {
-	[[ $MEMORY == "$FIRST_MEMORY" ]] || skip "the kind of memory makes no difference"
-	mount_device
-}
-
 @test "a directory takes a million names, and then refuses at once" {
+	only_once
 	mkdir contexts/full
 	cd contexts/full
 	mkdir buffers/below
@@ -41,6 +37,7 @@ setup_file() {
 }
 
 @test "a mount takes 1024 contexts" {
+	only_once
 	mkdir contexts/{1..1024}
 	refused E2BIG 'at most 1024 contexts' mkdir contexts/more
 	rmdir contexts/1
@@ -49,6 +46,7 @@ setup_file() {
 }
 
 @test "host buffers leave the server descriptors to work with" {
+	only_once
 	mkdir contexts/greedy
 	seq -f 'alloc host/%.0f 1' 30001 >"$TMP/lines"
 	cd contexts/greedy
@@ -62,6 +60,7 @@ setup_file() {
 }
 
 @test "a full queue holds its writer back, who can still be interrupted" {
+	only_once
 	program basic
 	ctl 'set profile on' 'alloc x 4'
 	start_endless queues/q
@@ -73,6 +72,7 @@ setup_file() {
 }
 
 @test "writers that pile up behind an endless kernel are refused, but reset is not" {
+	only_once
 	program basic
 	start_endless queues/q
 	run perl -e 'for (1 .. 2049) {
@@ -94,6 +94,7 @@ setup_file() {
 }
 
 @test "a kernel's output stays text, and only its end is kept" {
+	only_once
 	program noise
 	launch noise/garbage global=1
 	same "$(<output)" $'"\\x1b[2J\\x07\\xff\té'

@@ -11,7 +11,11 @@ setup() {
 
 teardown() {
 	cd /
-	if grep -q " $OWN " /proc/self/mounts; then end_mount "$OWN"; fi
+	is_unmounted || end_mount "$OWN"
+}
+
+is_unmounted() {
+	! grep -q " $OWN " /proc/self/mounts
 }
 
 @test "broken drivers hide no other, and are named" {
@@ -53,8 +57,8 @@ teardown() {
 	"$XPUFS_BUILD/xpufs" --help | grep -q cache_size
 }
 
-@test "unmounting or SIGTERM ends a running kernel's worker, and leaves no mount" {
-	for ending in unmount terminate; do
+@test "unmounting, SIGTERM or SIGKILL ends a running kernel's worker, and leaves no mount" {
+	for ending in unmount TERM KILL; do
 		start_mount "$OWN" "device=$DEVICE"
 		server=$(server_of "$OWN")
 		cd "$OWN/$DEVICE"
@@ -64,13 +68,29 @@ teardown() {
 		eventually is_busy
 		worker=$(pgrep -P "$server")
 		cd /
-		if [[ $ending == unmount ]]; then kill $! && unmount "$OWN"; else kill "$server"; fi
+		if [[ $ending == unmount ]]; then kill $! && unmount "$OWN"; else kill -$ending "$server"; fi
 		eventually has_ended "$server"
-		has_ended "$worker"
+		eventually has_ended "$worker"
 		eventually has_ended $!
-		run ! grep " $OWN " /proc/self/mounts
+		eventually is_unmounted
+		ls "$OWN"
 		has_no_report "$OWN"
 	done
+}
+
+@test "a server that is killed after its unmounting leaves the next one's mount alone" {
+	only_once
+	start_mount "$OWN" "device=$DEVICE"
+	old=$(server_of "$OWN")
+	watchdog=$(find /proc/[0-9]*/fd/0 -maxdepth 0 -printf '%l %h\n' 2>/dev/null |
+		grep -Ff <(find "/proc/$old/fd" -lname 'pipe:*' -printf '%l\n') | cut -d / -f 3)
+	same "$(<"/proc/$watchdog/comm")" mount-watchdog
+	exec 7<"$OWN/devices"
+	unmount "$OWN"
+	start_mount "$OWN" "device=$DEVICE" 7<&-
+	kill -KILL "$old"
+	eventually has_ended "$watchdog"
+	cat "$OWN/devices"
 }
 
 @test "the server needs no privilege, and serves its owner alone" {

@@ -45,6 +45,10 @@ only_on() {
 	[[ $(field backend "$MOUNT/$DEVICE/info") == "$1" ]] || skip "only on $1"
 }
 
+only_once() {
+	[[ $MEMORY == "$FIRST_MEMORY" ]] || skip "the kind of memory makes no difference"
+}
+
 needs_addresses() {
 	[[ $MEMORY != cl_mem ]] || skip "cl_mem has no addresses"
 }
@@ -108,6 +112,13 @@ latest_worker() {
 
 is_busy() {
 	[[ $(<status) == busy* ]]
+}
+
+# copy_into FROM TO OFFSET: copy_file_range(2) into the middle of a file, which no tool does.
+copy_into() {
+	python3 -c 'import os, sys
+source, target = os.open(sys.argv[1], os.O_RDONLY), os.open(sys.argv[2], os.O_WRONLY)
+os.copy_file_range(source, target, 1 << 30, 0, int(sys.argv[3]))' "$@"
 }
 
 # random FILE SIZE
