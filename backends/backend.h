@@ -110,6 +110,12 @@ struct backend {
 /* The one that this worker is linked with. */
 extern const struct backend backend;
 
+/*
+ * For a lane's thread, before it waits in the middle of a batch: reports the earlier batches, whose
+ * writers must not wait for what follows them. It calls `passed`.
+ */
+void lane_report_earlier(void);
+
 /* Handles are the worker's own pointers. */
 static inline void *from_handle(uint64_t handle)
 {

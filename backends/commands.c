@@ -102,6 +102,7 @@ static enum outcome run_replay(struct lane *lane, const struct replay_command *c
 
 	for (uint64_t i = 0; i < command->count && outcome == ACCEPTED; i++) {
 		if (in_flight >= MOST_IN_FLIGHT) {
+			lane_report_earlier();
 			if (!backend.mark(lane, SPARE_MARK, err) ||
 			    !backend.passed(lane, SPARE_MARK, true, &passed, err))
 				return FAULTED;

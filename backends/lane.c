@@ -15,6 +15,7 @@
 /* A GPU is asked about a long batch at intervals of this share of the time that it has taken. */
 #define PATIENCE 256
 #define SHORTEST_NAP_MICROSECONDS 40
+#define CPU_NAP_MICROSECONDS 200
 #define LONGEST_NAP_MICROSECONDS 5000
 
 struct runner {
@@ -26,6 +27,8 @@ struct runner {
 	uint32_t taken, completed;
 	bool failed[LANE_SLOTS]; /* the batch was refused or skipped */
 };
+
+static _Thread_local struct runner *own_runner;
 
 static void submit(struct runner *runner)
 {
@@ -87,6 +90,13 @@ static bool report(struct runner *runner, bool block)
 	return true;
 }
 
+void lane_report_earlier(void)
+{
+	while (own_runner->completed + 1 != own_runner->taken)
+		if (!report(own_runner, false))
+			g_usleep(CPU_NAP_MICROSECONDS);
+}
+
 /* `timeout` may be NULL. */
 static void sleep_until_submitted(struct runner *runner, const struct timespec *timeout)
 {
@@ -100,6 +110,8 @@ static void pass_time(struct runner *runner, int64_t quiet)
 {
 	int64_t nap = MIN(quiet / PATIENCE, LONGEST_NAP_MICROSECONDS);
 
+	if (!runner->spins)
+		nap = MAX(nap, CPU_NAP_MICROSECONDS);
 	if (runner->completed == runner->taken && (!runner->spins || quiet >= SPIN_MICROSECONDS))
 		sleep_until_submitted(runner, NULL);
 	else if (nap >= SHORTEST_NAP_MICROSECONDS)
@@ -108,7 +120,7 @@ static void pass_time(struct runner *runner, int64_t quiet)
 
 static void *run_lane(void *data)
 {
-	struct runner *runner = data;
+	struct runner *runner = own_runner = data;
 	int64_t last_event = 0;
 	struct error err;
 
@@ -118,8 +130,10 @@ static void *run_lane(void *data)
 		serve_fault(&err);
 	for (;;) {
 		bool has_new = atomic_load(&runner->ring->submitted) != runner->taken;
-		bool reported = runner->completed != runner->taken &&
-				report(runner, !has_new && !runner->spins);
+		/* A CPU runtime may run later kernels in a thread that waits, and those may not
+		 * end. */
+		bool blocks = !has_new && !runner->spins && runner->completed + 1 == runner->taken;
+		bool reported = runner->completed != runner->taken && report(runner, blocks);
 
 		if (has_new)
 			submit(runner);

@@ -147,6 +147,9 @@ int main(int argc, char **argv)
 		signal(SIGCHLD, SIG_DFL); /* if ignored, children would leave no status */
 		/* For workers: PoCL launches faster if malloc keeps more at hand. */
 		g_setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=1000", FALSE);
+		/* mount(8) passes neither, and drivers need them for their linker and caches. */
+		g_setenv("PATH", "/usr/local/bin:/usr/bin:/bin", FALSE);
+		g_setenv("HOME", g_get_home_dir(), FALSE);
 		allow_many_files();
 		tasks_init();
 		succeeded = run(&options, &err);

@@ -236,6 +236,7 @@ enum outcome opencl_launch(struct lane *lane, const struct launch_command *launc
 	g_slist_free_full(temporaries, release_buffer);
 	if (accepted)
 		return ACCEPTED;
+	lane_report_earlier();
 	/* Only the queue can tell a bad launch from a device that an earlier one broke. */
 	return CHECK(clFinish, lane->queue) ? REFUSED : FAULTED;
 }

@@ -124,6 +124,7 @@ void opencl_release(struct region *region)
 /* Before the lane's own thread touches memory, which spares waking one of the driver's. */
 static bool drain(struct lane *lane, struct error *err)
 {
+	lane_report_earlier();
 	if (lane->work != NO_WORK && !CHECK(clFinish, lane->queue))
 		return false;
 	if (lane->stopwatch && lane->work != NO_WORK)

@@ -128,6 +128,18 @@ promptly() {
 	works_again
 }
 
+@test "a finished command is seen, though the lane then waits behind an endless kernel" {
+	program basic
+	rounds=$(slow_rounds)
+	# With a timeout each line is a batch. The rest reach the lane while it waits for the first.
+	ctl 'set timeout 100' 'alloc stuck 8' 'alloc host/x 8' 'alloc host/y 4' 'fill host/y i32:1' \
+		'run basic/slow global=1 host/x 1' 'run basic/slow global=1 stuck 1' 'fill stuck i32:0'
+	printf '%s\n' "run basic/slow global=1 "{scratch,host/x}" $rounds" \
+		'run basic/endless global=1 stuck' 'fill host/y i32:2' >"$TMP/lines"
+	cp "$TMP/lines" queues/q
+	same "$(timeout 20 head -n 1 host/x@u32)" 2
+}
+
 @test "a timeout is for one kernel, not for all that are written or replayed at once" {
 	only_once
 	program basic
