@@ -4,6 +4,8 @@ worker_loop = declare_dependency(
   dependencies: common,
 )
 
+subdir('opencl-c')
+
 # From a back end's name to its sources and libraries.
 backends = {}
 subdir('opencl')

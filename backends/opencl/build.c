@@ -1,8 +1,7 @@
 /* From an image to native code. */
 #include "opencl.h"
 
-#include <string.h>
-#include <unistd.h>
+#include "opencl_c.h"
 
 static void append_log(GString *log, cl_program program)
 {
@@ -51,41 +50,6 @@ cl_program program_from_source(const char *source, const char *options, struct e
 							       : NULL;
 }
 
-/*
- * Drivers split the options at spaces, each with its own idea of quotes. So a definition goes into
- * the source instead, and a directory is reached through a link with a plain name.
- */
-static void add_options(GString *options, GString *source, const char *const *words)
-{
-	for (unsigned i = 0; words[i]; i++) {
-		const char *word = words[i];
-		int letter = *word == '-' ? word[1] : '\0';
-
-		if (!letter || !strchr("DUI", letter) || !(word[2] || words[i + 1])) {
-			g_string_append_printf(options, " %s", word);
-			continue;
-		}
-
-		const char *value = word[2] ? word + 2 : words[++i];
-		const char *equals = strchrnul(value, '=');
-		g_autofree char *link = g_strdup_printf("../include%u", i);
-
-		if (letter == 'D')
-			g_string_append_printf(source, "#define %.*s %s\n", (int)(equals - value),
-					       value, *equals ? equals + 1 : "1");
-		else if (letter == 'U')
-			g_string_append_printf(source, "#undef %s\n", value);
-		else if (!strpbrk(value, " \t\"'\\"))
-			g_string_append_printf(options, " -I %s", value);
-		else {
-			g_autofree char *target = g_canonicalize_filename(value, NULL);
-
-			g_string_append_printf(options, " -I %s",
-					       symlink(target, link) ? value : link);
-		}
-	}
-}
-
 static GBytes *native_code(cl_program program, struct error *err)
 {
 	size_t size = 0;
@@ -97,24 +61,6 @@ static GBytes *native_code(cl_program program, struct error *err)
 	if (!CHECK(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(code), &code, NULL))
 		return NULL;
 	return g_bytes_new_take(g_steal_pointer(&code), size);
-}
-
-/* The text that a source goes to the driver as. Its options are added to `options`. */
-static char *prepare_source(const struct build_request *request, GBytes *code, const char *name,
-			    GString *options)
-{
-	GString *source = g_string_new("#line 1 \"options\"\n");
-	size_t size;
-	const char *text = g_bytes_get_data(code, &size);
-
-	g_string_append(options, "-cl-kernel-arg-info -I .");
-	add_options(options, source, request->compile_options);
-	g_string_append_printf(source, "#line 1 \"%s\"\n", name);
-	g_string_append_len(source, text, (gssize)size);
-	/* Some drivers keep a cache of their own that is blind to changes in headers. */
-	g_autofree char *unique = g_uuid_string_random();
-	g_string_append_printf(source, "\n\n// %s\n", strstr(source->str, "include") ? unique : "");
-	return g_string_free(source, FALSE);
 }
 
 static bool set_constants(cl_program program, GVariant *constants, struct error *err)
@@ -252,8 +198,7 @@ bool opencl_build(const struct build_request *request, struct build_result *resu
 		if (!bad_options ||
 		    !(*request->stored_compile_options || *request->stored_link_options))
 			return false;
-		g_string_assign(result->log, "the driver does not take the options stored in the "
-					     "image, so they are left out\n");
+		g_string_assign(result->log, STORED_OPTIONS_NOTE);
 		if (!build_portable(request, false, result, &bad_options, err))
 			return false;
 	}

@@ -9,8 +9,7 @@ backends += {
       'signatures.c',
       'status.c',
       'stopwatch.c',
-    'types.c',
     ),
-    dependencies: dependency('OpenCL'),
+    dependencies: [dependency('OpenCL'), opencl_c],
   ),
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backend.h"
-#include "image/builtin_types.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -83,9 +82,6 @@ cl_program program_from_source(const char *source, const char *options, struct e
  */
 bool read_signatures(cl_program program, const char *source, const char *options,
 		     GPtrArray *signatures, struct error *err);
-
-/* Asks the compiler about the types of untold parameters. Those it cannot tell stay untold. */
-void probe_types(const char *source, const char *options, const GPtrArray *parameters);
 
 struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t size,
 			       uint64_t *address, struct error *err);

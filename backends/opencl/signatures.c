@@ -1,7 +1,7 @@
 /* The signatures of kernels, as far as the driver tells them. */
 #include "opencl.h"
 
-#include <string.h>
+#include "opencl_c.h"
 
 static char *argument_text(cl_kernel kernel, unsigned index, cl_kernel_arg_info name)
 {
@@ -22,60 +22,25 @@ static uint64_t argument_number(cl_kernel kernel, unsigned index, cl_kernel_arg_
 											    : value;
 }
 
-static bool is_opaque(cl_kernel kernel, unsigned index, const char *type_name)
-{
-	uint64_t access = argument_number(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
-
-	return (access && access != CL_KERNEL_ARG_ACCESS_NONE) || !strcmp(type_name, "sampler_t") ||
-	       !strcmp(type_name, "queue_t") ||
-	       argument_number(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER) &
-		       CL_KERNEL_ARG_TYPE_PIPE;
-}
-
-/* Returns how the source would begin the pointer's type. */
-static const char *read_pointer(struct parameter *parameter, uint64_t space, bool is_const,
-				const char *type_name)
-{
-	g_autofree char *pointee = g_strchomp(g_strndup(type_name, strlen(type_name) - 1));
-	struct parameter element = { 0 };
-
-	if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
-		parameter->kind = PARAMETER_LOCAL;
-		return "local ";
-	}
-	parameter->kind = PARAMETER_BUFFER;
-	parameter->read_only = is_const || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
-	if (g_str_has_suffix(type_name, "*") && parameter_from_builtin(&element, pointee))
-		parameter->alignment = element.size;
-	if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
-		return "constant ";
-	return is_const ? "global const " : "global ";
-}
-
 static void read_parameter(cl_kernel kernel, unsigned index, struct parameter *parameter)
 {
 	g_autofree char *name = argument_text(kernel, index, CL_KERNEL_ARG_NAME);
-	g_autofree char *type_name =
-		g_strstrip(argument_text(kernel, index, CL_KERNEL_ARG_TYPE_NAME));
+	g_autofree char *type_name = argument_text(kernel, index, CL_KERNEL_ARG_TYPE_NAME);
 	uint64_t space = argument_number(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+	uint64_t access = argument_number(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
 	uint64_t qualifiers = argument_number(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER);
-	const char *prefix = "";
+	const struct declaration declaration = {
+		name, type_name,
+		.space = space == CL_KERNEL_ARG_ADDRESS_GLOBAL	   ? SPACE_GLOBAL
+			 : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? SPACE_CONSTANT
+			 : space == CL_KERNEL_ARG_ADDRESS_LOCAL	   ? SPACE_LOCAL
+								   : SPACE_PRIVATE,
+		.is_const = qualifiers & CL_KERNEL_ARG_TYPE_CONST,
+		.is_image_or_pipe = (access && access != CL_KERNEL_ARG_ACCESS_NONE) ||
+				    qualifiers & CL_KERNEL_ARG_TYPE_PIPE
+	};
 
-	if (is_opaque(kernel, index, type_name))
-		parameter->kind = PARAMETER_UNSUPPORTED;
-	else if (*type_name && space && space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
-		prefix = read_pointer(parameter, space, qualifiers & CL_KERNEL_ARG_TYPE_CONST,
-				      type_name);
-	else
-		parameter_from_builtin(parameter, type_name);
-
-	bool starred = g_str_has_suffix(type_name, "*");
-	if (starred)
-		type_name[strlen(type_name) - 1] = '\0';
-
-	g_autofree char *shown =
-		g_strconcat(prefix, g_strchomp(type_name), starred ? " *" : "", NULL);
-	parameter_set_names(parameter, name, shown);
+	declare_parameter(parameter, &declaration);
 }
 
 static void read_limits(cl_kernel kernel, struct signature *signature)
@@ -118,10 +83,34 @@ static struct signature *read_signature(cl_program program, const char *name, st
 	return signature;
 }
 
+bool run_probe(const char *source, const char *options, void *findings, size_t size)
+{
+	const size_t one = 1;
+	struct error ignored;
+	cl_program program = program_from_source(source, options, &ignored);
+
+	if (!program)
+		return false;
+
+	cl_kernel kernel = DRIVER(clCreateKernel, program, PROBE_KERNEL, NULL);
+	cl_mem out = DRIVER(clCreateBuffer, opencl.context, CL_MEM_WRITE_ONLY, size, NULL, NULL);
+	bool ran = kernel && out && !DRIVER(clSetKernelArg, kernel, 0, sizeof(cl_mem), &out) &&
+		   !DRIVER(clEnqueueNDRangeKernel, opencl.queue, kernel, 1, NULL, &one, &one, 0,
+			   NULL, NULL) &&
+		   !DRIVER(clEnqueueReadBuffer, opencl.queue, out, CL_TRUE, 0, size, findings, 0,
+			   NULL, NULL);
+
+	if (out)
+		DRIVER(clReleaseMemObject, out);
+	if (kernel)
+		DRIVER(clReleaseKernel, kernel);
+	DRIVER(clReleaseProgram, program);
+	return ran;
+}
+
 bool read_signatures(cl_program program, const char *source, const char *options,
 		     GPtrArray *signatures, struct error *err)
 {
-	g_autoptr(GPtrArray) untold = g_ptr_array_new();
 	size_t size = 0;
 
 	DRIVER(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
@@ -136,12 +125,8 @@ bool read_signatures(cl_program program, const char *source, const char *options
 		if (!signature)
 			return false;
 		g_ptr_array_add(signatures, signature);
-		for (unsigned i = 0; i < signature->parameter_count; i++)
-			if (signature->parameters[i].kind == PARAMETER_UNTOLD &&
-			    *signature->parameters[i].type_name)
-				g_ptr_array_add(untold, &signature->parameters[i]);
 	}
-	if (source && untold->len)
-		probe_types(source, options, untold);
+	if (source)
+		probe_types(source, options, signatures);
 	return true;
 }

@@ -2,7 +2,9 @@
  * The types of OpenCL C. A driver tells only a typedef's name, and accepts values of the wrong
  * size, so a kernel is added to the source that reports what the compiler knows.
  */
-#include "opencl.h"
+#include "opencl_c.h"
+
+#include "image/builtin_types.h"
 
 #include <string.h>
 
@@ -10,8 +12,8 @@
 enum { IS_OTHER, IS_STRUCT, IS_SAMPLER, IS_BUILTIN };
 
 struct finding {
-	cl_uint size;
-	cl_uint what; /* from IS_BUILTIN on: each width of each built-in type in turn */
+	uint32_t size;
+	uint32_t what; /* from IS_BUILTIN on: each width of each built-in type in turn */
 };
 
 static void append_question(GString *source, const char *type_name, unsigned index)
@@ -52,40 +54,13 @@ static char *probe_source(const char *program, const GPtrArray *type_names)
 	/* The program may have given these names other meanings. */
 	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
 		g_string_append_printf(source, "#undef %s\n", builtins[i].name);
-	g_string_append(source, "#define XPUFS_IS(T) __builtin_types_compatible_p(xpufs_type, T)\n"
-				"__kernel void xpufs_probe(__global unsigned *xpufs_out)\n{\n");
+	g_string_append(source,
+			"#define XPUFS_IS(T) __builtin_types_compatible_p(xpufs_type, T)\n"
+			"__kernel void " PROBE_KERNEL "(__global unsigned *xpufs_out)\n{\n");
 	for (unsigned i = 0; i < type_names->len; i++)
 		append_question(source, type_names->pdata[i], i);
 	g_string_append(source, "}\n");
 	return g_string_free(source, FALSE);
-}
-
-static bool run_probe(const char *program_source, const char *options, const GPtrArray *type_names,
-		      struct finding *findings)
-{
-	g_autofree char *source = probe_source(program_source, type_names);
-	g_autofree char *quiet = g_strconcat(options, " -w", NULL);
-	size_t one = 1, size = type_names->len * sizeof(*findings);
-	struct error ignored;
-	cl_program program = program_from_source(source, quiet, &ignored);
-
-	if (!program)
-		return false;
-
-	cl_kernel kernel = DRIVER(clCreateKernel, program, "xpufs_probe", NULL);
-	cl_mem out = DRIVER(clCreateBuffer, opencl.context, CL_MEM_WRITE_ONLY, size, NULL, NULL);
-	bool ran = kernel && out && !DRIVER(clSetKernelArg, kernel, 0, sizeof(cl_mem), &out) &&
-		   !DRIVER(clEnqueueNDRangeKernel, opencl.queue, kernel, 1, NULL, &one, &one, 0,
-			   NULL, NULL) &&
-		   !DRIVER(clEnqueueReadBuffer, opencl.queue, out, CL_TRUE, 0, size, findings, 0,
-			   NULL, NULL);
-
-	if (out)
-		DRIVER(clReleaseMemObject, out);
-	if (kernel)
-		DRIVER(clReleaseKernel, kernel);
-	DRIVER(clReleaseProgram, program);
-	return ran;
 }
 
 static void apply(struct parameter *parameter, struct finding finding)
@@ -106,8 +81,10 @@ static bool probe_together(const char *source, const char *options, const GPtrAr
 			   const GPtrArray *parameters)
 {
 	g_autofree struct finding *findings = g_new0(struct finding, type_names->len);
+	g_autofree char *probe = probe_source(source, type_names);
+	g_autofree char *quiet = g_strconcat(options, " -w", NULL);
 
-	if (!run_probe(source, options, type_names, findings))
+	if (!run_probe(probe, quiet, findings, type_names->len * sizeof(*findings)))
 		return false;
 	for (unsigned i = 0; i < parameters->len; i++) {
 		struct parameter *parameter = parameters->pdata[i];
@@ -119,8 +96,24 @@ static bool probe_together(const char *source, const char *options, const GPtrAr
 	return true;
 }
 
-void probe_types(const char *source, const char *options, const GPtrArray *parameters)
+static GPtrArray *untold_parameters(const GPtrArray *signatures)
 {
+	GPtrArray *untold = g_ptr_array_new();
+
+	for (unsigned i = 0; i < signatures->len; i++) {
+		const struct signature *signature = signatures->pdata[i];
+
+		for (unsigned j = 0; j < signature->parameter_count; j++)
+			if (signature->parameters[j].kind == PARAMETER_UNTOLD &&
+			    *signature->parameters[j].type_name)
+				g_ptr_array_add(untold, &signature->parameters[j]);
+	}
+	return untold;
+}
+
+void probe_types(const char *source, const char *options, const GPtrArray *signatures)
+{
+	g_autoptr(GPtrArray) parameters = untold_parameters(signatures);
 	g_autoptr(GPtrArray) type_names = g_ptr_array_new();
 
 	for (unsigned i = 0; i < parameters->len; i++) {
@@ -129,7 +122,8 @@ void probe_types(const char *source, const char *options, const GPtrArray *param
 		if (!g_ptr_array_find_with_equal_func(type_names, name, g_str_equal, NULL))
 			g_ptr_array_add(type_names, name);
 	}
-	if (probe_together(source, options, type_names, parameters) || type_names->len == 1)
+	if (!type_names->len || probe_together(source, options, type_names, parameters) ||
+	    type_names->len == 1)
 		return;
 
 	/* One name that cannot be written again, such as a nameless struct's, hides no other. */

@@ -1,0 +1,31 @@
+/* The language OpenCL C, for each back end whose drivers build it. */
+#pragma once
+
+#include "backend.h"
+
+#define STORED_OPTIONS_NOTE                                                                        \
+	"the driver does not take the options stored in the image, so they are left out\n"
+
+/* Adds the user's `words` to `options`, but definitions to `source`. */
+void add_options(GString *options, GString *source, const char *const *words);
+
+/* The text that a source goes to the driver as. Its options are added to `options`. */
+char *prepare_source(const struct build_request *request, GBytes *code, const char *name,
+		     GString *options);
+
+/* What a driver tells of a parameter. Either name may be empty. */
+struct declaration {
+	const char *name, *type_name;
+	enum { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL } space;
+	bool is_const, is_image_or_pipe;
+};
+
+void declare_parameter(struct parameter *parameter, const struct declaration *declaration);
+
+/* Asks the compiler about the types of untold parameters. Those it cannot tell stay untold. */
+void probe_types(const char *source, const char *options, const GPtrArray *signatures);
+
+#define PROBE_KERNEL "xpufs_probe"
+
+/* The back end's part: builds the source, and has one work-item of that kernel fill a buffer. */
+bool run_probe(const char *source, const char *options, void *findings, size_t size);

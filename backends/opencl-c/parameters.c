@@ -1,0 +1,47 @@
+#include "opencl_c.h"
+
+#include "image/builtin_types.h"
+
+#include <string.h>
+
+/* Returns how the source would begin the pointer's type. */
+static const char *read_pointer(struct parameter *parameter, const struct declaration *declaration,
+				const char *type_name)
+{
+	g_autofree char *pointee = g_strchomp(g_strndup(type_name, strlen(type_name) - 1));
+	struct parameter element = { 0 };
+
+	if (declaration->space == SPACE_LOCAL) {
+		parameter->kind = PARAMETER_LOCAL;
+		return "local ";
+	}
+	parameter->kind = PARAMETER_BUFFER;
+	parameter->read_only = declaration->is_const || declaration->space == SPACE_CONSTANT;
+	if (g_str_has_suffix(type_name, "*") && parameter_from_builtin(&element, pointee))
+		parameter->alignment = element.size;
+	if (declaration->space == SPACE_CONSTANT)
+		return "constant ";
+	return declaration->is_const ? "global const " : "global ";
+}
+
+void declare_parameter(struct parameter *parameter, const struct declaration *declaration)
+{
+	g_autofree char *type_name = g_strstrip(g_strdup(declaration->type_name));
+	const char *prefix = "";
+
+	if (declaration->is_image_or_pipe || !strcmp(type_name, "sampler_t") ||
+	    !strcmp(type_name, "queue_t"))
+		parameter->kind = PARAMETER_UNSUPPORTED;
+	else if (*type_name && declaration->space != SPACE_PRIVATE)
+		prefix = read_pointer(parameter, declaration, type_name);
+	else
+		parameter_from_builtin(parameter, type_name);
+
+	bool starred = g_str_has_suffix(type_name, "*");
+	if (starred)
+		type_name[strlen(type_name) - 1] = '\0';
+
+	g_autofree char *shown =
+		g_strconcat(prefix, g_strchomp(type_name), starred ? " *" : "", NULL);
+	parameter_set_names(parameter, declaration->name, shown);
+}

@@ -1,0 +1,57 @@
+/* Source and options, as a compiler gets them. */
+#include "opencl_c.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * Drivers split the options at spaces, each with its own idea of quotes. So a definition goes into
+ * the source instead, and a directory is reached through a link with a plain name.
+ */
+void add_options(GString *options, GString *source, const char *const *words)
+{
+	for (unsigned i = 0; words[i]; i++) {
+		const char *word = words[i];
+		int letter = *word == '-' ? word[1] : '\0';
+
+		if (!letter || !strchr("DUI", letter) || !(word[2] || words[i + 1])) {
+			g_string_append_printf(options, " %s", word);
+			continue;
+		}
+
+		const char *value = word[2] ? word + 2 : words[++i];
+		const char *equals = strchrnul(value, '=');
+		g_autofree char *link = g_strdup_printf("../include%u", i);
+
+		if (letter == 'D')
+			g_string_append_printf(source, "#define %.*s %s\n", (int)(equals - value),
+					       value, *equals ? equals + 1 : "1");
+		else if (letter == 'U')
+			g_string_append_printf(source, "#undef %s\n", value);
+		else if (!strpbrk(value, " \t\"'\\"))
+			g_string_append_printf(options, " -I %s", value);
+		else {
+			g_autofree char *target = g_canonicalize_filename(value, NULL);
+
+			g_string_append_printf(options, " -I %s",
+					       symlink(target, link) ? value : link);
+		}
+	}
+}
+
+char *prepare_source(const struct build_request *request, GBytes *code, const char *name,
+		     GString *options)
+{
+	GString *source = g_string_new("#line 1 \"options\"\n");
+	size_t size;
+	const char *text = g_bytes_get_data(code, &size);
+
+	g_string_append(options, "-cl-kernel-arg-info -I .");
+	add_options(options, source, request->compile_options);
+	g_string_append_printf(source, "#line 1 \"%s\"\n", name);
+	g_string_append_len(source, text, (gssize)size);
+	/* Some drivers keep a cache of their own that is blind to changes in headers. */
+	g_autofree char *unique = g_uuid_string_random();
+	g_string_append_printf(source, "\n\n// %s\n", strstr(source->str, "include") ? unique : "");
+	return g_string_free(source, FALSE);
+}
