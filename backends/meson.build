@@ -10,3 +10,4 @@ subdir('opencl-c')
 backends = {}
 subdir('opencl')
 subdir('cuda')
+subdir('level-zero')

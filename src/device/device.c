@@ -8,6 +8,7 @@
 const struct backend_kind backend_kinds[] = {
 	{ "opencl", "opencl", "libOpenCL.so", "OpenCL C", "get_global_id" },
 	{ "cuda", "cuda", "libcuda.so", "CUDA C++", "__global__" },
+	{ "level-zero", "ze", "libze_loader.so", "OpenCL C", "get_global_id" },
 };
 const unsigned backend_kind_count = G_N_ELEMENTS(backend_kinds);
 
@@ -35,6 +36,9 @@ static bool is_better(const struct device *a, const struct device *b)
 		return device_builds(a, "OpenCL C");
 	if (a->info.kind != b->info.kind)
 		return a->info.kind < b->info.kind;
+	/* Two back ends may reach one GPU, and count its units in different ways. */
+	if (a->backend != b->backend)
+		return a->backend < b->backend;
 	return a->info.kind != DEVICE_CPU && a->info.compute_units > b->info.compute_units;
 }
 
@@ -78,16 +82,16 @@ void device_append_info(GString *text, const struct device *device)
 	for (int model = 0; model < MEMORY_MODEL_COUNT; model++)
 		if (info->memory_models & 1U << model)
 			g_string_append_printf(text, " %s", memory_model_names[model]);
-	g_string_append_printf(text, "\nextensions: %s\n", info->extensions);
+	g_string_append_printf(text, "\n%sextensions: %s\n", info->details, info->extensions);
 }
 
 void devices_append_table(GString *text, const GPtrArray *devices)
 {
-	g_string_append(text, "directory  backend  kind         memory  name\n");
+	g_string_append(text, "directory  backend    kind         memory  name\n");
 	for (unsigned i = 0; i < devices->len; i++) {
 		const struct device *device = devices->pdata[i];
 
-		g_string_append_printf(text, "%-10s %-8s %-11s %6.1fG  %s\n", device->directory,
+		g_string_append_printf(text, "%-10s %-10s %-11s %6.1fG  %s\n", device->directory,
 				       device->backend->name, device_kind_names[device->info.kind],
 				       (double)device->info.memory / GIB, device->info.name);
 	}

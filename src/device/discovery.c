@@ -98,6 +98,7 @@ static bool makes_sense(struct device_info *info)
 	tidy(info->api_version, sizeof(info->api_version));
 	tidy(info->driver_version, sizeof(info->driver_version));
 	tidy(info->extensions, sizeof(info->extensions));
+	info->details[sizeof(info->details) - 1] = '\0';
 	return info->kind < DEVICE_KIND_COUNT && info->memory_models && info->alignment &&
 	       info->granularity && info->max_group;
 }

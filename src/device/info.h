@@ -31,6 +31,7 @@ struct device_info {
 	char api_version[128];
 	char driver_version[128];
 	char extensions[16384];
+	char details[1024]; /* further "key: value" lines of `info`, which only this back end has */
 	uint32_t kind;
 	uint32_t memory_models; /* a bit for each */
 	uint32_t image_formats; /* a bit for each */

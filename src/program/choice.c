@@ -56,6 +56,42 @@ int unit_rank(const struct unit *unit)
 	return unit->format == IMAGE_SPIRV || unit->format == IMAGE_PTX;
 }
 
+static bool has_word(const struct unit *unit, const char *word)
+{
+	size_t size;
+	const char *text = g_bytes_get_data(unit->code, &size);
+
+	return size && memmem(text, size, word, strlen(word));
+}
+
+/* That of the device's back end, unless the source has only the marks of another. */
+static const char *language_of(const struct unit *unit, const struct device *device)
+{
+	for (unsigned i = 0; !has_word(unit, device->backend->telltale) && i < backend_kind_count;
+	     i++)
+		if (has_word(unit, backend_kinds[i].telltale))
+			return backend_kinds[i].language;
+	return device->backend->language;
+}
+
+/* For choice, the same hardware as `device` through another back end. */
+static const struct device *find_builder(const char *language, const struct device *device)
+{
+	const struct device *found = NULL;
+
+	for (unsigned i = 0; i < device->all->len; i++) {
+		const struct device *other = device->all->pdata[i];
+
+		if (!device_builds(other, language))
+			continue;
+		if (!strcmp(other->info.name, device->info.name))
+			return other;
+		if (!found)
+			found = other;
+	}
+	return found;
+}
+
 static const struct device *find_taker(const struct description *description,
 				       const GPtrArray *devices)
 {
@@ -78,6 +114,12 @@ void explain_no_image(const struct description *description, const struct device
 		const struct unit *unit = description->units->pdata[i];
 		g_autoptr(GString) kind = g_string_new(NULL);
 
+		if (unit->format == IMAGE_SOURCE) {
+			error_set(err, ENOEXEC, "the driver of %s builds no source",
+				  device->directory);
+			suggest_language(unit, device, err);
+			return;
+		}
 		formats |= 1U << unit->format;
 		unit_append_kind(kind, unit);
 		if (g_ptr_array_find_with_equal_func(kinds, kind->str, g_str_equal, NULL))
@@ -98,27 +140,14 @@ void explain_no_image(const struct description *description, const struct device
 				  "image_formats in info");
 }
 
-static bool has_word(const struct unit *unit, const char *word)
-{
-	size_t size;
-	const char *text = g_bytes_get_data(unit->code, &size);
-
-	return size && memmem(text, size, word, strlen(word));
-}
-
 void suggest_language(const struct unit *unit, const struct device *device, struct error *err)
 {
-	if (unit->format != IMAGE_SOURCE || has_word(unit, device->backend->telltale))
-		return;
-	for (unsigned i = 0; i < backend_kind_count; i++) {
-		const struct device *taker = NULL;
+	const char *language = unit->format == IMAGE_SOURCE ? language_of(unit, device) : NULL;
 
-		if (!has_word(unit, backend_kinds[i].telltale))
-			continue;
-		for (unsigned j = device->all->len; j--;)
-			if (device_builds(device->all->pdata[j], backend_kinds[i].language))
-				taker = device->all->pdata[j];
-		error_append(err, "; this looks like %s, which %s takes", backend_kinds[i].language,
-			     taker ? taker->directory : "no device here");
-	}
+	if (!language || device_builds(device, language))
+		return;
+
+	const struct device *taker = find_builder(language, device);
+	error_append(err, "; this looks like %s, which %s takes", language,
+		     taker ? taker->directory : "no device here");
 }

@@ -1,0 +1,211 @@
+/* From images to native code. */
+#include "level_zero.h"
+
+#include "base/units.h"
+#include "opencl_c.h"
+
+#include <string.h>
+
+/* What one try at a build needs. */
+struct attempt {
+	const struct build_request *request;
+	struct module *module;
+	GString *log;
+	char *stored_options;
+	ze_module_constants_t constants;
+	char *source, *source_options; /* of the program's own image, if that is source */
+};
+
+/* Takes over `options`, and adds those that every image gets. */
+static char *complete_options(GString *options, const struct attempt *attempt, unsigned image)
+{
+	g_autofree char *link = g_strjoinv(" ", (char **)attempt->request->link_options);
+
+	g_string_append_printf(options, " %s %s -ze-take-global-address",
+			       image ? "" : attempt->stored_options, link);
+	/* Otherwise a kernel's offsets into a buffer may have 32 bits. */
+	if (ze.device.relaxes_limits && ze.device.memory > 4 * GIB)
+		g_string_append(options, " -ze-opt-greater-than-4GB-buffer-required");
+	return g_string_free(options, FALSE);
+}
+
+static GString *spirv_options(const struct build_request *request)
+{
+	g_autoptr(GString) definitions = g_string_new(NULL); /* which mean nothing here */
+	GString *options = g_string_new(NULL);
+
+	add_options(options, definitions, request->compile_options);
+	return options;
+}
+
+/* The compiler sees all the images at once, and so can inline across them. */
+static bool link_statically(struct attempt *attempt, struct error *err)
+{
+	const struct build_request *request = attempt->request;
+	unsigned count = request->image_count;
+	g_autofree size_t *sizes = g_new(size_t, count);
+	g_autofree const uint8_t **codes = g_new(const uint8_t *, count);
+	g_autofree const char **options = g_new(const char *, count);
+	g_autofree const ze_module_constants_t **constants =
+		g_new0(const ze_module_constants_t *, count);
+	g_autofree char *own_options = complete_options(spirv_options(request), attempt, 0);
+	const ze_module_program_exp_desc_t program = { ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
+						       .count = count,
+						       .inputSizes = sizes,
+						       .pInputModules = codes,
+						       .pBuildFlags = options,
+						       .pConstants = constants };
+
+	for (unsigned i = 0; i < count; i++) {
+		codes[i] = g_bytes_get_data(request->images[i].code, &sizes[i]);
+		options[i] = i ? "" : own_options;
+	}
+	constants[0] = attempt->constants.numConstants ? &attempt->constants : NULL;
+	/* The driver ignores the input here, but the validation layer wants one. */
+	return module_add(attempt->module,
+			  (ze_module_desc_t){ .pNext = &program,
+					      .format = ZE_MODULE_FORMAT_IL_SPIRV,
+					      .inputSize = sizes[0],
+					      .pInputModule = codes[0] },
+			  attempt->log, err);
+}
+
+/* Otherwise the compiler drops the functions that the image's own kernels do not call. */
+static const char *export_option(const struct attempt *attempt)
+{
+	return attempt->request->image_count > 1 ? " -library-compilation" : "";
+}
+
+static bool add_spirv(struct attempt *attempt, unsigned image, struct error *err)
+{
+	GBytes *code = attempt->request->images[image].code;
+	g_autofree char *options = complete_options(
+		g_string_append(spirv_options(attempt->request), export_option(attempt)), attempt,
+		image);
+	bool has_constants = !image && attempt->constants.numConstants;
+
+	return module_add(
+		attempt->module,
+		(ze_module_desc_t){ .format = ZE_MODULE_FORMAT_IL_SPIRV,
+				    .inputSize = g_bytes_get_size(code),
+				    .pInputModule = g_bytes_get_data(code, NULL),
+				    .pBuildFlags = options,
+				    .pConstants = has_constants ? &attempt->constants : NULL },
+		attempt->log, err);
+}
+
+static bool add_source(struct attempt *attempt, unsigned image, struct error *err)
+{
+	GString *words = g_string_new(NULL);
+	g_autofree char *source =
+		prepare_source(attempt->request, attempt->request->images[image].code,
+			       image ? "link" : "image", words);
+	g_autofree char *options =
+		complete_options(g_string_append(words, export_option(attempt)), attempt, image);
+	g_autoptr(GBytes) code = g_bytes_new(source, strlen(source) + 1);
+
+	if (!image) {
+		attempt->source = g_strdup(source);
+		attempt->source_options = g_strdup(options);
+	}
+	return module_add_code(attempt->module, MODULE_FORMAT_OPENCL_C, code, options, attempt->log,
+			       err);
+}
+
+static bool add_image(struct attempt *attempt, unsigned image, struct error *err)
+{
+	GBytes *code = attempt->request->images[image].code;
+
+	switch (attempt->request->images[image].format) {
+	case IMAGE_SOURCE:
+		return add_source(attempt, image, err);
+	case IMAGE_SPIRV:
+		return add_spirv(attempt, image, err);
+	case IMAGE_NATIVE:
+		return module_add_native(attempt->module, code, attempt->log, err);
+	default:
+		return module_add_code(attempt->module, ZE_MODULE_FORMAT_NATIVE, code, "",
+				       attempt->log, err);
+	}
+}
+
+static bool add_images(struct attempt *attempt, struct error *err)
+{
+	const struct build_request *request = attempt->request;
+	bool all_spirv = true;
+
+	for (unsigned i = 0; i < request->image_count; i++)
+		all_spirv &= request->images[i].format == IMAGE_SPIRV;
+	if (request->image_count > 1 && all_spirv && ze.device.links_statically)
+		return link_statically(attempt, err);
+	for (unsigned i = 0; i < request->image_count; i++)
+		if (!add_image(attempt, i, err))
+			return false;
+	return true;
+}
+
+/* Returns the native code. */
+static GBytes *compile(struct attempt *attempt, struct error *err)
+{
+	GVariant *constants = attempt->request->constants;
+	size_t count = g_variant_n_children(constants);
+	g_autofree uint32_t *ids = g_new(uint32_t, count);
+	g_autofree const void **values = g_new(const void *, count);
+	AUTO(module) module = attempt->module = module_create();
+
+	for (size_t i = 0; i < count; i++) {
+		g_autoptr(GVariant) value = NULL;
+
+		g_variant_get_child(constants, i, "(u@ay)", &ids[i], &value);
+		values[i] = g_variant_get_data(value); /* which lies in the request */
+	}
+	attempt->constants = (ze_module_constants_t){ count, ids, values };
+	return add_images(attempt, err) && module_link(module, attempt->log, err)
+		       ? module_native(module, err)
+		       : NULL;
+}
+
+/* If loading is going to crash or take long, it does so here and not beside the buffers. */
+static bool try_out(struct build_result *result, struct error *err)
+{
+	AUTO(module) module = ze_load(result->native, err);
+
+	return module && read_signatures(module, result->signatures, err);
+}
+
+static bool try_building(const struct build_request *request, bool with_stored,
+			 struct build_result *result, struct error *err)
+{
+	g_autofree char *stored = with_stored ? g_strjoin(" ", request->stored_compile_options,
+							  request->stored_link_options, NULL)
+					      : g_strdup("");
+	struct attempt attempt = { request, .log = result->log, .stored_options = stored };
+
+	g_clear_pointer(&result->native, g_bytes_unref);
+	g_ptr_array_set_size(result->signatures, 0);
+
+	bool built = (result->native = compile(&attempt, err)) && try_out(result, err);
+	if (built && attempt.source)
+		probe_types(attempt.source, attempt.source_options, result->signatures);
+	g_free(attempt.source_options);
+	g_free(attempt.source);
+	return built;
+}
+
+/* A build is all that its process does. */
+bool ze_build(const struct build_request *request, struct build_result *result, struct error *err)
+{
+	ze.only_builds = true;
+
+	bool built = try_building(request, true, result, err);
+	/* No result tells bad options from bad code. */
+	if (!built && (*request->stored_compile_options || *request->stored_link_options)) {
+		g_string_truncate(result->log, 0);
+		built = try_building(request, false, result, err);
+		if (built)
+			g_string_prepend(result->log, STORED_OPTIONS_NOTE);
+	}
+	ze_close();
+	/* The server reports the first line of the log that has this word. */
+	return built || fail_within(err, "error");
+}
