@@ -95,7 +95,7 @@ build_device() {
 }
 
 @test "an image for CUDA is told apart on any other device" {
-	only_on opencl
+	needs_opencl_c
 	mkdir programs/p
 	refused ENOEXEC 'the image is PTX' cp "$IMAGES/kernels.ptx" programs/p/image
 	refused ENOEXEC 'the image is cubin' cp "$IMAGES/kernels_sm90.cubin" programs/p/image

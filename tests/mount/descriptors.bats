@@ -89,7 +89,7 @@ bad() {
 }
 
 @test "a type that cannot be learnt needs a typed value" {
-	only_on opencl
+	needs_opencl_c
 	program spaces
 	ctl 'alloc out 4'
 	refused EINVAL 'write it as i32:2' launch spaces/nameless global=1 2 out
@@ -98,13 +98,13 @@ bad() {
 }
 
 @test "an image parameter is refused by name" {
-	only_on opencl
+	needs_opencl_c
 	program spaces
 	refused EINVAL 'picture): image, sampler and pipe' launch spaces/sampled global=1 x y
 }
 
 @test "a launch that the driver refuses stops its write, and nothing else" {
-	only_on opencl
+	only_on opencl # the others know each size beforehand
 	program spaces
 	ctl 'alloc out 4' 'alloc x 4' 'alloc kept 4'
 	too_large=hex:$(printf '%020000d' 0)

@@ -112,3 +112,13 @@ graph() {
 	refused EIO 'the device faulted' ctl 'replay g 3'
 	contains "$(<graphs/g)" basic/wild
 }
+
+@test "several queues may replay one graph at once" {
+	program basic
+	graph g 'run basic/say global=1 5'
+	ctl 'replay g 2'
+	: >output
+	for queue in {1..4}; do echo 'replay g 100' >"queues/$queue"; done
+	ctl wait
+	same "$(uniq -c output | xargs)" '400 item 0 says 5'
+}

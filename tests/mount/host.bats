@@ -128,3 +128,22 @@ mapped() {
 	ctl 'alloc shared/x 1M'
 	same "$(field shared_live memory)" 1048576
 }
+
+@test "large copies keep their place among kernels, also in a graph" {
+	program basic
+	ctl 'alloc '{x,host/x}' 256K' 'copy x host/x'
+	lines=('copy host/x x' 'run basic/add global=64K x 1' 'copy x host/x' 'run basic/add global=64K x 1000')
+	printf '%s\n' "${lines[@]}" >graphs/g
+	for _ in {1..20}; do printf '%s\n' "${lines[@]}" "${lines[@]}" 'replay g 3'; done >"$TMP/lines"
+	cp "$TMP/lines" ctl
+	same "$(uniq host/x@i32) $(uniq buffers/x@i32)" '100 1100'
+}
+
+@test "a large fill of host memory repeats its pattern to the end, also in a graph" {
+	ctl 'alloc host/x 3M'
+	echo 'fill host/x+32 i64:1,2,3,4 2560K' >graphs/g
+	for line in "$(<graphs/g)" 'replay g 3' 'replay g 3'; do
+		ctl 'fill host/x u8:0' "$line"
+		same "$(paste -d ' ' - - - - <host/x@i64 | uniq -c | xargs)" '1 0 0 0 0 81920 1 2 3 4 16383 0 0 0 0'
+	done
+}

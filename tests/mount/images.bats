@@ -5,16 +5,13 @@ load suite
 
 IMAGES=$BATS_TEST_DIRNAME/../images/offload
 
-takes() {
-	[[ $(field image_formats info) == *"$1"* ]]
-}
-
 needs_spirv() {
 	takes SPIR-V || skip "the device takes no SPIR-V"
 }
 
 needs_globals() {
-	[[ $(field extensions info) == *cl_intel_unified_shared_memory* && $(field vendor info) == Intel* ]] ||
+	[[ $(field backend info) == level-zero ]] ||
+		[[ $(field extensions info) == *cl_intel_unified_shared_memory* && $(field vendor info) == Intel* ]] ||
 		skip "the driver cannot reach globals"
 }
 
@@ -221,7 +218,8 @@ nth() {
 		launch p/total_l16 "$geometry" s v partial teams arrived 0 63 64
 		holds s@i32 2016
 	done
-	refused EINVAL 'at most 1024 threads' launch p/total_l16 groups=1 local=2048 s v partial teams arrived 0 63 64
+	(($(field max_group info) < 2048)) ||
+		refused EINVAL 'at most 1024 threads' launch p/total_l16 groups=1 local=2048 s v partial teams arrived 0 63 64
 	ctl 'run p/bump_l25 s' 'run p/bump_l25 global=1 s'
 	holds s@i32 7
 	needs_globals

@@ -77,7 +77,7 @@ load suite
 }
 
 @test "local arrays, a required group size, constant memory and the global offset" {
-	only_on opencl
+	needs_opencl_c
 	program spaces
 	seq 0 15 >buffers/in@i32
 	ctl 'alloc out 8'

@@ -89,3 +89,13 @@ is_live() {
 	timeout 60 cmp "$TMP/data" buffers/y
 	for reader in "${readers[@]}"; do exec {reader}<&-; done
 }
+
+@test "a kernel reaches the far end of a buffer of more than 4 GiB" {
+	only_on level-zero
+	(($(field max_allocation info) > 5 << 30)) || skip "the device has too little memory"
+	program p <(echo 'KERNEL void far(GLOBAL int *x, ulong index) { x[index] = 7; }')
+	ctl 'alloc x 4100M' 'alloc out 8' 'run p/far global=1 x 1073741825' 'copy x+4G out 8'
+	holds out@i32 0 7
+	ctl 'copy x out 8'
+	holds out@i32 0 0
+}

@@ -14,9 +14,9 @@ server_of() {
 	pgrep -f "^$XPUFS_BUILD/xpufs .* $1\$"
 }
 
-# Waits up to a minute for a command to succeed.
+# Waits up to a minute, or PATIENCE seconds, for a command to succeed.
 eventually() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + ${PATIENCE:-60}))
 
 	until "$@"; do
 		((SECONDS < deadline)) || return 1

@@ -42,7 +42,8 @@ is_readable() {
 
 @test "queues run side by side, and one that waits for another holds up no third" {
 	[[ $MEMORY != cl_mem ]] || skip "cl_mem has one lane"
-	[[ $(field platform info) != 'NVIDIA CUDA' && $(field compute_units info) -gt 1 ]] ||
+	[[ $(field platform info) != 'NVIDIA CUDA' && $(field compute_units info) -gt 1 &&
+		$(field compute_engines info) != 1 ]] ||
 		skip "the driver may run one kernel at a time"
 	program basic
 	ctl 'alloc x 4' 'alloc y 8' 'run basic/add global=1 x 1'

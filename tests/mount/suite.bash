@@ -3,6 +3,7 @@
 
 bats_require_minimum_version 1.8.0
 load ../mount/mounting
+load ../level-zero/audit
 
 export LC_ALL=C
 KERNELS=$BATS_TEST_DIRNAME/../kernels
@@ -33,6 +34,7 @@ teardown() {
 	[[ $(<status) == idle ]] || echo reset >ctl
 	find buffers host shared queues graphs programs contexts -mindepth 1 -maxdepth 1 -exec rm -r {} +
 	sed 's/^/set /' "$BATS_FILE_TMPDIR/settings" >ctl
+	[[ -z ${XPUFS_ZE_STATE-} ]] || audit_test_driver || return
 	cd /
 }
 
@@ -47,6 +49,14 @@ only_on() {
 
 only_once() {
 	[[ $MEMORY == "$FIRST_MEMORY" ]] || skip "the kind of memory makes no difference"
+}
+
+takes() {
+	[[ $(field image_formats "$MOUNT/$DEVICE/info") == *"$1"* ]]
+}
+
+needs_opencl_c() {
+	takes 'OpenCL C' || skip "the device takes no OpenCL C"
 }
 
 needs_addresses() {
