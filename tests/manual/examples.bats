@@ -8,7 +8,7 @@ PHOTO=/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg
 
 setup() {
 	export XPU_CONTEXT=$MOUNT/$DEVICE
-	[[ $(field image_formats "$XPU_CONTEXT/info") == *'OpenCL C'* ]] || skip "it builds no OpenCL C"
+	needs_opencl_c
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -81,7 +81,7 @@ client() {
 }
 
 @test "a kernel from a SYCL library" {
-	[[ $(field image_formats "$XPU_CONTEXT/info") == *SPIR-V* ]] || skip "it takes no SPIR-V"
+	takes SPIR-V || skip "it takes no SPIR-V"
 	same "$("$EXAMPLES/sycl.sh" "$BATS_TEST_DIRNAME/../images/offload/sycl_saxpy.so")" \
 		"$(awk 'BEGIN { for (i = 1; i <= 5; i++) print 2.5 * i + 100 * i }')"
 }

@@ -52,7 +52,7 @@ offers() {
 @test "the man pages hold all of the reference, and format with no warning" {
 	has_words xpufs.1 mounting.md
 	has_words xpu.1 xpu.md
-	has_words xpufs.5 {tree,programs,images,descriptors,commands}.md
+	has_words xpufs.5 {tree,programs,images,descriptors,commands,contexts,profiling}.md
 }
 
 @test "xpufs completes flags, mount options and directories" {
