@@ -90,6 +90,7 @@ class Bench:
         self.info = dict(line.split(": ", 1) for line in (device / "info").read_text().splitlines())
         self.library = "CuPy" if self.info["backend"] == "cuda" else "PyOpenCL"
         self.peer = open_peer(self.library, self.info["name"])
+        self.xpu = build / "xpu"
         self.client = build / "tools/bench/client"
         self.native_command = [
             str(build / f"tools/bench/native-{self.info['backend']}"),

@@ -30,8 +30,10 @@ def scripts(bench: Bench) -> None:
     for size in (MIB, 64 * MIB):
         words = random_words(size)
         words.tofile(source)
-        commands: dict[str, list[object]] = {
-            "": [
+        xpu = [bench.xpu, "run", "--device", bench.device.name, SOURCE, "add", f"local={GROUP}"]
+        xpu += [f"in:{source},out:{target}", 1]
+        ways: dict[str, list[object]] = {
+            "shell script": [
                 Path(__file__).with_name("script.sh"),
                 bench.device,
                 SOURCE,
@@ -39,6 +41,10 @@ def scripts(bench: Bench) -> None:
                 target,
                 size // 4,
             ],
+            "`xpu run`": [*xpu, "--mount", bench.device.parent],
+            "`xpu run` with no mount": [*xpu, "--mount", "private"],
+        }
+        others: dict[str, list[object]] = {
             bench.library: [
                 sys.executable,
                 peers.__file__,
@@ -50,11 +56,14 @@ def scripts(bench: Bench) -> None:
             "C": [*bench.native_command, "script", source, target],
         }
         times = {}
-        for name, command in commands.items():
+        for name, command in (ways | others).items():
             times[name] = timed(partial(run, *command), partial(target.unlink, missing_ok=True))
             expect_file(target, words + np.uint32(1))
-        work = f"shell script: cached program, {show_size(size)} up, launch, read back"
-        report(work, times.pop(""), times)
+        for way in ways:
+            work = f"{way}: cached program, {show_size(size)} up, launch, read back"
+            report(work, times[way], {name: times[name] for name in others})
+    # Its worker would count towards the idle mount, and hold memory that later works need.
+    (bench.device / "contexts/xpu-0").rmdir()
 
 
 def counted(bench: Bench, launches: int, time_taken: float) -> float:
