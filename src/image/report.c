@@ -45,22 +45,28 @@ static void append_constant(GString *text, const struct constant *constant)
 static void append_signature(GString *text, const struct unit *unit,
 			     const struct signature *signature)
 {
-	g_autofree char *name = readable_name(signature->name);
+	struct signature *shown = signature_copy(signature);
 	g_autoptr(GString) line = g_string_new(NULL);
 	const uint32_t *group = signature->required_group;
-	struct signature shown = *signature;
 
-	shown.name = name;
-	if (unit->format == IMAGE_VENDOR)
-		g_string_append(line, name);
-	else
-		signature_append(line, &shown);
-	append_line(text, "kernel", line->str);
+	g_free(shown->name);
+	shown->name = readable_name(signature->name);
+	for (struct parameter *next = shown->parameters;
+	     next < shown->parameters + shown->parameter_count; next++) {
+		if (*next->type_name || !next->size)
+			continue;
+		g_free(next->type_name);
+		next->type_name = g_strdup_printf("%u bytes", next->size);
+	}
+	signature_append(line, shown);
+	/* Of a vendor's own code, not even the number of parameters is known. */
+	append_line(text, "kernel", unit->format == IMAGE_VENDOR ? shown->name : line->str);
 	append_line(text, "  symbol",
-		    strcmp(name, signature->symbol) != 0 ? signature->symbol : "");
+		    strcmp(shown->name, signature->symbol) != 0 ? signature->symbol : "");
 	if (group[0])
 		g_string_append_printf(text, "    required_group: %u,%u,%u\n", group[0], group[1],
 				       group[2]);
+	signature_destroy(shown);
 }
 
 static void append_unit(GString *text, const struct unit *unit, bool with_signatures)

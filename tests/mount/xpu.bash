@@ -7,6 +7,8 @@ setup() {
 	TMP=$BATS_TEST_TMPDIR
 	export PATH=$XPUFS_BUILD:$PATH XPU_MOUNT=$MOUNT XPU_DEVICE=$DEVICE
 	export XDG_CACHE_HOME=$XPUFS_TEST_CACHE/home TMPDIR=$TMP/tmp
+	# Where the end of the mount finds what a sanitizer says of xpu, or of a private server.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:log_path=$MOUNT.report UBSAN_OPTIONS=log_path=$MOUNT.report
 	mkdir "$TMP/work" "$TMPDIR"
 	cd "$TMP/work" || return
 	portable "$KERNELS/basic.cl" >basic.cl

@@ -23,7 +23,7 @@ no_context_is_busy() {
 	gives '2.5 5 7.5 10' xpu run saxpy.cl a=2.5 x=in:x.txt y=out:-
 	gives '-2 -4 -6 -8' xpu run basic.cl saxpy -3 in:x.txt in:x.txt,out:-
 	gives '2 4 0 0' xpu run saxpy.cl y=out:-:4 2 global=2 in:x.txt
-	gives '3 4' xpu run saxpy.cl global=2 1 ro:in:x.txt+8 out:-
+	gives '129 130' xpu run saxpy.cl global=2 1 ro:in:-+512 out:- < <(seq 130)
 	gives '1' xpu run basic.cl is_null global=1 null out:-
 	contexts_are_empty
 }
@@ -71,6 +71,8 @@ no_context_is_busy() {
 	fails 1 'the files do not tell one' xpu run saxpy.cl 1 in:x.txt out:-:8
 	fails 1 "'out:-': its size is not known" xpu run basic.cl add groups=1 out:- 1
 	fails 1 'more than one dimension' xpu run saxpy.cl local=2,2 1 in:x.txt out:-
+	fails 1 'basic.cl: it looks like text' xpu run saxpy.cl 1 in:basic.cl out:-
+	fails 1 'is not a number' xpu run saxpy.cl 1 in:basic.cl:text out:-
 	fails 1 'nothing.txt: No such file' xpu run saxpy.cl 1 in:nothing.txt out:-
 	contexts_are_empty
 }
@@ -181,7 +183,7 @@ no_context_is_busy() {
 	sleep 0.2
 	kill -CONT $!
 	wait $! || same $? 1
-	contains "$(<said)" timeout
+	contains "$(<said)" 'the timeout of 3 s ran out while endless was running'
 }
 
 @test "a context that was left in use is replaced" {

@@ -19,6 +19,9 @@ load xpu
 	copier int
 	printf '1\n2.5\n' >bad.txt
 	fails 1 'bad.txt: line 2' xpu run copy.cl in:bad.txt out:-
+	printf '1,2,3\n4,5,\n' >short.csv
+	fails 1 'row 2 has 2 numbers, and the first has 3' xpu run copy.cl in:short.csv out:-
+	gives '1 2 3 4 5' xpu run copy.cl in:short.csv:text out:-
 	fails 1 'standard input: it holds no data' xpu run copy.cl in:- out:- </dev/null
 	fails 1 'holds 4 numbers, not 6' xpu run copy.cl in:x.txt:2x3 out:-
 	fails 1 'the kernel takes i32, not i64' xpu run copy.cl in:x.txt:i64 out:-
@@ -135,6 +138,20 @@ load xpu
 	same "$(stat -c %a x.txt) $(readlink link.txt)" '640 x.txt'
 }
 
+@test "a reader that leaves early costs no file" {
+	portable >k.cl <<<'KERNEL void k(GLOBAL int *a, GLOBAL int *b) { a[ITEM] = b[ITEM] = ITEM; }'
+	xpu run k.cl global=100000 out:- out:y.txt 2>said | head -n 1
+	same "${PIPESTATUS[0]} $(<said)" '141 '
+	cmp y.txt <(seq 0 99999)
+}
+
+@test "a large .npy file needs no room for a second copy" {
+	numpy "save('a.npy', arange(3 << 20, dtype=int32))"
+	fails 1 'a.npy: ' xpu run basic.cl add in:a.npy,out:b.npy 1 --set memory_limit=8M
+	xpu run basic.cl add in:a.npy,out:b.npy 1 --set memory_limit=20M
+	numpy "assert array_equal(load('a.npy') + 1, load('b.npy'))"
+}
+
 @test "no file is replaced unless every output is written" {
 	portable >k.cl <<<'KERNEL void k(GLOBAL int *a, GLOBAL int *b) { a[ITEM] = b[ITEM] = 9; }'
 	head -c 1M /dev/zero >large
@@ -143,6 +160,7 @@ load xpu
 	fails 1 'Is a directory' xpu run k.cl inout:x.txt out:.
 	fails 1 'given for two outputs' xpu run k.cl inout:x.txt out:./x.txt
 	fails 1 'No space left' xpu run k.cl inout:x.txt out:/dev/full
+	fails 1 'Bad file descriptor' sh -c 'xpu run k.cl inout:x.txt out:- <&- >&-'
 	fails 1 'No space left' xpu run k.cl inout:large out:/dev/full
 	cmp x.txt <(seq 1 4)
 	cmp large <(head -c 1M /dev/zero)

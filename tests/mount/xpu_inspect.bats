@@ -17,6 +17,7 @@ json() {
 	contains "$(xpu inspect - <"$IMAGES/offload/saxpy.spv")" 'kernel: saxpy(f32 a, global f32 *x, global f32 *y, int32 n)'
 	contains "$(xpu inspect "$IMAGES/offload/reqd.spv")" 'required_group: 8,1,1'
 	contains "$(xpu inspect "$IMAGES/offload/specconst.spv")" 'constant: 3='
+	contains "$(xpu inspect "$IMAGES/cuda/kernels_sm90.cubin")" 'kernel: saxpy(4 bytes, 8 bytes'
 	contains "$(xpu inspect saxpy.cl)" 'xpu run saxpy.cl'
 }
 
@@ -39,7 +40,7 @@ json() {
 
 @test "odd bytes in a name leave the JSON valid" {
 	perl -0777 -pe 's/saxpy/"\\\n\xffy/g' "$IMAGES/offload/saxpy.spv" >odd.spv
-	same "$(xpu inspect -j odd.spv | jq -r '.images[0].kernels[0].symbol')" $'"\\\n\xef\xbf\xbdy'
+	same "$(xpu inspect -j odd.spv | jq -r '.images[0].kernels[0].symbol')" $'"\\\\x0a\xef\xbf\xbdy'
 }
 
 @test "what is no image is refused" {

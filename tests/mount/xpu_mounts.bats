@@ -87,7 +87,12 @@ alone() {
 	same "$(sort -u mounts | grep -c "^$TMPDIR/xpu-")" 2
 }
 
-@test "the image chooses among the devices" {
+@test "a binary goes to the device that it is for" {
+	xpu with --cd sh -c 'mkdir programs/p && cp "$0" programs/p/image && cat programs/p/binary' "$PWD/saxpy.cl" >binary
+	gives '2 4 6 8' env -u XPU_DEVICE xpu run -m private binary 2 in:x.txt out:-
+}
+
+@test "a .cu file goes to a CUDA device" {
 	only_on cuda
 	cp saxpy.cl saxpy.cu
 	gives '2 4 6 8' env -u XPU_DEVICE xpu run -m private saxpy.cu 2 in:x.txt out:-

@@ -2,6 +2,7 @@
 #include "io.h"
 #include "job.h"
 #include "progress.h"
+#include "sweep.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -10,128 +11,54 @@
 #define FEWEST_LAUNCHES 5
 #define MOST_LAUNCHES 1000
 #define TIME_WANTED (G_USEC_PER_SEC / 2)
-#define USUAL_GROUPS "local=8/16/32/64/128/256/512/1024"
-
-/* The fields of a row of `profile`. */
-enum { FIELD_KIND, FIELD_COUNT, FIELD_HOST, FIELD_DEVICE, FIELD_MIN, FIELD_MEDIAN, FIELD_MAX };
-
-struct sweep {
-	char *name;
-	GStrv values;
-	unsigned current;
-};
+#define LAUNCH_MARK "\"cat\":\"launch\""
+#define TIME_MARK "\"dur\":"
 
 /* In microseconds. */
 struct timing {
 	unsigned count;
 	double least, median, most;
+	double spread; /* of the middle half */
 };
 
-static void sweep_finish(void *data)
+static int compare_times(const void *a, const void *b)
 {
-	struct sweep *sweep = data;
+	double first = *(const double *)a, second = *(const double *)b;
 
-	g_strfreev(sweep->values);
-	g_free(sweep->name);
+	return (first > second) - (first < second);
 }
 
-static bool is_group(const struct sweep *sweep)
+/* Between two times, it lies on the line from one to the other. */
+static double quantile(const GArray *sorted, double fraction)
 {
-	return !strcmp(sweep->name, "local") || !strcmp(sweep->name, "block");
+	double place = fraction * (sorted->len - 1);
+	double below = g_array_index(sorted, double, (unsigned)floor(place));
+	double above = g_array_index(sorted, double, (unsigned)ceil(place));
+
+	return below + (above - below) * (place - floor(place));
 }
 
-static bool add_sweep(GArray *sweeps, const char *given, struct error *err)
-{
-	const char *text = strcmp(given, "local") != 0 ? given : USUAL_GROUPS;
-	const char *equals = strchrnul(text, '=');
-	struct sweep sweep = { g_strndup(text, equals - text),
-			       g_strsplit(equals + (*equals == '='), "/", -1) };
-	bool is_new = true;
-
-	for (unsigned i = 0; i < sweeps->len; i++)
-		is_new &= strcmp(g_array_index(sweeps, struct sweep, i).name, sweep.name) != 0;
-	g_array_append_val(sweeps, sweep);
-	if (!g_regex_match_simple("^[A-Za-z_]\\w*=[^/]+(/[^/]+)*$", text, G_REGEX_RAW, 0))
-		return fail(err, EINVAL, "--sweep '%s': expected local, or NAME=VALUE/VALUE...",
-			    given);
-	return is_new || fail(err, EINVAL, "--sweep '%s': %s is swept twice", given, sweep.name);
-}
-
-/* Returns false after the last combination. */
-static bool step(GArray *sweeps)
-{
-	for (unsigned i = sweeps->len; i--;) {
-		struct sweep *sweep = &g_array_index(sweeps, struct sweep, i);
-
-		if (sweep->values[++sweep->current])
-			return true;
-		sweep->current = 0;
-	}
-	return false;
-}
-
-/* The combination as the user would give it to `xpu run`. With `widest`, the longest there is. */
-static GString *name_combination(const GArray *sweeps, bool widest)
-{
-	GString *name = g_string_new(NULL);
-
-	for (unsigned i = 0; i < sweeps->len; i++) {
-		const struct sweep *sweep = &g_array_index(sweeps, struct sweep, i);
-		const char *value = sweep->values[sweep->current];
-
-		for (char **other = sweep->values; widest && *other; other++)
-			value = strlen(*other) > strlen(value) ? *other : value;
-		g_string_append_printf(name, "%s%s%s=%s", i ? " " : "", is_group(sweep) ? "" : "-D",
-				       sweep->name, value);
-	}
-	return name;
-}
-
-/* Gives the combination's descriptor, and its words for the compiler. */
-static GPtrArray *apply_combination(const GArray *sweeps, struct words given, GString *options)
-{
-	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-
-	for (unsigned i = 0; i < given.count; i++)
-		g_ptr_array_add(words, g_strdup(given.list[i]));
-	for (unsigned i = 0; i < sweeps->len; i++) {
-		const struct sweep *sweep = &g_array_index(sweeps, struct sweep, i);
-		const char *value = sweep->values[sweep->current];
-		g_autofree char *pair = g_strconcat(sweep->name, "=", value, NULL);
-		g_autofree char *mark = g_strconcat("{", sweep->name, "}", NULL);
-
-		for (unsigned j = 0; j < given.count; j++) {
-			GString *word = g_string_new(words->pdata[j]);
-
-			g_string_replace(word, mark, value, 0);
-			g_free(words->pdata[j]);
-			words->pdata[j] = g_string_free(word, FALSE);
-		}
-		if (is_group(sweep))
-			g_ptr_array_add(words, g_steal_pointer(&pair));
-		else
-			append_word(options, "-D", pair);
-	}
-	return words;
-}
-
+/* `profile` has no quartiles, and the timeline has every launch. */
 static bool read_timing(const struct job *job, struct timing *timing, struct error *err)
 {
-	g_autoptr(GString) profile = read_text_at(job->session.directory, "profile", err);
-	g_autofree char *rest = profile ? line_after(profile->str, "launch ") : NULL;
-	g_autofree char *row = g_strconcat("launch ", rest, NULL);
-	char *list[MAX_WORDS];
-	struct words fields = { list };
+	g_autoptr(GString) timeline = read_text_at(job->session.directory, "trace.json", err);
+	g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
 
-	if (!profile)
+	if (!timeline)
 		return false;
-	if (!words_split(row, &fields, err) || fields.count <= FIELD_MAX)
+	for (char *next = timeline->str;
+	     (next = strstr(next, LAUNCH_MARK)) && (next = strstr(next, TIME_MARK));) {
+		double time = g_ascii_strtod(next + strlen(TIME_MARK), &next);
+
+		g_array_append_val(times, time);
+	}
+	if (!times->len)
 		return fail(err, EINVAL,
 			    "nothing was timed: a launch with a size of 0 does not run");
-	*timing = (struct timing){ g_ascii_strtoull(list[FIELD_COUNT], NULL, 10),
-				   g_ascii_strtod(list[FIELD_MIN], NULL),
-				   g_ascii_strtod(list[FIELD_MEDIAN], NULL),
-				   g_ascii_strtod(list[FIELD_MAX], NULL) };
+	g_array_sort(times, compare_times);
+	*timing = (struct timing){ times->len, quantile(times, 0), quantile(times, 0.5),
+				   quantile(times, 1),
+				   quantile(times, 0.75) - quantile(times, 0.25) };
 	return true;
 }
 
@@ -170,7 +97,7 @@ static bool measure(struct job *job, const GArray *sweeps, const char *name, str
 		    struct error *err)
 {
 	g_autoptr(GString) options = g_string_new(NULL);
-	g_autoptr(GPtrArray) words = apply_combination(sweeps, job->words, options);
+	g_autoptr(GPtrArray) words = sweeps_apply(sweeps, job->words, options);
 
 	if (!job_build(job, options->str, err) ||
 	    !job_plan(job, (struct words){ (char **)words->pdata, words->len }, err) ||
@@ -190,7 +117,7 @@ static void print_timing(int width, const char *name, const struct timing *timin
 {
 	printf("%-*s %8u %12.2f %12.2f %12.2f %7.1f%%\n", width, name, timing->count, timing->least,
 	       timing->median, timing->most,
-	       timing->median > 0 ? 100 * (timing->most - timing->least) / timing->median : 0);
+	       timing->median > 0 ? 100 * timing->spread / timing->median : 0);
 }
 
 static bool bench_one(struct job *job, const GArray *none, struct error *err)
@@ -199,7 +126,7 @@ static bool bench_one(struct job *job, const GArray *none, struct error *err)
 
 	if (!measure(job, none, "", &timing, err))
 		return false;
-	job_print_log(job, false);
+	job_print_log(job, NULL);
 
 	int width = (int)MAX(strlen(job->kernel->name), strlen("kernel"));
 	print_heading(width, "kernel");
@@ -209,13 +136,13 @@ static bool bench_one(struct job *job, const GArray *none, struct error *err)
 
 static bool bench_each(struct job *job, GArray *sweeps, struct error *err)
 {
-	g_autoptr(GString) widest = name_combination(sweeps, true), best = g_string_new(NULL);
+	g_autoptr(GString) widest = sweeps_name(sweeps, true), best = g_string_new(NULL);
 	int width = (int)widest->len;
 	double lowest = INFINITY;
 
 	print_heading(width, "sweep");
 	do {
-		g_autoptr(GString) name = name_combination(sweeps, false);
+		g_autoptr(GString) name = sweeps_name(sweeps, false);
 		struct timing timing;
 		bool measured = !fflush(stdout) ? measure(job, sweeps, name->str, &timing, err)
 						: fail_errno(err, "standard output");
@@ -231,7 +158,7 @@ static bool bench_each(struct job *job, GArray *sweeps, struct error *err)
 			lowest = timing.median;
 			g_string_assign(best, name->str);
 		}
-	} while (step(sweeps));
+	} while (sweeps_step(sweeps));
 
 	if (best->len)
 		printf("best: %s (%.2f us)\n", best->str, lowest);
@@ -241,14 +168,12 @@ static bool bench_each(struct job *job, GArray *sweeps, struct error *err)
 
 int command_bench(const struct invocation *invocation, struct error *err)
 {
-	g_autoptr(GArray) sweeps = g_array_new(FALSE, FALSE, sizeof(struct sweep));
+	g_autoptr(GArray) sweeps = sweeps_parse(invocation->sweeps, err);
 	struct error ignored;
 	struct job job;
 
-	g_array_set_clear_func(sweeps, sweep_finish);
-	for (unsigned i = 0; i < invocation->sweeps->len; i++)
-		if (!add_sweep(sweeps, invocation->sweeps->pdata[i], err))
-			return EXIT_USAGE;
+	if (!sweeps)
+		return EXIT_USAGE;
 
 	bool opened =
 		job_open(&job, invocation, err) && session_set(&job.session, "profile=on", err);
@@ -257,7 +182,7 @@ int command_bench(const struct invocation *invocation, struct error *err)
 				 err);
 
 	if (status == EXIT_NOT_BUILT)
-		job_print_log(&job, true);
+		job_print_log(&job, err);
 	if (opened &&
 	    !(job_clear(&job, "output", &ignored) && job_clear(&job, "profile", &ignored)))
 		session_remove(&job.session);

@@ -3,6 +3,7 @@
 #include "io.h"
 #include "npy.h"
 #include "progress.h"
+#include "rows.h"
 #include "text/numbers.h"
 
 #include <inttypes.h>
@@ -11,12 +12,6 @@
 
 /* Holds any header that NumPy itself reads. */
 #define HEAD_SIZE (16 * KIB)
-
-/* The rows of a text, as far as it has been seen. */
-struct rows {
-	uint64_t count, columns, words;
-	bool is_ragged, in_word, in_comment;
-};
 
 struct input {
 	struct session *session;
@@ -43,32 +38,6 @@ static bool read_block(struct input *input, size_t size, struct error *err)
 	return true;
 }
 
-static void end_row(struct rows *rows)
-{
-	if (rows->words) {
-		rows->is_ragged |= rows->count++ && rows->words != rows->columns;
-		rows->columns = rows->words;
-	}
-	rows->words = 0;
-	rows->in_word = rows->in_comment = false;
-}
-
-/* The parser has accepted the text, so each word with a letter or a digit is a number. */
-static void count_rows(struct rows *rows, const char *text, size_t size)
-{
-	for (const char *end = text + size; text < end; text++) {
-		if (g_ascii_isalnum(*text)) {
-			rows->words += !rows->in_word && !rows->in_comment;
-			rows->in_word = true;
-		} else if (*text == '\n' || *text == '\r') {
-			end_row(rows);
-		} else {
-			rows->in_comment |= *text == '#';
-			rows->in_word &= *text == '.' || *text == '-' || *text == '+';
-		}
-	}
-}
-
 /* With a parser, the file is text, and its rows are counted. */
 static bool pass_through(struct input *input, struct number_parser *parser, struct rows *rows,
 			 struct error *err)
@@ -81,7 +50,12 @@ static bool pass_through(struct input *input, struct number_parser *parser, stru
 
 	if (buffer < 0)
 		return false;
-	session_hold(session, input->operand->buffer, 0);
+	/* A buffer that grows may have to be copied, and then needs its room twice. */
+	if (!parser && input->file_size >= SMALLEST_DIRECT &&
+	    ftruncate(buffer, (off_t)(input->file_size - input->start))) {
+		(void)fail_errno(err, path);
+		return session_explain(session, err);
+	}
 	for (;;) {
 		const char *data = input->block + input->start;
 		size_t size = input->end - input->start;
@@ -90,7 +64,7 @@ static bool pass_through(struct input *input, struct number_parser *parser, stru
 			if (!number_parser_feed(parser, data, size, input->is_last,
 						g_byte_array_set_size(values, 0), err))
 				return false;
-			count_rows(rows, data, size);
+			rows_feed(rows, data, size);
 			data = (const char *)values->data;
 			size = values->len;
 		}
@@ -137,10 +111,8 @@ static bool read_bytes(struct input *input, struct error *err)
 	if (input->file_size < SMALLEST_DIRECT || session_contains(input->session, input->fd))
 		return pass_through(input, NULL, NULL, err);
 	if (input->start ? load_past_header(input, err)
-			 : load_file(input, input->operand->buffer, err)) {
-		session_hold(input->session, input->operand->buffer, 0);
+			 : load_file(input, input->operand->buffer, err))
 		return true;
-	}
 	input->size = 0;
 	return input->start && err->code == ENOSPC && pass_through(input, NULL, NULL, err);
 }
@@ -182,6 +154,7 @@ static bool read_text(struct input *input, struct error *err)
 	struct operand *operand = input->operand;
 	bool may_be_raw = !operand->in.is_format_given &&
 			  (scalar_size(operand->type) == 1 || !looks_like_text(input));
+	bool is_table = !operand->in.is_format_given && operand->in.separator != ' ';
 	struct rows rows = { 0 };
 
 	if (!operand_check_format(operand, FORMAT_TEXT, err))
@@ -192,16 +165,8 @@ static bool read_text(struct input *input, struct error *err)
 	number_parser_destroy(parser);
 	if (!parsed && may_be_raw && err->code == EINVAL)
 		error_append(err, " (add :raw to take the file's bytes)");
-	if (!parsed)
-		return false;
-
-	uint64_t count = input->size / scalar_size(operand->type);
-	end_row(&rows);
-	if (rows.is_ragged || rows.count < 2 || rows.columns < 2 ||
-	    rows.count * rows.columns != count)
-		return shape_extend(&operand->shape, count, err);
-	return shape_extend(&operand->shape, rows.count, err) &&
-	       shape_extend(&operand->shape, rows.columns, err);
+	return parsed && rows_end(&rows, input->size / scalar_size(operand->type), is_table,
+				  &operand->shape, err);
 }
 
 static bool read_npy(struct input *input, struct error *err)
@@ -294,6 +259,9 @@ bool input_load(struct session *session, struct operand *operand, struct error *
 	bool loaded =
 		read_input(&input, err) && take_given_shape(operand, &operand->in.shape, err) &&
 		check_elements(operand, err) && take_given_shape(operand, &operand->out.shape, err);
-	session->held += input.size;
+	/* A failed input may have left a part of itself, and only then is it worth looking. */
+	g_autofree char *path = g_strconcat("buffers/", operand->buffer, NULL);
+	if (loaded || !faccessat(session->directory, path, F_OK, 0))
+		session_hold(session, operand->buffer, input.size);
 	return loaded || fail_within(err, "%s", input.name);
 }

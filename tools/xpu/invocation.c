@@ -8,29 +8,29 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_REPEAT 1000000
+/* The timeline keeps no more. */
+#define MAX_REPEAT 100000
 #define OPTIONS_ALL (~0U)
 
 static const struct known_option {
 	char letter;
-	const char *name, *value;
 	unsigned groups;
-	const char *help;
+	const char *name, *value, *help;
 } known[] = {
-	{ 'n', "repeat", "COUNT", OPTIONS_BENCH, "time this many launches" },
-	{ 'w', "sweep", "NAME=A/B/...", OPTIONS_BENCH, "try each group size (local) or -D value" },
-	{ 'D', "define", "NAME[=VALUE]", OPTIONS_BUILD, "define a macro" },
-	{ 'I', "include", "DIRECTORY", OPTIONS_BUILD, "look for headers there too" },
-	{ 'O', "options", "TEXT", OPTIONS_BUILD, "give the compiler other options" },
-	{ 'c', "constant", "NAME=VALUE", OPTIONS_BUILD, "set a specialization constant" },
-	{ 'l', "link", "FILE", OPTIONS_BUILD, "link with a library" },
-	{ 'C', "cd", NULL, OPTIONS_WITH, "start the command in the context's directory" },
-	{ 's', "set", "KEY=VALUE", OPTIONS_SITE, "change a setting, such as timeout=5" },
-	{ 'd', "device", "NAME", OPTIONS_SITE, "use this device, such as cuda0" },
-	{ 'm', "mount", "DIRECTORY", OPTIONS_SITE, "use this mount, or a \"private\" one" },
-	{ 'j', "json", NULL, OPTIONS_INSPECT, "print JSON" },
-	{ 'h', "help", NULL, OPTIONS_ALL, "print this help" },
-	{ 'V', "version", NULL, OPTIONS_ALL, "print the version" },
+	{ 'n', OPTIONS_BENCH, "repeat", "COUNT", "time this many launches" },
+	{ 'w', OPTIONS_BENCH, "sweep", "NAME=A/B/...", "try each group size (local) or -D value" },
+	{ 'D', OPTIONS_BUILD, "define", "NAME[=VALUE]", "define a macro" },
+	{ 'I', OPTIONS_BUILD, "include", "DIRECTORY", "look for headers there too" },
+	{ 'O', OPTIONS_BUILD, "options", "TEXT", "give the compiler other options" },
+	{ 'c', OPTIONS_BUILD, "constant", "NAME=VALUE", "set a specialization constant" },
+	{ 'l', OPTIONS_BUILD, "link", "FILE", "link with a library" },
+	{ 'C', OPTIONS_WITH, "cd", NULL, "start the command in the context's directory" },
+	{ 's', OPTIONS_SITE, "set", "KEY=VALUE", "change a setting, such as timeout=5" },
+	{ 'd', OPTIONS_SITE, "device", "NAME", "use this device, such as cuda0" },
+	{ 'm', OPTIONS_SITE, "mount", "DIRECTORY", "use this mount, or a \"private\" one" },
+	{ 'j', OPTIONS_INSPECT, "json", NULL, "print JSON" },
+	{ 'h', OPTIONS_ALL, "help", NULL, "print this help" },
+	{ 'V', OPTIONS_ALL, "version", NULL, "print the version" },
 };
 
 void invocation_print_options(unsigned groups)

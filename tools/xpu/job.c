@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 
 #define LAUNCHES_IN_A_WRITE 100
@@ -47,103 +46,6 @@ void job_close(struct job *job)
 	session_give_back(&job->session);
 	site_leave(&job->site);
 	image_finish(&job->image);
-}
-
-static bool put_file(const struct job *job, const char *name, const void *data, size_t size,
-		     struct error *err)
-{
-	g_autofree char *path = g_build_filename(PROGRAM_DIRECTORY, name, NULL);
-
-	return !size || write_file_at(job->session.directory, path, data, size, err);
-}
-
-/* Only where it may matter, since options are part of a build's key in the cache. */
-static void include_directory_of(const char *path, const char *source, GString *options)
-{
-	g_autofree char *real = source && strstr(source, "include") ? realpath(path, NULL) : NULL;
-	g_autofree char *directory = real ? g_path_get_dirname(real) : NULL;
-
-	if (directory)
-		append_word(options, "-I", directory);
-}
-
-static bool put_library(const struct job *job, unsigned index, GString *options, struct error *err)
-{
-	g_autofree char *name = g_strdup_printf("link/%u", index + 1);
-	struct image library;
-	bool put = image_read(&library, job->invocation->libraries->pdata[index], err) &&
-		   put_file(job, name, g_bytes_get_data(library.content, NULL),
-			    g_bytes_get_size(library.content), err);
-
-	if (put)
-		include_directory_of(library.path, image_source(&library), options);
-	image_finish(&library);
-	return put;
-}
-
-/* The server speaks of its program and its files, and the user knows only the image. */
-static char *in_users_terms(const struct job *job, const char *text)
-{
-	g_autoptr(GRegex) ours =
-		g_regex_new("^" PROGRAM "(?= did not build|/)|(?<![\\w/.-])image(?=[:(]\\d)",
-			    G_REGEX_RAW, 0, NULL);
-	g_autoptr(GString) rest = g_string_new(text);
-
-	g_string_replace(rest, " (see " PROGRAM_DIRECTORY "/log)", "", 0);
-	return g_regex_replace_literal(ours, rest->str, -1, 0, job->image.path, 0, NULL);
-}
-
-static bool fail_build(const struct job *job, struct error *err)
-{
-	g_autofree char *text = in_users_terms(job, err->text);
-
-	return fail(err, ENOEXEC, "%s", text);
-}
-
-bool job_build(struct job *job, const char *more, struct error *err)
-{
-	const struct invocation *invocation = job->invocation;
-	g_autoptr(GString) options = g_string_new(NULL);
-	size_t size;
-	const void *image = g_bytes_get_data(job->image.content, &size);
-
-	progress_start("building", job->image.path, 0);
-	include_directory_of(job->image.path, image_source(&job->image), options);
-	for (unsigned i = 0; i < invocation->libraries->len; i++)
-		if (!put_library(job, i, options, err))
-			return false;
-	g_string_append(options, invocation->options->str);
-	g_string_append(options, more);
-	if (!put_file(job, "options", options->str, options->len, err) ||
-	    !put_file(job, "constants", invocation->constants->str, invocation->constants->len,
-		      err))
-		return false;
-	if (put_file(job, "image", image, size, err))
-		return true;
-	if (err->code != ENOEXEC && err->code != EINTR)
-		return false;
-
-	/* Ctrl-Z interrupts the close, and not the build. */
-	g_autoptr(GString) status =
-		read_text_at(job->session.directory, PROGRAM_DIRECTORY "/status", err);
-	return status && (g_str_has_prefix(status->str, "built") ||
-			  session_explain(&job->session, err) || fail_build(job, err));
-}
-
-void job_print_log(const struct job *job, bool failed)
-{
-	struct error ignored;
-	g_autoptr(GString) log =
-		job->session.path
-			? read_text_at(job->session.directory, PROGRAM_DIRECTORY "/log", &ignored)
-			: NULL;
-
-	progress_stop();
-	if (log && log->len && (failed || strstr(log->str, "warning"))) {
-		g_autofree char *text = in_users_terms(job, log->str);
-
-		fprintf(stderr, "%s\n", g_strchomp(text));
-	}
 }
 
 GStrv job_list_kernels(const struct job *job, struct error *err)
@@ -252,7 +154,7 @@ static bool fail_launch(const struct job *job, struct error *err)
 	g_autoptr(GString) text = g_string_new(err->text);
 
 	if (err->code == ENOEXEC)
-		return fail_build(job, err);
+		return job_fail_build(job, err);
 	for (unsigned i = job->plan.operands->len; i--;) {
 		const struct operand *operand = job->plan.operands->pdata[i];
 

@@ -22,8 +22,11 @@ void job_close(struct job *job);
 /* `options` are more words for the compiler. It may be built again. */
 bool job_build(struct job *job, const char *options, struct error *err);
 
-/* Prints what the compiler said: all of it after a failure, and otherwise only with a warning. */
-void job_print_log(const struct job *job, bool failed);
+/* Rewords the server's message about a build, to speak of the image's file. Returns false. */
+bool job_fail_build(const struct job *job, struct error *err);
+
+/* Prints what the compiler said, if it adds to the failure. Without one, only if it warns. */
+void job_print_log(const struct job *job, const struct error *failure);
 
 /* The names of the kernels, or NULL. */
 GStrv job_list_kernels(const struct job *job, struct error *err);

@@ -115,13 +115,14 @@ void kernel_append_sample(GString *sample, const struct signature *signature, co
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		const struct parameter *parameter = &signature->parameters[i];
 		const char *name = parameter->name;
+		g_autofree char *file = *name ? g_strdup(name) : g_strdup_printf("file%u", i + 1);
 
 		if (parameter->kind != PARAMETER_BUFFER) {
 			g_string_append_printf(sample, " %s", words[i + 1]);
 			continue;
 		}
 		g_string_append_printf(sample, " %s%s%s:%s.txt%s", name, *name ? "=" : "",
-				       parameter->read_only ? "in" : "inout", *name ? name : "FILE",
+				       parameter->read_only ? "in" : "inout", file,
 				       element_of(parameter, is_source).size ? "" : ":TYPE");
 	}
 }

@@ -1,12 +1,13 @@
 # What the unit tests share with the program.
 xpu_formats = declare_dependency(
-  sources: files('kernel.c', 'npy.c', 'operand.c', 'shape.c'),
+  sources: files('kernel.c', 'npy.c', 'operand.c', 'rows.c', 'shape.c'),
   include_directories: '.',
   dependencies: runtime,
 )
 
 xpu_sources = files(
   'bench.c',
+  'compile.c',
   'image.c',
   'input.c',
   'inspect.c',
@@ -21,6 +22,7 @@ xpu_sources = files(
   'run.c',
   'session.c',
   'site.c',
+  'sweep.c',
   'with.c',
 )
 xpu_dependencies = [xpu_formats]

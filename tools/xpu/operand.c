@@ -15,9 +15,10 @@ static const char *const format_names[] = { "raw", "text", "npy" };
 static const struct {
 	const char *suffix;
 	enum file_format format;
+	char separator;
 } suffixes[] = {
-	{ ".txt", FORMAT_TEXT }, { ".csv", FORMAT_TEXT }, { ".tsv", FORMAT_TEXT },
-	{ ".npy", FORMAT_NPY },	 { ".bin", FORMAT_RAW },  { ".raw", FORMAT_RAW },
+	{ ".txt", FORMAT_TEXT }, { ".csv", FORMAT_TEXT, ',' }, { ".tsv", FORMAT_TEXT, '\t' },
+	{ ".npy", FORMAT_NPY },	 { ".bin", FORMAT_RAW },       { ".raw", FORMAT_RAW },
 };
 
 static bool has_any_prefix(const char *text, const char *const *prefixes)
@@ -43,14 +44,21 @@ static bool is_stream(const char *path)
 	       (!stat(path, &status) && !S_ISREG(status.st_mode));
 }
 
-static enum file_format usual_format(const struct endpoint *endpoint)
+static void follow_name(struct endpoint *endpoint)
 {
 	g_autofree char *name = g_ascii_strdown(endpoint->path, -1);
+	enum file_format usual = endpoint->is_stream ? FORMAT_TEXT : FORMAT_RAW;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
-		if (g_str_has_suffix(name, suffixes[i].suffix))
-			return suffixes[i].format;
-	return endpoint->is_stream ? FORMAT_TEXT : FORMAT_RAW;
+	endpoint->separator = ' ';
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+		if (!g_str_has_suffix(name, suffixes[i].suffix))
+			continue;
+		usual = suffixes[i].format;
+		if (suffixes[i].separator)
+			endpoint->separator = suffixes[i].separator;
+	}
+	if (!endpoint->is_format_given)
+		endpoint->format = usual;
 }
 
 static bool is_shape(const char *text)
@@ -125,8 +133,7 @@ static bool parse_endpoint(struct operand *operand, struct endpoint *endpoint, c
 	if (!endpoint->is_format_given && g_str_has_suffix(endpoint->path, ".npz"))
 		return fail(err, EINVAL, "an .npz archive is not supported: use one .npy file");
 	endpoint->is_stream = is_stream(endpoint->path);
-	if (!endpoint->is_format_given)
-		endpoint->format = usual_format(endpoint);
+	follow_name(endpoint);
 	return true;
 }
 

@@ -10,6 +10,7 @@ struct endpoint {
 	char *path; /* NULL if there is none */
 	enum file_format format;
 	bool is_format_given;
+	char separator;	    /* between the columns of text */
 	bool is_stream;	    /* it cannot be read twice, or replaced */
 	struct shape shape; /* as given */
 };

@@ -100,14 +100,11 @@ static void format_rows(const struct operand *operand, const void *values, size_
 			uint64_t first, GString *text)
 {
 	uint64_t columns = shape_columns(&operand->shape);
-	const char *separator = g_str_has_suffix(operand->out.path, ".csv")   ? ","
-				: g_str_has_suffix(operand->out.path, ".tsv") ? "\t"
-									      : " ";
 
 	numbers_format(operand->type, values, count, g_string_truncate(text, 0));
 	for (char *end = text->str; columns > 1 && (end = strchr(end, '\n')); end++)
 		if (++first % columns)
-			*end = *separator;
+			*end = operand->out.separator;
 }
 
 static bool pass_through(struct session *session, const struct operand *operand,

@@ -45,7 +45,7 @@ static void *watch(G_GNUC_UNUSED void *data)
 	for (;;) {
 		g_usleep(INTERVAL);
 
-		g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+		G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 		if (progress.step && g_get_monotonic_time() - progress.started >= PATIENCE &&
 		    tcgetpgrp(STDERR_FILENO) == getpgrp())
 			show();
@@ -55,7 +55,7 @@ static void *watch(G_GNUC_UNUSED void *data)
 
 void progress_stop(void)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 
 	if (progress.is_shown)
 		fputs(CLEAR_LINE, stderr);
@@ -69,7 +69,7 @@ void progress_start(const char *verb, const char *name, uint64_t total)
 		return;
 	progress_stop();
 
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 	progress.step = g_strjoin(" ", verb, name, NULL);
 	progress.started = g_get_monotonic_time();
 	progress.done = 0;
@@ -88,7 +88,7 @@ void progress_start(const char *verb, const char *name, uint64_t total)
 
 void progress_advance(uint64_t bytes)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 
 	progress.done += bytes;
 }

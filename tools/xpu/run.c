@@ -52,7 +52,7 @@ static bool run(struct job *job, struct error *err)
 
 	if (!job_build(job, "", err))
 		return false;
-	job_print_log(job, false);
+	job_print_log(job, NULL);
 	if (!job->words.count)
 		return fail_with_usage(job, err);
 	if (!job_plan(job, job->words, err) || !job_stage(job, err) ||
@@ -71,7 +71,7 @@ int command_run(const struct invocation *invocation, struct error *err)
 	int status = exit_status(job_open(&job, invocation, err) && run(&job, err), err);
 
 	if (status == EXIT_NOT_BUILT)
-		job_print_log(&job, true);
+		job_print_log(&job, err);
 	job_close(&job);
 	return status;
 }

@@ -100,8 +100,7 @@ static bool claim(struct session *session, struct error *err)
 	if (!mkdirat(session->directory, PROGRAM_DIRECTORY, 0755))
 		return true;
 
-	/* The program is the first thing made and the last removed: its last user did not finish.
-	 */
+	/* The program is made first and removed last, so an earlier call did not finish. */
 	(void)fail_errno(err, session->path);
 	rmdir(session->path);
 	return false;
