@@ -8,7 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-
 from peers import SOURCE, Words, open_peer
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-
 from harness import (
     GIB,
     KIB,
