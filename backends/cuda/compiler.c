@@ -120,9 +120,9 @@ static nvrtcResult compile(nvrtcProgram *program, const char *source, const char
 
 	const GPtrArray *names = more ? more : instances;
 	for (unsigned i = 0; i < names->len; i++)
-		nvrtcAddNameExpression(*program, names->pdata[i]);
-	return nvrtcCompileProgram(*program, (int)options->len,
-				   (const char *const *)options->pdata);
+		DRIVER(nvrtcAddNameExpression, *program, names->pdata[i]);
+	return DRIVER(nvrtcCompileProgram, *program, (int)options->len,
+		      (const char *const *)options->pdata);
 }
 
 /* NULL if there is none. */

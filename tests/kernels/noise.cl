@@ -1,6 +1,6 @@
 KERNEL void garbage(void)
 {
-	printf("\"%c[2J%c%c\t%c%c\n", 27, 7, 255, 0xc3, 0xa9);
+	printf("%c%c[2J%c%c\t%c%c\n", '"', 27, 7, 255, 0xc3, 0xa9);
 }
 
 #define TWENTY "0123456789abcdefghij"

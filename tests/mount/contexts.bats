@@ -18,6 +18,10 @@ holds_descriptors() {
 	(($(find "/proc/$SERVER/fd" -mindepth 1 | wc -l) == $1))
 }
 
+has_no_worker() {
+	! pgrep -P "$SERVER"
+}
+
 @test "a context has the same layout, and its own names, settings and worker" {
 	echo 9 >buffers/x@i32
 	ctl 'set omp.teams 7'
@@ -79,7 +83,7 @@ holds_descriptors() {
 		eventually test ! -e contexts/a
 		eventually has_ended "$WORKER"
 		eventually holds_descriptors "$before"
-		run ! pgrep -P "$SERVER"
+		eventually has_no_worker
 	done
 }
 

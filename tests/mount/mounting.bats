@@ -32,7 +32,8 @@ is_unmounted() {
 }
 
 @test "with no device at all, it says what to install" {
-	CUDA_VISIBLE_DEVICES='' OCL_ICD_FILENAMES='' OCL_ICD_VENDORS=$TMP/vendors run -1 start_mount "$OWN"
+	CUDA_VISIBLE_DEVICES='' ZE_ENABLE_ALT_DRIVERS=/dev/null OCL_ICD_FILENAMES='' \
+		OCL_ICD_VENDORS=$TMP/vendors run -1 start_mount "$OWN"
 	contains "$output" pocl-opencl-icd
 }
 
@@ -95,6 +96,8 @@ is_unmounted() {
 
 @test "the server needs no privilege, and serves its owner alone" {
 	((EUID == 0)) || skip "the whole suite is running without root"
+	[[ -z ${XPUFS_ZE_STATE-} ]] || skip "the test driver is out of another user's reach"
+	backend=$(field backend "$MOUNT/$DEVICE/info")
 	shared=$(mktemp -d /tmp/xpufs-user.XXXXXX)
 	find "$XPUFS_BUILD" -maxdepth 1 -type f -name 'xpufs*' -exec cp -t "$shared" {} +
 	portable "$KERNELS/basic.cl" >"$shared/basic.cl"
@@ -108,7 +111,7 @@ is_unmounted() {
 	exec 7<>/dev/fuse
 	mount -i -t fuse -o fd=7,rootmode=40000,user_id=65534,group_id=65534 xpufs "$shared/mount"
 	# A driver in root's home is out of this user's reach, which renumbers the devices.
-	"${as_user[@]}" "$shared/xpufs" -o "backend=${DEVICE%%[0-9]*},cache=$shared/cache" /dev/fd/7 3>&-
+	"${as_user[@]}" "$shared/xpufs" -o "backend=$backend,cache=$shared/cache" /dev/fd/7 3>&-
 	exec 7>&-
 	run "${as_user[@]}" sh -ec 'cd "$HOME/mount/default"
 		mkdir programs/p && cp "$HOME/basic.cl" programs/p/image

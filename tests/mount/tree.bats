@@ -12,7 +12,7 @@ load suite
 }
 
 @test "the example of the manual" {
-	only_on opencl
+	needs_opencl_c
 	cd "$MOUNT/default"
 	mkdir programs/demo
 	cp "$BATS_TEST_DIRNAME/../../docs/examples/saxpy.cl" programs/demo/image
