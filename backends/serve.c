@@ -81,13 +81,12 @@ static char *read_symbol(GBytes *text)
 
 static void move_file(const struct call *call, int fd, struct error *err)
 {
-	char *memory =
-		(char *)backend.pointer(from_handle(call->handle)) + call->base + call->offset;
+	char *memory = (char *)backend.pointer(from_handle(call->handle)) + call->offset;
 
 	if (call->kind == CALL_READ)
-		read_exactly(fd, memory, call->size, (off_t)call->offset, err);
+		read_exactly(fd, memory, call->size, (off_t)call->file_offset, err);
 	else
-		write_exactly(fd, memory, call->size, (off_t)call->offset, err);
+		write_exactly(fd, memory, call->size, (off_t)call->file_offset, err);
 }
 
 /* Returns the handle of the answer, if it has one. */

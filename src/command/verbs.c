@@ -209,12 +209,24 @@ static bool run_fill(struct runner *runner, struct words words, struct error *er
 	return true;
 }
 
+/* The words are BUFFER PATH [OFFSET]. */
+static bool parse_file_order(const struct runner *runner, struct words words,
+			     struct file_order *order, struct error *err)
+{
+	*order = (struct file_order){ words.list[1], 0, runner->pid, runner->line };
+	return words.count < 3 ||
+	       (parse_size(words.list[2], &order->start, err) &&
+		(order->start <= MAX_BUFFER_SIZE ||
+		 fail(err, EFBIG, "an offset may be at most %" PRIu64, MAX_BUFFER_SIZE)));
+}
+
 static bool run_load(struct runner *runner, struct words words, struct error *err)
 {
 	const char *path = words.list[0];
+	struct file_order order;
 
 	/* The file is opened now, so it must not be one that the queue has yet to save. */
-	if (!await_earlier_launches(runner, err) ||
+	if (!parse_file_order(runner, words, &order, err) || !await_earlier_launches(runner, err) ||
 	    !runner_await_backlog(runner, BACKLOG_BEFORE_FILE, err) ||
 	    (runner->queue->has_saved && !queue_await(runner->queue, err)))
 		return false;
@@ -223,22 +235,21 @@ static bool run_load(struct runner *runner, struct words words, struct error *er
 	struct buffer *found = buffer_find(runner->context, path, strlen(path), err);
 	AUTO(entry) entry = found ? entry_ref(found->entry) : create_for(runner, path, err);
 	runner->has_added = true;
-	return entry &&
-	       transfer_load(runner->queue, entry->object, words.list[1],
-			     (struct requester){ runner->pid, runner->line }, err) &&
+	return entry && transfer_load(runner->queue, entry->object, order, err) &&
 	       (found || give_name(runner, path, entry, err));
 }
 
 static bool run_save(struct runner *runner, struct words words, struct error *err)
 {
+	struct file_order order;
 	struct buffer *buffer =
-		runner_await_backlog(runner, BACKLOG_BEFORE_FILE, err)
+		parse_file_order(runner, words, &order, err) &&
+				runner_await_backlog(runner, BACKLOG_BEFORE_FILE, err)
 			? buffer_find(runner->context, words.list[0], strlen(words.list[0]), err)
 			: NULL;
 
 	runner->has_added = runner->queue->has_saved = true;
-	return buffer && transfer_save(runner->queue, buffer, words.list[1],
-				       (struct requester){ runner->pid, runner->line }, err);
+	return buffer && transfer_save(runner->queue, buffer, order, err);
 }
 
 static struct entry *find_named(struct entry *folder, const char *what, const char *name,
@@ -339,8 +350,8 @@ static const struct verb {
 	{ "free", " BUFFER", 1, 1, run_free },
 	{ "copy", " FROM[+OFFSET] TO[+OFFSET] [SIZE]", 2, 3, run_copy, true },
 	{ "fill", " BUFFER[+OFFSET] TYPE:VALUE [SIZE]", 2, 3, run_fill, true },
-	{ "load", " BUFFER PATH", 2, 2, run_load },
-	{ "save", " BUFFER PATH", 2, 2, run_save },
+	{ "load", " BUFFER PATH [OFFSET]", 2, 3, run_load },
+	{ "save", " BUFFER PATH [OFFSET]", 2, 3, run_save },
 	{ "replay", " GRAPH [COUNT]", 1, 2, run_replay },
 	{ "wait", " [QUEUE]", 0, 1, run_wait },
 	{ "set", " KEY VALUE", 2, 2, run_set },

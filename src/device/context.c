@@ -4,6 +4,7 @@
 #include "device/subcontext.h"
 #include "memory/mapping.h"
 #include "memory/staging.h"
+#include "memory/transfer.h"
 #include "program/program.h"
 #include "text/words.h"
 
@@ -158,25 +159,34 @@ bool context_set(struct context *context, const char *key, const char *value, st
 	return true;
 }
 
+/* Returns whether the engine is busy. */
+static bool append_work(GString *text, const struct engine *engine)
+{
+	int64_t stall = overseer_stall(engine) / G_USEC_PER_SEC;
+
+	if (stall) {
+		g_string_append_printf(
+			text,
+			"waiting for the worker, which has finished nothing for %" PRId64 " s",
+			stall);
+		return true;
+	}
+	if (!scheduler_append_running(text, engine->scheduler))
+		return transfers_append_progress(text, engine);
+	g_string_prepend(text, "running ");
+	return true;
+}
+
 void context_append_status(GString *text, const struct context *context)
 {
-	struct engine *engine = context->engine;
-	g_autoptr(GString) kernels = g_string_new(NULL);
+	const struct engine *engine = context->engine;
+	g_autoptr(GString) line = g_string_new(NULL);
 
-	if (engine && engine->faulted) {
-		g_string_append(text, "faulted (");
-		text_append_escaped(text, engine->end.text);
-		g_string_append_c(text, ')');
-	} else if (engine && scheduler_append_running(kernels, engine->scheduler)) {
-		g_string_append(text, "busy running ");
-		text_append_escaped(text, kernels->str);
-	} else if (engine && overseer_stall(engine) >= G_USEC_PER_SEC) {
-		g_string_append_printf(text,
-				       "busy: the worker has finished nothing for %" PRId64 " s",
-				       overseer_stall(engine) / G_USEC_PER_SEC);
-	} else {
-		g_string_append(text, "idle");
-	}
+	if (engine && engine->faulted)
+		g_string_printf(line, "faulted (%s)", engine->end.text);
+	else
+		g_string_prepend(line, engine && append_work(line, engine) ? "busy " : "idle");
+	text_append_escaped(text, line->str);
 	g_string_append_c(text, '\n');
 }
 

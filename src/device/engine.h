@@ -17,6 +17,7 @@ struct engine {
 	struct pool *device_pool, *shared_pool;
 	struct staging *staging;
 	GQueue recent_modules; /* resources, referenced */
+	GQueue transfers;      /* the loads and saves that are moving */
 	uint64_t reserved;     /* device memory held or asked for */
 
 	struct timer review; /* the overseer's */

@@ -41,7 +41,7 @@ enum call_kind {
 	CALL_GROW,	/* region, size -> region, address */
 	CALL_IMPORT,	/* a memory file, size -> region, address */
 	CALL_RELEASE,	/* region */
-	CALL_READ,	/* a file, region, base, offset, size; only where host_visible */
+	CALL_READ,	/* a file, file_offset, region, offset, size; only where host_visible */
 	CALL_WRITE,	/* the same */
 	CALL_LOAD,	/* a memory file of native code -> module */
 	CALL_UNLOAD,	/* module */
@@ -59,8 +59,7 @@ struct call {
 	uint32_t shared;
 	uint64_t handle;
 	uint64_t size;
-	uint64_t offset; /* in a file, and from `base` in the region */
-	uint64_t base;
+	uint64_t offset, file_offset;
 };
 
 /* A worker's last words have this id. */

@@ -17,8 +17,8 @@ struct transfer {
 	struct pump pump;
 	bool loads;
 	char *path;
-	struct requester requester;
-	int fd; /* of the file to load */
+	struct file_order order; /* but for its path, which does not last */
+	int fd;			 /* of the file to load */
 	struct replacement replacement;
 	struct storage *storage; /* an alias */
 	struct engine *pledged;	 /* that has set a stage aside for it; or NULL */
@@ -38,13 +38,22 @@ struct chunk {
 static void open_file(void *data)
 {
 	struct transfer *transfer = data;
-	pid_t client = transfer->requester.client;
+	pid_t client = transfer->order.client;
+	uint64_t size = 0, start = transfer->order.start;
 
-	if (transfer->loads)
-		transfer->fd = outside_open(client, transfer->path, &transfer->pump.size,
-					    &transfer->error);
-	else
-		replacement_start(&transfer->replacement, client, transfer->path, &transfer->error);
+	if (!transfer->loads) {
+		if (replacement_start(&transfer->replacement, client, transfer->path,
+				      &transfer->error) &&
+		    start && ftruncate(transfer->replacement.fd, (off_t)start))
+			(void)fail_errno(&transfer->error, transfer->path);
+		return;
+	}
+	transfer->fd = outside_open(client, transfer->path, &size, &transfer->error);
+	if (transfer->fd >= 0 && start > size)
+		error_set(&transfer->error, EINVAL,
+			  "offset %" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes",
+			  start, transfer->path, size);
+	transfer->pump.size = size - MIN(start, size);
 }
 
 /* Off-thread. */
@@ -65,7 +74,8 @@ static void set_blocks_aside(void *data)
 {
 	struct transfer *transfer = data;
 
-	fallocate(transfer->replacement.fd, 0, 0, (off_t)transfer->pump.size);
+	fallocate(transfer->replacement.fd, 0, (off_t)transfer->order.start,
+		  (off_t)transfer->pump.size);
 }
 
 /* Off-thread. */
@@ -73,7 +83,7 @@ static void move_chunk(void *data)
 {
 	struct chunk *chunk = data;
 	const struct transfer *transfer = chunk->transfer;
-	off_t offset = (off_t)chunk->offset;
+	off_t offset = (off_t)(transfer->order.start + chunk->offset);
 
 	chunk->moved = transfer->loads ? read_exactly(transfer->fd, chunk->memory, chunk->size,
 						      offset, chunk->err)
@@ -89,15 +99,17 @@ static bool move_directly(struct pump *pump, struct error *err)
 	const struct transfer *transfer = (struct transfer *)pump;
 	const struct storage *storage = transfer->storage;
 	struct call call = { .kind = transfer->loads ? CALL_READ : CALL_WRITE,
-			     .handle = storage->place.region,
-			     .base = storage->place.offset };
+			     .handle = storage->place.region };
 	struct answer answer;
 
-	while (pump_next(pump, DIRECT_CHUNK, &call.offset, &call.size))
+	for (uint64_t offset; pump_next(pump, DIRECT_CHUNK, &offset, &call.size);) {
+		call.offset = storage->place.offset + offset;
+		call.file_offset = transfer->order.start + offset;
 		if (!worker_call(storage->engine->worker, call,
 				 transfer->loads ? transfer->fd : transfer->replacement.fd, &answer,
 				 err))
 			return fail_within(err, "%s", transfer->path);
+	}
 	return true;
 }
 
@@ -148,12 +160,19 @@ static bool move_all(struct transfer *transfer, struct error *err)
 	if (!turn_await(transfer->turn, err))
 		return false;
 
-	struct profile *profile = transfer->storage->engine->context->profile;
+	struct engine *engine = transfer->storage->engine;
+	struct profile *profile = engine->context->profile;
 	int64_t start = profile_begin(profile);
+
+	g_queue_push_tail(&engine->transfers, transfer);
 	if (!transfer->loads)
 		task_offload(set_blocks_aside, transfer);
-	if (!pump_run(&transfer->pump,
-		      transfer->storage->host_visible ? move_directly : move_chunks, threads, err))
+
+	bool moved = pump_run(&transfer->pump,
+			      transfer->storage->host_visible ? move_directly : move_chunks,
+			      threads, err);
+	g_queue_remove(&engine->transfers, transfer);
+	if (!moved)
 		return false;
 	profile_end(profile, start, transfer->loads ? ACTIVITY_LOAD : ACTIVITY_SAVE, transfer->path,
 		    transfer->pump.size);
@@ -188,7 +207,7 @@ static void run_transfer(void *data)
 	struct transfer *transfer = data;
 	struct batch *turn = transfer->turn;
 	const char *verb = transfer->loads ? "load" : "save";
-	uint64_t line = transfer->requester.line;
+	uint64_t line = transfer->order.line;
 	struct error err;
 
 	if (!move_all(transfer, &err))
@@ -199,13 +218,14 @@ static void run_transfer(void *data)
 	turn_end(turn, succeeded ? NULL : &err);
 }
 
-static struct transfer *transfer_open(bool loads, const char *path, struct requester requester)
+static struct transfer *transfer_open(bool loads, struct file_order order)
 {
 	struct transfer *transfer = g_new0(struct transfer, 1);
 
 	transfer->loads = loads;
-	transfer->path = g_strdup(path);
-	transfer->requester = requester;
+	transfer->path = g_strdup(order.path);
+	transfer->order = order;
+	transfer->order.path = NULL;
 	task_offload(open_file, transfer);
 	return transfer;
 }
@@ -250,11 +270,11 @@ static bool make_fit(struct transfer *transfer, struct buffer *buffer, struct er
 	return buffer_is_whole(buffer, err);
 }
 
-bool transfer_load(struct queue *queue, struct buffer *buffer, const char *path,
-		   struct requester requester, struct error *err)
+bool transfer_load(struct queue *queue, struct buffer *buffer, struct file_order order,
+		   struct error *err)
 {
 	AUTO(entry) held = entry_ref(buffer->entry);
-	struct transfer *transfer = transfer_open(true, path, requester);
+	struct transfer *transfer = transfer_open(true, order);
 	uint64_t size = transfer->pump.size;
 
 	if (!transfer->error.code && !make_fit(transfer, buffer, err))
@@ -266,11 +286,11 @@ bool transfer_load(struct queue *queue, struct buffer *buffer, const char *path,
 	return true;
 }
 
-bool transfer_save(struct queue *queue, struct buffer *buffer, const char *path,
-		   struct requester requester, struct error *err)
+bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order order,
+		   struct error *err)
 {
 	AUTO(entry) held = entry_ref(buffer->entry);
-	struct transfer *transfer = transfer_open(false, path, requester);
+	struct transfer *transfer = transfer_open(false, order);
 
 	/* An empty buffer has nothing to take a turn on. */
 	if (!transfer->error.code && !((buffer->contents.size || queue_await(queue, err)) &&
@@ -282,4 +302,16 @@ bool transfer_save(struct queue *queue, struct buffer *buffer, const char *path,
 	buffer_use(buffer, queue, buffer->contents.size, false);
 	transfer_start(transfer, queue, buffer->contents.storage);
 	return true;
+}
+
+bool transfers_append_progress(GString *text, const struct engine *engine)
+{
+	const struct transfer *transfer =
+		engine->transfers.head ? engine->transfers.head->data : NULL;
+
+	if (transfer)
+		g_string_append_printf(text, "%s %" PRIu64 " of %" PRIu64 " bytes: %s",
+				       transfer->loads ? "loading" : "saving", transfer->pump.next,
+				       transfer->pump.size, transfer->path);
+	return transfer != NULL;
 }

@@ -156,7 +156,7 @@ promptly() {
 		holds x@i32 1
 		kill -STOP "$(latest_worker)"
 		cat buffers/x 2>"$TMP/said" 3>&- &
-		eventually grep -q '^busy: the worker has finished nothing' status
+		eventually grep -q '^busy waiting for the worker' status
 		ctl "$ending"
 		wait $! && false
 		contains "$(<"$TMP/said")" 'Input/output error'

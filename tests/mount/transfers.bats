@@ -41,6 +41,25 @@ teardown_file() {
 	same "$(<"$TMP/a b/out")" near
 }
 
+@test "an offset skips a header, or leaves room for one" {
+	random "$TMP/in" 5000003
+	for buffer in x host/x; do
+		ctl "load $buffer $TMP/in 131" "save $buffer $TMP/out 7"
+		cmp "$TMP/out" <(head -c 7 /dev/zero && tail -c +132 "$TMP/in")
+	done
+	refused EINVAL 'offset 5000004 is past the end' ctl "load x $TMP/in 5000004"
+	same "$(stat -c %s buffers/x)" 4999872
+	ctl "load x $TMP/in 5000003" "save x $TMP/out 1K"
+	cmp "$TMP/out" <(head -c 1K /dev/zero)
+}
+
+@test "status tells how far a save has come" {
+	ctl 'alloc x 64M' 'fill x u8:1'
+	yes "save x $TMP/out" | head -n 200 >queues/q
+	eventually grep -qE "^busy saving [1-9][0-9]* of 67108864 bytes: $TMP/out$" status
+	ctl reset
+}
+
 @test "save follows a link and keeps the file's mode" {
 	echo new >buffers/x
 	echo old >"$TMP/real"

@@ -74,7 +74,7 @@ load xpu
 }
 
 @test "OpenCL's vectors of three need rows of four" {
-	only_on opencl
+	needs_opencl_c
 	copier float3
 	numpy "save('a.npy', ones((4, 3), float32))"
 	fails 1 'room of four' xpu run copy.cl in:a.npy out:-

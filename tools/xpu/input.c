@@ -78,43 +78,18 @@ static bool pass_through(struct input *input, struct number_parser *parser, stru
 	}
 }
 
-static bool load_file(struct input *input, const char *buffer, struct error *err)
+static bool read_bytes(struct input *input, struct error *err)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
 
-	progress_start("loading", input->name, input->file_size);
-	append_word(path, "", input->operand->in.path);
-	if (!session_control(input->session, err, "load %s%s", buffer, path->str))
-		return false;
-	input->size = input->file_size - input->start;
-	return true;
-}
-
-/* `load` takes only whole files, so a header is left behind by a copy on the device. */
-static bool load_past_header(struct input *input, struct error *err)
-{
-	struct session *session = input->session;
-	const char *buffer = input->operand->buffer;
-	struct error ignored;
-
-	if (!load_file(input, WHOLE_FILE, err))
-		return false;
-
-	bool copied =
-		session_control(session, err, "alloc %s %" PRIu64 "\ncopy " WHOLE_FILE "+%zu %s",
-				buffer, input->size, input->start, buffer);
-	return session_control(session, copied ? err : &ignored, "free " WHOLE_FILE) && copied;
-}
-
-static bool read_bytes(struct input *input, struct error *err)
-{
 	if (input->file_size < SMALLEST_DIRECT || session_contains(input->session, input->fd))
 		return pass_through(input, NULL, NULL, err);
-	if (input->start ? load_past_header(input, err)
-			 : load_file(input, input->operand->buffer, err))
-		return true;
-	input->size = 0;
-	return input->start && err->code == ENOSPC && pass_through(input, NULL, NULL, err);
+	input->size = input->file_size - input->start;
+	append_word(path, "", input->operand->in.path);
+	progress_start("loading", input->name, input->size);
+	progress_follow(input->session->directory);
+	return session_control(input->session, err, "load %s%s %zu", input->operand->buffer,
+			       path->str, input->start);
 }
 
 static bool looks_like_text(const struct input *input)

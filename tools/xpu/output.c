@@ -15,9 +15,13 @@ static const int ending_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ 
 /* The new files, for the signal handler. They change only while signals are held off. */
 static struct replacement *pending;
 static unsigned pending_count;
+static const char *saving_context;
 
 static void remove_pending(int number)
 {
+	/* Or a `save` that is under way would put its file there again. */
+	if (pending_count)
+		rmdir(saving_context);
 	for (unsigned i = 0; i < pending_count; i++)
 		if (pending[i].temporary)
 			unlink(pending[i].temporary);
@@ -136,34 +140,21 @@ static bool pass_through(struct session *session, const struct operand *operand,
 	return true;
 }
 
-/* The server would still put the file there after it had been removed, so signals wait. */
-static bool save_buffer(struct session *session, const char *buffer, const char *path,
-			struct error *err)
+/* `save` puts a new file in place of the one at `path`, with room for the header. */
+static bool save_buffer(struct session *session, const struct operand *operand,
+			const GString *header, const char *path, struct error *err)
 {
 	g_autoptr(GString) word = g_string_new(NULL);
 
 	append_word(word, "", path);
-	hold_signals(true);
-	bool saved = session_control(session, err, "save %s%s", buffer, word->str);
-	hold_signals(false);
-	return saved;
-}
-
-/* `save` writes only whole buffers, so header and data are joined on the device. */
-static bool save_with_header(struct session *session, const struct operand *operand,
-			     const GString *header, const char *path, bool *fits, struct error *err)
-{
-	*fits = session_control(session, err, "alloc " WHOLE_FILE " %" PRIu64,
-				header->len + operand_size(operand));
-	if (!*fits)
+	progress_follow(session->directory);
+	if (!session_control(session, err, "save %s%s %zu", operand->buffer, word->str,
+			     header->len))
 		return false;
-	session_hold(session, WHOLE_FILE, operand_size(operand));
 
-	g_auto(owned_fd) whole = open_at(session->directory, "buffers/" WHOLE_FILE, O_WRONLY, err);
-	return whole >= 0 && write_all(whole, header->str, header->len, name_of(operand), err) &&
-	       session_control(session, err, "copy %s " WHOLE_FILE "+%zu", operand->buffer,
-			       header->len) &&
-	       save_buffer(session, WHOLE_FILE, path, err);
+	g_auto(owned_fd) fd = header->len ? open_at(AT_FDCWD, path, O_WRONLY, err) : -1;
+	return !header->len || (fd >= 0 && write_exactly(fd, header->str, header->len, 0, err) &&
+				(!close(g_steal_fd(&fd)) || fail_errno(err, path)));
 }
 
 /* `path` is the name of the open file, or NULL if it is a stream. */
@@ -181,12 +172,9 @@ static bool write_output(struct session *session, const struct operand *operand,
 		progress_start("writing", name_of(operand), operand_size(operand));
 	if (format == FORMAT_NPY)
 		npy_append_header(header, operand->type, &operand->shape);
-
-	bool saved = is_direct && (header->len ? save_with_header(session, operand, header, path,
-								  &is_direct, err)
-					       : save_buffer(session, operand->buffer, path, err));
 	if (is_direct)
-		return saved || fail_within(err, "%s", name_of(operand));
+		return save_buffer(session, operand, header, path, err) ||
+		       fail_within(err, "%s", name_of(operand));
 	return pass_through(session, operand, header, fd, err);
 }
 
@@ -226,6 +214,7 @@ static bool write_each(struct session *session, const GPtrArray *operands, bool 
 bool outputs_save(struct session *session, const GPtrArray *operands, struct error *err)
 {
 	pending = g_new0(struct replacement, operands->len);
+	saving_context = session->path;
 	catch_signals();
 
 	bool whole = write_each(session, operands, false, err);

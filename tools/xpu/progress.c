@@ -1,7 +1,9 @@
 #include "progress.h"
 
-#include <stdbool.h>
+#include "io.h"
+
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -15,8 +17,20 @@ static struct {
 	char *step;  /* NULL between steps */
 	int64_t started;
 	uint64_t done, total;
+	int followed; /* a context's directory, or -1 */
 	bool is_shown, is_watched;
 } progress;
+
+/* The line reads "busy loading DONE of ...". */
+static void ask_context(void)
+{
+	struct error ignored;
+	g_autoptr(GString) status = read_text_at(progress.followed, "status", &ignored);
+	g_auto(GStrv) words = g_strsplit(status ? status->str : "", " ", 5);
+
+	if (g_strv_length(words) == 5 && !strcmp(words[3], "of"))
+		progress.done = g_ascii_strtoull(words[2], NULL, 10);
+}
 
 static void show(void)
 {
@@ -47,8 +61,11 @@ static void *watch(G_GNUC_UNUSED void *data)
 
 		G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 		if (progress.step && g_get_monotonic_time() - progress.started >= PATIENCE &&
-		    tcgetpgrp(STDERR_FILENO) == getpgrp())
+		    tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+			if (progress.followed >= 0)
+				ask_context();
 			show();
+		}
 	}
 	return NULL;
 }
@@ -73,6 +90,7 @@ void progress_start(const char *verb, const char *name, uint64_t total)
 	progress.step = g_strjoin(" ", verb, name, NULL);
 	progress.started = g_get_monotonic_time();
 	progress.done = 0;
+	progress.followed = -1;
 	progress.total = total;
 	if (!progress.is_watched) {
 		sigset_t all, before;
@@ -91,4 +109,11 @@ void progress_advance(uint64_t bytes)
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 
 	progress.done += bytes;
+}
+
+void progress_follow(int directory)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
+
+	progress.followed = directory;
 }

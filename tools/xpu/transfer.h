@@ -9,8 +9,6 @@
 #define BLOCK_SIZE MIB
 /* A smaller file moves faster through the buffer's own file than by `load` or `save`. */
 #define SMALLEST_DIRECT (256 * KIB)
-/* Holds a .npy file with its header, on its way through the device. */
-#define WHOLE_FILE "npy"
 
 /* Makes the operand's buffer from its input, and gives it its shape. */
 bool input_load(struct session *session, struct operand *operand, struct error *err);
