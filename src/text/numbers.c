@@ -313,7 +313,9 @@ bool number_parser_feed(struct number_parser *parser, const char *text, size_t l
 		text = joined->str;
 		length = joined->len;
 	}
-	if (!parser->started && length && (unsigned char)*text >= 0xef && length < 3 && !last) {
+	/* It may be the start of a byte-order mark. */
+	if (!parser->started && length && length < 3 && !last && (unsigned char)*text >= 0xef &&
+	    (unsigned char)text[length - 1] >= 0x80) {
 		g_string_append_len(parser->rest, text, (gssize)length);
 		return true;
 	}

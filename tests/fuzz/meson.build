@@ -1,6 +1,8 @@
-if get_option('fuzzer')
-  executable('fuzz-images', 'images.c', dependencies: runtime, link_args: '-fsanitize=fuzzer')
-else
-  # Compiled all the same, for the warnings and the linter.
-  static_library('fuzz-images', 'images.c', dependencies: runtime)
-endif
+foreach name : ['commands', 'descriptors', 'images', 'numbers']
+  if get_option('fuzzer')
+    executable('fuzz-' + name, name + '.c', dependencies: runtime, link_args: '-fsanitize=fuzzer')
+  else
+    # Compiled all the same, for the warnings and the linter.
+    static_library('fuzz-' + name, name + '.c', dependencies: runtime)
+  endif
+endforeach

@@ -1,0 +1,91 @@
+/*
+ * For libFuzzer: lines of commands, stored in a graph and run in a context. Its device has no
+ * worker, so a command that needs one is parsed and checked in full, and then fails.
+ */
+#include "command/graph.h"
+#include "command/named_queue.h"
+#include "command/script.h"
+#include "command/verbs.h"
+#include "memory/names.h"
+
+#include "fuzz.h"
+
+static const char preparation[] = "alloc host/x 4K\nalloc host/y 64\nalloc empty 0\n";
+static const char endless_graph[] = "replay g\n";
+
+/* Returns what the graph holds, and the error if there was one. */
+static char *store(struct context *context, struct input input, size_t cut)
+{
+	AUTO(entry) entry = graph_create(0644);
+	struct script *script = script_create(context, entry, NULL);
+	struct error err = { 0 };
+	bool stored = script_feed(script, input.text, cut, false, 0, &err) &&
+		      script_feed(script, input.text + cut, input.size - cut, true, 0, &err);
+
+	script_destroy(script);
+	return g_strconcat(((struct graph *)entry->object)->text->str,
+			   explained(stored, &err) ? "" : err.text, NULL);
+}
+
+static void run_lines(struct context *context, struct input input)
+{
+	AUTO(queue) queue = queue_create();
+	struct runner runner = { context, queue_ref(queue) };
+	g_autofree char *text = g_strndup(input.text, input.size);
+	char *list[MAX_WORDS];
+
+	for (char *rest = text; rest;) {
+		struct words words = { .list = list };
+		struct error err = { 0 };
+
+		/* Not `load` and `save`, which would use any file that the fuzzer names. */
+		if (explained(words_split(strsep(&rest, "\n"), &words, &err), &err) &&
+		    words.count && strcmp(*list, "load") != 0 && strcmp(*list, "save") != 0)
+			explained(verb_run(&runner, words, &err), &err);
+	}
+	queue_unref(runner.queue);
+}
+
+static void prepare(struct context *context)
+{
+	AUTO(entry) graph = graph_create(0644);
+	AUTO(entry) queue = named_queue_create(context, 0644);
+
+	graph_rewrite(graph, 0, endless_graph, strlen(endless_graph));
+	entry_link(context->graphs, "g", graph);
+	entry_link(context->queues, "q", queue);
+	run_lines(context, (struct input){ preparation, strlen(preparation) });
+	g_assert_nonnull(entry_child(context->host, "x"));
+}
+
+static void run_input(void *data)
+{
+	static const struct device device = { .worker = "",
+					      .info = { .memory_models = 1, .alignment = 128 } };
+	struct context *context = context_create(&device, NULL);
+	struct input *input = data;
+	size_t cut = choose_cut(input);
+	g_autofree char *whole = store(context, *input, 0), *pieces = store(context, *input, cut);
+	g_autoptr(GString) shown = g_string_new(NULL);
+
+	g_assert_cmpstr(whole, ==, pieces);
+	prepare(context);
+	run_lines(context, *input);
+	context_append_memory(shown, context);
+	settings_append(shown, &context->settings);
+	g_assert_true(g_utf8_validate_len(shown->str, shown->len, NULL));
+	context_close(context, "the input has ended");
+	context_unref(context);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static bool started;
+
+	if (!started)
+		tasks_init();
+	started = true;
+	task_start(run_input, &(struct input){ (const char *)data, size });
+	tasks_drain();
+	return 0;
+}
