@@ -17,6 +17,14 @@
 #define AFTER_SWITCH(saved, bottom, size) ((void)(saved))
 #endif
 
+/* ThreadSanitizer sees neither the stacks change nor GLib's locks. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define FOR_TSAN(statement) statement
+#else
+#define FOR_TSAN(statement)
+#endif
+
 #define STACK_SIZE (512 * KIB)
 #define GUARD_SIZE (64 * KIB)
 #define SPARE_TASKS 16
@@ -25,6 +33,7 @@
 struct task {
 	ucontext_t registers;
 	char *stack;
+	void *fiber;		 /* as ThreadSanitizer knows it */
 	void (*run)(void *data); /* NULL once it has returned */
 	void *data;
 	GList link; /* in the ready queue, the spares or a struct waiters */
@@ -43,6 +52,7 @@ static struct {
 	ucontext_t registers;
 	const void *stack;
 	size_t stack_size;
+	void *fiber;
 	struct task *current;
 	GQueue alive, ready, spare;
 	GThreadPool *threads;
@@ -56,6 +66,7 @@ static void enter(struct task *task)
 
 	tasks.current = task;
 	BEFORE_SWITCH(&saved, task->stack, STACK_SIZE);
+	FOR_TSAN(__tsan_switch_to_fiber(task->fiber, 0));
 	swapcontext(&tasks.registers, &task->registers);
 	AFTER_SWITCH(saved, NULL, NULL);
 	tasks.current = NULL;
@@ -66,6 +77,7 @@ static void leave(void)
 	void *saved = NULL;
 
 	BEFORE_SWITCH(&saved, tasks.stack, tasks.stack_size);
+	FOR_TSAN(__tsan_switch_to_fiber(tasks.fiber, 0));
 	swapcontext(&tasks.current->registers, &tasks.registers);
 	AFTER_SWITCH(saved, NULL, NULL);
 }
@@ -90,6 +102,7 @@ static struct task *task_create(void)
 		g_error("no memory for a stack: %s", g_strerror(errno));
 	task->stack = memory + GUARD_SIZE;
 	task->link.data = task->alive_link.data = task;
+	FOR_TSAN(task->fiber = __tsan_create_fiber(0));
 	getcontext(&task->registers);
 	task->registers.uc_stack = (stack_t){ .ss_sp = task->stack, .ss_size = STACK_SIZE };
 	makecontext(&task->registers, task_main, 0);
@@ -98,6 +111,7 @@ static struct task *task_create(void)
 
 static void task_destroy(struct task *task)
 {
+	FOR_TSAN(__tsan_destroy_fiber(task->fiber));
 	munmap(task->stack - GUARD_SIZE, GUARD_SIZE + STACK_SIZE);
 	g_free(task);
 }
@@ -140,6 +154,9 @@ void tasks_drain(void)
 {
 	for (run_ready(); tasks.alive.length; run_ready())
 		loop_turn(!tasks.ready.length);
+	/* A fork may follow, which ThreadSanitizer's fibers do not survive. */
+	while (tasks.spare.length)
+		task_destroy(g_queue_pop_head_link(&tasks.spare)->data);
 }
 
 struct task *task_current(void)
@@ -231,7 +248,9 @@ static void run_offloaded(void *item, G_GNUC_UNUSED void *unused)
 {
 	struct offload *offload = item;
 
+	FOR_TSAN(__tsan_acquire(offload));
 	offload->run(offload->data);
+	FOR_TSAN(__tsan_release(offload));
 	g_async_queue_push(tasks.offloaded, offload);
 	eventfd_write(tasks.doorbell.fd, 1);
 }
@@ -254,8 +273,10 @@ void task_offload(void (*run)(void *data), void *data)
 		g_thread_pool_set_max_unused_threads(SPARE_THREADS);
 		tasks.threads = g_thread_pool_new(run_offloaded, NULL, -1, FALSE, NULL);
 	}
+	FOR_TSAN(__tsan_release(&offload));
 	g_thread_pool_push(tasks.threads, &offload, NULL);
 	task_wait(&offload.owner);
+	FOR_TSAN(__tsan_acquire(&offload));
 }
 
 void lock_acquire(struct lock *lock)
@@ -276,6 +297,7 @@ void lock_release(struct lock *lock)
 
 void tasks_init(void)
 {
+	FOR_TSAN(tasks.fiber = __tsan_get_current_fiber());
 	loop_init();
 	tasks.offloaded = g_async_queue_new();
 	tasks.doorbell = (struct watch){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
@@ -287,8 +309,6 @@ void tasks_finish(void)
 {
 	if (tasks.threads)
 		g_thread_pool_free(g_steal_pointer(&tasks.threads), FALSE, TRUE);
-	while (tasks.spare.length)
-		task_destroy(g_queue_pop_head_link(&tasks.spare)->data);
 	g_async_queue_unref(tasks.offloaded);
 	close(tasks.doorbell.fd);
 	loop_finish();

@@ -11,7 +11,7 @@
 
 #define TRAIL_STEPS 40
 #define STEP_LENGTH 200
-#define HANG_SECONDS 120
+#define HANG_SECONDS 90
 #define TEXT_COUNT 16
 
 static struct {
@@ -63,14 +63,16 @@ void failed_with(int code, ssize_t result, const char *call)
 static void *watch_for_hang(G_GNUC_UNUSED void *unused)
 {
 	sigset_t all;
-	uint64_t seen;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
-	do {
-		seen = client.steps;
-		g_usleep(HANG_SECONDS * G_USEC_PER_SEC);
-	} while (client.waits_for_another || seen != client.steps);
+	for (int quiet = 0; quiet < HANG_SECONDS; quiet++) {
+		uint64_t seen = client.steps;
+
+		g_usleep(G_USEC_PER_SEC);
+		if (client.waits_for_another || seen != client.steps)
+			quiet = -1;
+	}
 	fprintf(stderr, "client %u has hung, and kills the server\n", client.number);
 	kill(options.server, SIGKILL);
 	give_up("no progress for %d seconds", HANG_SECONDS);

@@ -284,3 +284,23 @@ bool step_drain(void)
 	side_drain(any_side());
 	return true;
 }
+
+/* No setting may change a result. The usual value, which comes first, holds most of the time. */
+bool step_set(void)
+{
+	static const char *const settings[][3] = {
+		{ "staging.count", "32", "2" },
+		{ "staging.size", "2M", "1M" },
+		{ "pool.device.max_pooled", "1M", "0" },
+		{ "pool.device.size", "256M", "0" },
+		{ "pool.host.size", "1G", "0" },
+		{ "sync", "off", "on" },
+		{ "profile", "off", "on" },
+		{ "check", "off", "on" },
+	};
+	const char *const *setting = ANY_OF(settings);
+	int context = any_side()->context;
+
+	ctl(context, "set %s %s\n", setting[0], setting[1 + one_in(5)]);
+	return true;
+}

@@ -56,6 +56,14 @@ static void reset_endless(int context)
 	require_failed_queue(context);
 }
 
+static void time_out(int context)
+{
+	must_fail(EIO,
+		  lines_send(context, "ctl",
+			     "set timeout 1\nalloc lost 8\nrun stress/endless global=1 lost\n"));
+	ctl(context, "set timeout 0\n");
+}
+
 static void kill_worker(int context)
 {
 	must(kill(worker_of(context), SIGKILL));
@@ -69,7 +77,7 @@ void fault_and_recover(int context)
 
 	ctl(context, "alloc lost 8\nalloc host/kept 8\nrun stress/add global=1 lost %u\n%s", value,
 	    "run stress/gather global=1 lost host/kept\n");
-	ANY_OF(faults)(context);
+	(one_in(25) ? time_out : ANY_OF(faults))(context); /* which takes a second */
 	must_fail(EIO, openat(context, "buffers/lost", O_RDONLY));
 	require_value(context, "host/kept", value);
 	ctl(context, "alloc lost 8\nrun stress/gather global=1 host/kept lost\n");

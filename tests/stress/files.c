@@ -114,7 +114,8 @@ int context_make(const char *name)
 	must(mkdir(path, 0755));
 
 	int context = context_prepare(path);
-	ctl(context, "owner %d\n", getpid());
+	/* It has its parent's settings, and with either of these a write to a queue would wait. */
+	ctl(context, "owner %d\nset sync off\nset check off\n", getpid());
 	return context;
 }
 

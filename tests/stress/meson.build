@@ -15,17 +15,21 @@ stress = executable(
     'storm.c',
     'view_steps.c',
   ),
+  c_args: '-DUNDER_TSAN=@0@'.format(get_option('b_sanitize').contains('thread').to_int()),
   include_directories: '../../src',
   dependencies: [glib, dependency('threads')],
   # The server is under test, and its clients should keep up with it.
   override_options: ['b_sanitize=none'],
 )
 
+stress_programs = [xpufs, watchdog, workers, stress]
+alias_target('stress-programs', stress_programs)
+
 test(
   'stress',
   find_program('../../tools/stress'),
   args: ['--build', meson.project_build_root()],
-  depends: [xpufs, watchdog, workers, stress],
+  depends: stress_programs,
   protocol: 'tap',
   suite: 'stress',
   timeout: 1800,

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SERVER_ALLOWANCE 1024
+/* ThreadSanitizer's history of accesses grows, so under it only descriptors tell. */
+#define SERVER_ALLOWANCE (UNDER_TSAN ? UINT32_MAX : 1024)
 #define WORKER_ALLOWANCE 2048
 #define CYCLES_IN_A_WRITE 16
 #define CYCLES_FOR_A_PROGRAM 1000
