@@ -21,8 +21,7 @@ static char *complete_options(GString *options, const struct attempt *attempt, u
 {
 	g_autofree char *link = g_strjoinv(" ", (char **)attempt->request->link_options);
 
-	g_string_append_printf(options, " %s %s -ze-take-global-address",
-			       image ? "" : attempt->stored_options, link);
+	g_string_append_printf(options, " %s %s", image ? "" : attempt->stored_options, link);
 	/* Otherwise a kernel's offsets into a buffer may have 32 bits. */
 	if (ze.device.relaxes_limits && ze.device.memory > 4 * GIB)
 		g_string_append(options, " -ze-opt-greater-than-4GB-buffer-required");
@@ -32,7 +31,7 @@ static char *complete_options(GString *options, const struct attempt *attempt, u
 static GString *spirv_options(const struct build_request *request)
 {
 	g_autoptr(GString) definitions = g_string_new(NULL); /* which mean nothing here */
-	GString *options = g_string_new(NULL);
+	GString *options = g_string_new("-ze-take-global-address");
 
 	add_options(options, definitions, request->compile_options);
 	return options;
@@ -70,18 +69,24 @@ static bool link_statically(struct attempt *attempt, struct error *err)
 			  attempt->log, err);
 }
 
-/* Otherwise the compiler drops the functions that the image's own kernels do not call. */
-static const char *export_option(const struct attempt *attempt)
+/*
+ * Otherwise the compiler drops the functions that the image's own kernels do not call. It looks for
+ * the word anywhere among the options, and its front end for source lets it by only as a directory.
+ */
+static const char *export_option(const struct attempt *attempt, unsigned image)
 {
-	return attempt->request->image_count > 1 ? " -library-compilation" : "";
+	if (attempt->request->image_count == 1)
+		return "";
+	return attempt->request->images[image].format == IMAGE_SOURCE ? " -I-library-compilation"
+								      : " -library-compilation";
 }
 
 static bool add_spirv(struct attempt *attempt, unsigned image, struct error *err)
 {
 	GBytes *code = attempt->request->images[image].code;
 	g_autofree char *options = complete_options(
-		g_string_append(spirv_options(attempt->request), export_option(attempt)), attempt,
-		image);
+		g_string_append(spirv_options(attempt->request), export_option(attempt, image)),
+		attempt, image);
 	bool has_constants = !image && attempt->constants.numConstants;
 
 	return module_add(
@@ -100,8 +105,8 @@ static bool add_source(struct attempt *attempt, unsigned image, struct error *er
 	g_autofree char *source =
 		prepare_source(attempt->request, attempt->request->images[image].code,
 			       image ? "link" : "image", words);
-	g_autofree char *options =
-		complete_options(g_string_append(words, export_option(attempt)), attempt, image);
+	g_autofree char *options = complete_options(
+		g_string_append(words, export_option(attempt, image)), attempt, image);
 	g_autoptr(GBytes) code = g_bytes_new(source, strlen(source) + 1);
 
 	if (!image) {

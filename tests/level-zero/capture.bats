@@ -45,10 +45,12 @@ compile_ahead() {
 	same "$(field integrated info) $(field copy_engines info)" "${expected[$FAMILY]}"
 	same "$(field backend info), $(field vendor info), $(field kind info)" 'level-zero, Intel, gpu'
 	same "$(field api_version info) $(field driver_version info)" '1.3 1.3.24595'
+	same "$(field fp64 info)" no
 	same "$(field host_memory info), $(field ordering info)" 'pinned, barriers'
 	same "$(field sub_group_sizes info) $(field local_memory info)" '8,16,32 65536'
 	contains "$(field extensions info)" ZE_experimental_module_program
 	run ! grep -vE '^[a-z_]+: ' info
+	contains "$(<"/proc/$(latest_worker)/maps")" libze_validation_layer
 }
 
 @test "each card and each of its tiles is a device, and a tile takes a launch" {
@@ -160,6 +162,18 @@ scale(constant float *factors, global float *x)'
 	compile_ahead "$FAMILY" library -spirv_input -file "$IMAGES/lib.spv" -options -library-compilation
 	cp "$TMP/library" programs/p/link/library
 	launch p/saxpy global=16 2 x y 16
+	accepted zeModuleDynamicLink zeCommandListAppendLaunchKernel
+}
+
+@test "the compiler takes the options that OpenCL C gets, and links it dynamically with them" {
+	options='-cl-kernel-arg-info -I . -I-library-compilation -ze-opt-greater-than-4GB-buffer-required -w'
+	echo 'int triple(int x) { return 3 * x; }' >"$TMP/library.cl"
+	echo 'int triple(int x); kernel void use(global int *x) { *x = triple(*x); }' >"$TMP/user.cl"
+	for name in library user; do compile_ahead "$FAMILY" $name -file $name.cl -options "$options"; done
+	cp "$TMP/library" programs/p/link/
+	cp "$TMP/user" programs/p/image
+	same "$(ls programs/p/kernels)" use
+	launch p/use global=1 x=x
 	accepted zeModuleDynamicLink zeCommandListAppendLaunchKernel
 }
 

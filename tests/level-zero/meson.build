@@ -14,6 +14,7 @@ test_driver = shared_module(
   'driver/lists.c',
   'driver/memory.c',
   'driver/module.c',
+  'driver/output.c',
   'driver/rules.c',
   'driver/zebin.c',
   '../../src/base/error.c',

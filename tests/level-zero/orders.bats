@@ -26,6 +26,32 @@ works_again() {
 	same "$(field host_memory info), $(field ordering info)" "${expected[$XPUFS_ZE_GENERATION]}"
 }
 
+@test "it is reached through the loader's validation layer" {
+	ctl 'alloc x 4'
+	contains "$(<"/proc/$(latest_worker)/maps")" libze_validation_layer
+}
+
+@test "a GPU that builds OpenCL C is the default, before a CPU" {
+	start_mount "$TMP/mount" kind=gpu,kind=cpu
+	chosen=$(field kind "$TMP/mount/default/info")
+	listed=$(<"$TMP/mount/devices")
+	end_mount "$TMP/mount"
+	same "$chosen" gpu
+	contains "$listed" opencl0
+}
+
+@test "without a driver, or without the loader, there is no device and no complaint" {
+	mkdir "$TMP/lib"
+	touch "$TMP/lib/libze_loader.so.1"
+	for lack in ZE_ENABLE_ALT_DRIVERS=/dev/null "LD_LIBRARY_PATH=$TMP/lib"; do
+		(export "${lack?}" && start_mount "$TMP/mount" backend=opencl,backend=level-zero 2>"$TMP/said")
+		listed=$(<"$TMP/mount/devices")
+		end_mount "$TMP/mount"
+		[[ $listed != *level-zero* ]]
+		same "$(<"$TMP/said")" ""
+	done
+}
+
 @test "a lost device is a fault, whichever call learns of it" {
 	program basic
 	echo 'run basic/add global=1 x 1' >graphs/g

@@ -18,8 +18,6 @@ bad() {
 	bad saxpy 'global=4 1 x' 'float *y) is missing'
 	bad saxpy 'global=4 1 x y z' "too many arguments: 'z'"
 	bad saxpy 'global=4 1 2 y' "float *x), '2': expected a buffer"
-	bad scalars 'global=1 300 1 1 1 x' "byte), '300': 300 does not fit u8"
-	bad scalars 'global=1 1 whole=2.5 1 1 x' "argument 2 (int whole), 'whole=2.5': 2.5 is not a whole"
 	bad saxpy 'global=4 1 x y+256' "*y), 'y+256': offset 256 is past the end of y"
 	cmp buffers/y <(head -c 32 /dev/zero)
 }
@@ -33,9 +31,12 @@ bad() {
 	refused EINVAL 'local=' launch basic/add groups=1 local=1M x 1
 }
 
-@test "2 and 2.0 are right for float and for double" {
+@test "2 and 2.0 are right for float and for double, and an integer must fit" {
+	[[ $(field fp64 info) != no ]] || skip "the device has no double"
 	program basic
-	ctl 'alloc out 32'
+	ctl 'alloc '{x,out}' 32'
+	bad scalars 'global=1 300 1 1 1 x' "byte), '300': 300 does not fit u8"
+	bad scalars 'global=1 1 whole=2.5 1 1 x' "argument 2 (int whole), 'whole=2.5': 2.5 is not a whole"
 	for two in 2 2.0 2e0 0x2; do
 		launch basic/scalars global=1 0xff -3 $two $two out
 		holds out@f64 255 -3 2 2

@@ -177,6 +177,7 @@ static void start_runtime(void)
 	SUPPORTED(!clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &driver.device, NULL));
 	driver.context = clCreateContext(NULL, 1, &driver.device, NULL, NULL, NULL);
 	SUPPORTED(driver.context);
+	output_hold();
 }
 
 static ze_result_t create_context(ze_driver_handle_t handle, const ze_context_desc_t *description,

@@ -188,6 +188,9 @@ void engine_stop(struct engine *engine);
 ze_result_t engine_submit(struct engine *engine, struct command *command);
 bool engine_is_idle(const void *engine);
 
+void output_hold(void);
+void output_release(void);
+
 bool event_is_signalled(const void *event);
 /* Waits as the host does, with the lock held. */
 ze_result_t await(bool (*is_done)(const void *subject), const void *subject, uint64_t timeout);

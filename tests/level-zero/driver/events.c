@@ -94,7 +94,12 @@ static ze_result_t await_event(ze_event_handle_t handle, uint64_t timeout)
 	RULE(event->signal_scope & ZE_EVENT_SCOPE_FLAG_HOST,
 	     "the event does not flush what the host is to read");
 	RULE(event->state != UNSIGNALLED, "nothing is going to signal the event");
-	return await(event_is_signalled, event, timeout);
+
+	ze_result_t result = await(event_is_signalled, event, timeout);
+	/* An old driver has no wait for a list, and has printed by now. */
+	if (!result && !driver.is_current)
+		output_release();
+	return result;
 }
 
 static ze_result_t reset_event(ze_event_handle_t handle)

@@ -90,10 +90,21 @@ static ze_result_t close_list(ze_command_list_handle_t handle)
 	return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t await_and_print(bool (*is_done)(const void *subject), const void *subject,
+				   uint64_t timeout)
+{
+	ze_result_t result = await(is_done, subject, timeout);
+
+	if (!result)
+		output_release();
+	return result;
+}
+
 static ze_result_t await_list(ze_command_list_handle_t handle, uint64_t timeout)
 {
 	LOCK();
-	return await(engine_is_idle, ((struct list *)AS(IMMEDIATE_LIST, handle))->engine, timeout);
+	return await_and_print(engine_is_idle, ((struct list *)AS(IMMEDIATE_LIST, handle))->engine,
+			       timeout);
 }
 
 /* Takes over the command. */
@@ -232,7 +243,8 @@ static ze_result_t execute(ze_command_queue_handle_t handle, uint32_t count,
 static ze_result_t await_queue(ze_command_queue_handle_t handle, uint64_t timeout)
 {
 	LOCK();
-	return await(engine_is_idle, ((struct queue *)AS(QUEUE, handle))->engine, timeout);
+	return await_and_print(engine_is_idle, ((struct queue *)AS(QUEUE, handle))->engine,
+			       timeout);
 }
 
 static ze_result_t create_fence(ze_command_queue_handle_t queue, const ze_fence_desc_t *description,
@@ -254,7 +266,7 @@ static ze_result_t destroy_fence(ze_fence_handle_t fence)
 static ze_result_t await_fence(ze_fence_handle_t fence, uint64_t timeout)
 {
 	LOCK();
-	return await(event_is_signalled, AS(FENCE, fence), timeout);
+	return await_and_print(event_is_signalled, AS(FENCE, fence), timeout);
 }
 
 static ze_result_t reset_fence(ze_fence_handle_t handle)

@@ -45,15 +45,15 @@ static char *program_log(cl_program program)
 	return text;
 }
 
-/* Returns the options that are for the runtime. */
-static char *take_options(const char *options, struct module_traits *traits)
+/* Returns the options that are for the runtime. It refuses in source what Intel's compiler does. */
+static char *take_options(const char *options, bool is_source, struct module_traits *traits)
 {
 	g_auto(GStrv) words = g_strsplit(options ? options : "", " ", -1);
 
 	for (char **word = words; *word; word++) {
-		if (!strcmp(*word, "-library-compilation"))
+		if (!strcmp(*word, is_source ? "-I-library-compilation" : "-library-compilation"))
 			traits->exports = true;
-		else if (!strcmp(*word, "-ze-take-global-address"))
+		else if (!is_source && !strcmp(*word, "-ze-take-global-address"))
 			traits->shows_globals = true;
 		else if (!strcmp(*word, "-ze-opt-greater-than-4GB-buffer-required"))
 			traits->has_large_offsets = true;
@@ -81,8 +81,8 @@ static void set_constants(cl_program program, const ze_module_constants_t *const
 static bool compile(GPtrArray *objects, struct input input, struct module_traits *traits,
 		    GString *log)
 {
-	g_autofree char *options = take_options(input.options, traits);
 	bool is_source = input.format == MODULE_FORMAT_OPENCL_C;
+	g_autofree char *options = take_options(input.options, is_source, traits);
 
 	RULE(!is_source || !input.code[input.size - 1], "source must end with a NUL");
 
