@@ -190,7 +190,8 @@ static void write_details(const struct ze_device *device, struct device_info *in
 	g_string_append_printf(text, "clock_mhz: %u\ncompute_engines: %u\ncopy_engines: %u\n",
 			       properties->coreClockRate, device->compute.count,
 			       device->copy.count);
-	g_string_append_printf(text, "fp64: %s\nsub_group_sizes: ", info->has_fp64 ? "yes" : "no");
+	g_string_append_printf(text,
+			       "doubles: %s\nsub_group_sizes: ", info->has_fp64 ? "yes" : "no");
 	for (uint32_t i = 0; i < MIN(device->limits.numSubGroupSizes, ZE_SUBGROUPSIZE_COUNT); i++)
 		g_string_append_printf(text, i ? ",%u" : "%u", device->limits.subGroupSizes[i]);
 	g_string_append_printf(text, "\nhost_memory: %s\nordering: %s\n",

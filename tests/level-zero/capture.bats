@@ -45,7 +45,7 @@ compile_ahead() {
 	same "$(field integrated info) $(field copy_engines info)" "${expected[$FAMILY]}"
 	same "$(field backend info), $(field vendor info), $(field kind info)" 'level-zero, Intel, gpu'
 	same "$(field api_version info) $(field driver_version info)" '1.3 1.3.24595'
-	same "$(field fp64 info)" no
+	same "$(field doubles info)" no
 	same "$(field host_memory info), $(field ordering info)" 'pinned, barriers'
 	same "$(field sub_group_sizes info) $(field local_memory info)" '8,16,32 65536'
 	contains "$(field extensions info)" ZE_experimental_module_program
