@@ -84,14 +84,12 @@ static bool make_fence(struct lane *lane, ze_fence_handle_t *fence, struct error
 	       CHECK(zeFenceCreate, lane->queue, &description, fence);
 }
 
-bool ze_run_graph(struct lane *lane, struct graph *graph, struct error *err)
+static bool submit(struct lane *lane, struct graph *graph, struct error *err)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&graph->lock);
 	ze_fence_handle_t *fence = &graph->fences[lane->index];
 	struct step before, after;
 
-	if (!settle(graph, err) || (!*fence && !make_fence(lane, fence, err)) ||
-	    !lane_step(lane, false, &before, err) ||
+	if ((!*fence && !make_fence(lane, fence, err)) || !lane_step(lane, false, &before, err) ||
 	    (before.signal && !stream_signal(before.stream, before.signal, err)) ||
 	    !stream_signal(before.stream, graph->start, err) ||
 	    !CHECK(zeCommandQueueExecuteCommandLists, lane->queue, 1, &graph->stream.list, *fence))
@@ -99,4 +97,18 @@ bool ze_run_graph(struct lane *lane, struct graph *graph, struct error *err)
 	graph->running = *fence;
 	return lane_step(lane, false, &after, err) && stream_wait(after.stream, graph->end, err) &&
 	       stream_signal(after.stream, graph->rejoined, err);
+}
+
+bool ze_run_graph(struct lane *lane, struct graph *graph, struct error *err)
+{
+	bool is_locked = g_mutex_trylock(&graph->lock);
+
+	if (!is_locked || (graph->running && DRIVER(zeEventHostSynchronize, graph->rejoined, 0)))
+		lane_report_earlier();
+	if (!is_locked)
+		g_mutex_lock(&graph->lock);
+
+	bool submitted = settle(graph, err) && submit(lane, graph, err);
+	g_mutex_unlock(&graph->lock);
+	return submitted;
 }

@@ -122,3 +122,13 @@ graph() {
 	ctl wait
 	same "$(uniq -c output | xargs)" '400 item 0 says 5'
 }
+
+@test "a finished command is seen, though an endless replay follows it" {
+	program basic
+	rounds=$(slow_rounds)
+	graph g 'run basic/endless global=1 stuck'
+	ctl 'alloc '{stuck,host/x}' 8' 'fill stuck i32:1' 'replay g 3' 'fill stuck i32:0' 'run basic/slow global=1 host/x 1'
+	echo "run basic/slow global=1 host/x $rounds" >queues/q
+	echo 'replay g 3' >queues/q
+	same "$(timeout 20 head -n 1 host/x@u32)" 2
+}
