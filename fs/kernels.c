@@ -9,6 +9,24 @@
 #include <inttypes.h>
 #include <string.h>
 
+static void append_element(GString *text, struct element element)
+{
+	const char *name = scalar_name(element.type);
+
+	if (!element.width) {
+		g_string_append_printf(text, " of %u-byte structs", element.size);
+		return;
+	}
+	if (element.any_sign)
+		g_string_append_printf(text, " of signed or unsigned i%s", name + 1);
+	else
+		g_string_append_printf(text, " of %s", name);
+	if (element.width > 1)
+		g_string_append_printf(text, "x%u", element.width);
+	if (element.size != element.width * scalar_size(element.type))
+		g_string_append_printf(text, " in %u bytes", element.size);
+}
+
 static void append_parameter_note(GString *text, const struct parameter *parameter, unsigned index,
 				  bool is_cuda)
 {
@@ -28,6 +46,8 @@ static void append_parameter_note(GString *text, const struct parameter *paramet
 				      [PARAMETER_LOCAL] = "local:BYTES",
 				      [PARAMETER_UNSUPPORTED] = "not supported",
 			      }[parameter->kind]);
+	if (parameter->kind == PARAMETER_BUFFER && parameter->element.size)
+		append_element(text, parameter->element);
 	if (parameter->size && parameter->kind != PARAMETER_NUMBER &&
 	    parameter->kind != PARAMETER_BUFFER)
 		g_string_append_printf(text, " of %u bytes", parameter->size);

@@ -4,9 +4,10 @@ library_directories = [toolkit / 'lib64', toolkit / 'lib']
 headers = import('fs').is_dir(toolkit / 'include') ? ['-isystem' + toolkit / 'include'] : []
 
 cuda_libraries = [
-  cc.find_library('nvrtc', dirs: library_directories, required: wanted),
-  # The stub serves for linking. The real one comes with the driver.
+  # The stub serves for linking, and the real one comes with the driver. It is first, so that it is
+  # the one that a machine with neither finds missing.
   cc.find_library('cuda', dirs: [toolkit / 'lib64/stubs', toolkit / 'lib/stubs'], required: wanted),
+  cc.find_library('nvrtc', dirs: library_directories, required: wanted),
 ]
 
 found = cc.has_header('nvrtc.h', args: headers, required: wanted)

@@ -21,8 +21,13 @@ struct declaration {
 };
 
 void declare_parameter(struct parameter *parameter, const struct declaration *declaration);
+void point_to_numbers(struct parameter *parameter, enum scalar_type type, unsigned width);
 
-/* Asks the compiler about the types of untold parameters. Those it cannot tell stay untold. */
+/* The parameter's type, or what it points to, if only the compiler can say what that is; or NULL.
+ */
+char *type_in_question(const struct parameter *parameter);
+
+/* Asks the compiler about the types in question. Those it cannot tell stay untold. */
 void probe_types(const char *source, const char *options, const GPtrArray *signatures);
 
 #define PROBE_KERNEL "xpufs_probe"

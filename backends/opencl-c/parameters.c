@@ -4,6 +4,26 @@
 
 #include <string.h>
 
+void point_to_numbers(struct parameter *parameter, enum scalar_type type, unsigned width)
+{
+	parameter_set_element(parameter, type, width);
+	parameter->alignment = parameter->element.size;
+}
+
+char *type_in_question(const struct parameter *parameter)
+{
+	const char *name = parameter->type_name;
+
+	if (parameter->kind == PARAMETER_UNTOLD && *name)
+		return g_strdup(name);
+	if (parameter->kind != PARAMETER_BUFFER || parameter->element.size ||
+	    !g_str_has_suffix(name, " *") || g_str_has_suffix(name, " void *"))
+		return NULL;
+	name = strchr(name, ' ') + 1;
+	name += g_str_has_prefix(name, "const ") ? strlen("const ") : 0;
+	return g_strndup(name, strlen(name) - strlen(" *"));
+}
+
 /* Returns how the source would begin the pointer's type. */
 static const char *read_pointer(struct parameter *parameter, const struct declaration *declaration,
 				const char *type_name)
@@ -18,7 +38,7 @@ static const char *read_pointer(struct parameter *parameter, const struct declar
 	parameter->kind = PARAMETER_BUFFER;
 	parameter->read_only = declaration->is_const || declaration->space == SPACE_CONSTANT;
 	if (g_str_has_suffix(type_name, "*") && parameter_from_builtin(&element, pointee))
-		parameter->alignment = element.size;
+		point_to_numbers(parameter, element.type, element.width);
 	if (declaration->space == SPACE_CONSTANT)
 		return "constant ";
 	return declaration->is_const ? "global const " : "global ";

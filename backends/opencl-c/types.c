@@ -68,6 +68,13 @@ static void apply(struct parameter *parameter, struct finding finding)
 	unsigned builtin = (finding.what - IS_BUILTIN) / G_N_ELEMENTS(widths);
 	unsigned width = (finding.what - IS_BUILTIN) % G_N_ELEMENTS(widths);
 
+	if (parameter->kind == PARAMETER_BUFFER) {
+		if (finding.what == IS_STRUCT)
+			parameter->element.size = finding.size;
+		else if (builtin < G_N_ELEMENTS(builtins))
+			point_to_numbers(parameter, builtins[builtin].type, widths[width].count);
+		return;
+	}
 	parameter->size = finding.size;
 	if (finding.what == IS_STRUCT)
 		parameter->kind = PARAMETER_STRUCT;
@@ -88,39 +95,38 @@ static bool probe_together(const char *source, const char *options, const GPtrAr
 		return false;
 	for (unsigned i = 0; i < parameters->len; i++) {
 		struct parameter *parameter = parameters->pdata[i];
+		g_autofree char *name = type_in_question(parameter);
 
 		for (unsigned j = 0; j < type_names->len; j++)
-			if (!strcmp(parameter->type_name, type_names->pdata[j]))
+			if (!g_strcmp0(name, type_names->pdata[j]))
 				apply(parameter, findings[j]);
 	}
 	return true;
 }
 
-static GPtrArray *untold_parameters(const GPtrArray *signatures)
+static GPtrArray *all_parameters(const GPtrArray *signatures)
 {
-	GPtrArray *untold = g_ptr_array_new();
+	GPtrArray *all = g_ptr_array_new();
 
 	for (unsigned i = 0; i < signatures->len; i++) {
 		const struct signature *signature = signatures->pdata[i];
 
 		for (unsigned j = 0; j < signature->parameter_count; j++)
-			if (signature->parameters[j].kind == PARAMETER_UNTOLD &&
-			    *signature->parameters[j].type_name)
-				g_ptr_array_add(untold, &signature->parameters[j]);
+			g_ptr_array_add(all, &signature->parameters[j]);
 	}
-	return untold;
+	return all;
 }
 
 void probe_types(const char *source, const char *options, const GPtrArray *signatures)
 {
-	g_autoptr(GPtrArray) parameters = untold_parameters(signatures);
-	g_autoptr(GPtrArray) type_names = g_ptr_array_new();
+	g_autoptr(GPtrArray) parameters = all_parameters(signatures);
+	g_autoptr(GPtrArray) type_names = g_ptr_array_new_with_free_func(g_free);
 
 	for (unsigned i = 0; i < parameters->len; i++) {
-		char *name = ((struct parameter *)parameters->pdata[i])->type_name;
+		g_autofree char *name = type_in_question(parameters->pdata[i]);
 
-		if (!g_ptr_array_find_with_equal_func(type_names, name, g_str_equal, NULL))
-			g_ptr_array_add(type_names, name);
+		if (name && !g_ptr_array_find_with_equal_func(type_names, name, g_str_equal, NULL))
+			g_ptr_array_add(type_names, g_steal_pointer(&name));
 	}
 	if (!type_names->len || probe_together(source, options, type_names, parameters) ||
 	    type_names->len == 1)

@@ -71,6 +71,7 @@ static void refine_parameter(struct parameter *parameter, char *name)
 		parameter->read_only = is_const;
 		parameter->alignment =
 			width ? MIN(scalar_size(type) * (width == 3 ? 1 : width), 16) : 0;
+		parameter->element = (struct element){ scalar_size(type) * width, width, type };
 	} else if (width && scalar_size(type) * width == parameter->size) {
 		parameter_set_number(parameter, type, width);
 		parameter->size = scalar_size(type) * width;

@@ -57,8 +57,12 @@ static char *read_pointer(const struct spirv *module, struct instruction type,
 	parameter->alignment = width ? scalar_size(scalar) : 0;
 
 	/* A pointer to bytes is what compilers write for any. */
-	g_autofree char *element =
-		width && scalar != SCALAR_U8 ? number_name(scalar, width) : g_strdup("void");
+	bool is_told = width && scalar != SCALAR_U8;
+	g_autofree char *element = is_told ? number_name(scalar, width) : g_strdup("void");
+	if (is_told) {
+		parameter_set_element(parameter, scalar, width);
+		parameter->element.any_sign = scalar_is_integer(scalar);
+	}
 	return g_strdup_printf("%s %s *",
 			       space == SpvStorageClassWorkgroup	 ? "local"
 			       : space == SpvStorageClassUniformConstant ? "constant"

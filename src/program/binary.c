@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define VERSION 2
+#define VERSION 3
 /* Back end, platform, device, log, native code, signatures, globals. */
 #define BODY "(ayayayayay" SIGNATURES_VARIANT GLOBALS_VARIANT ")"
 #define BODY_FORMAT "(^ay^ay^ay^ay@ay@" SIGNATURES_VARIANT "@" GLOBALS_VARIANT ")"

@@ -65,12 +65,22 @@ void parameter_set_names(struct parameter *parameter, const char *name, const ch
 	parameter->type_name = g_utf8_make_valid(type_name, -1);
 }
 
+static uint32_t number_size(enum scalar_type type, unsigned width)
+{
+	return scalar_size(type) * (width + (width == 3));
+}
+
 void parameter_set_number(struct parameter *parameter, enum scalar_type type, unsigned width)
 {
 	parameter->kind = PARAMETER_NUMBER;
 	parameter->type = type;
 	parameter->width = width;
-	parameter->size = scalar_size(type) * (width + (width == 3));
+	parameter->size = number_size(type, width);
+}
+
+void parameter_set_element(struct parameter *parameter, enum scalar_type type, unsigned width)
+{
+	parameter->element = (struct element){ number_size(type, width), width, type };
 }
 
 void parameter_append(GString *text, const struct parameter *parameter)
@@ -103,13 +113,14 @@ GVariant *signatures_pack(const GPtrArray *signatures)
 		const struct kernel_limits *limits = &signature->limits;
 		GVariantBuilder parameters;
 
-		g_variant_builder_init(&parameters, G_VARIANT_TYPE("a(ssuuuuub)"));
+		g_variant_builder_init(&parameters, G_VARIANT_TYPE("a" PARAMETER_VARIANT));
 		for (unsigned j = 0; j < signature->parameter_count; j++) {
 			const struct parameter *p = &signature->parameters[j];
 
-			g_variant_builder_add(&parameters, "(ssuuuuub)", p->name, p->type_name,
+			g_variant_builder_add(&parameters, PARAMETER_VARIANT, p->name, p->type_name,
 					      p->kind, p->type, p->width, p->size, p->alignment,
-					      p->read_only);
+					      p->read_only, p->element.size, p->element.width,
+					      p->element.type, p->element.any_sign);
 		}
 		g_variant_builder_add(
 			&all, &SIGNATURES_VARIANT[1], signature->name, signature->symbol, group[0],
@@ -124,17 +135,22 @@ GVariant *signatures_pack(const GPtrArray *signatures)
 static bool unpack_parameter(GVariant *parameters, unsigned index, struct parameter *parameter)
 {
 	const char *name, *type_name;
-	uint32_t kind, type;
-	gboolean read_only;
+	struct element *element = &parameter->element;
+	uint32_t kind, type, element_type;
+	gboolean read_only, any_sign;
 
-	g_variant_get_child(parameters, index, "(&s&suuuuub)", &name, &type_name, &kind, &type,
-			    &parameter->width, &parameter->size, &parameter->alignment, &read_only);
+	g_variant_get_child(parameters, index, "(&s&suuuuub(uuub))", &name, &type_name, &kind,
+			    &type, &parameter->width, &parameter->size, &parameter->alignment,
+			    &read_only, &element->size, &element->width, &element_type, &any_sign);
 	parameter_set_names(parameter, name, type_name);
 	parameter->kind = kind;
 	parameter->type = type;
 	parameter->read_only = read_only;
-	return kind < PARAMETER_KIND_COUNT && type < SCALAR_TYPE_COUNT && parameter->width <= 16 &&
-	       parameter->size <= UINT16_MAX &&
+	element->type = element_type;
+	element->any_sign = any_sign;
+	return kind < PARAMETER_KIND_COUNT && element_type < SCALAR_TYPE_COUNT &&
+	       (!any_sign || scalar_is_integer(element_type)) && type < SCALAR_TYPE_COUNT &&
+	       parameter->width <= 16 && parameter->size <= UINT16_MAX &&
 	       (kind != PARAMETER_INTEGER || scalar_is_integer(type));
 }
 
@@ -149,8 +165,8 @@ GPtrArray *signatures_unpack(GVariant *variant)
 		struct kernel_limits *limits = &told.limits;
 		uint32_t group[3];
 
-		g_variant_get_child(variant, i, "(&s&s(uuu)uttt(uuutut)@a(ssuuuuub))", &name,
-				    &symbol, &group[0], &group[1], &group[2], &told.traits,
+		g_variant_get_child(variant, i, "(&s&s(uuu)uttt(uuutut)@a" PARAMETER_VARIANT ")",
+				    &name, &symbol, &group[0], &group[1], &group[2], &told.traits,
 				    &told.max_teams, &told.max_threads, &told.removed,
 				    &limits->max_group, &limits->group_step,
 				    &limits->suggested_group, &limits->local_bytes,

@@ -20,6 +20,14 @@ enum parameter_kind {
 	PARAMETER_KIND_COUNT,
 };
 
+/* What a buffer holds. */
+struct element {
+	uint32_t size;	/* 0 if the image does not tell, and then the rest means nothing */
+	uint32_t width; /* of a number: 1 for a scalar; 0 for a struct */
+	enum scalar_type type;
+	bool any_sign;
+};
+
 struct parameter {
 	char *name;	 /* empty if not known */
 	char *type_name; /* as in the source; empty if not known */
@@ -29,6 +37,7 @@ struct parameter {
 	uint32_t size;	       /* of a value; 0 if not known */
 	uint32_t alignment;    /* of what a buffer holds; 0 if not known */
 	bool read_only;
+	struct element element;
 };
 
 /* Stored in program binaries: add to the end. */
@@ -94,11 +103,15 @@ struct signature *signature_copy(const struct signature *signature);
 void parameter_set_names(struct parameter *parameter, const char *name, const char *type_name);
 void parameter_set_number(struct parameter *parameter, enum scalar_type type, unsigned width);
 
+/* Says that the buffer holds such numbers, laid out as in OpenCL C. */
+void parameter_set_element(struct parameter *parameter, enum scalar_type type, unsigned width);
+
 /* Append "float a" and "saxpy(float a, ...)". */
 void parameter_append(GString *text, const struct parameter *parameter);
 void signature_append(GString *text, const struct signature *signature);
 
-#define SIGNATURES_VARIANT "a(ss(uuu)uttt(uuutut)a(ssuuuuub))"
+#define PARAMETER_VARIANT "(ssuuuuub(uuub))"
+#define SIGNATURES_VARIANT "a(ss(uuu)uttt(uuutut)a" PARAMETER_VARIANT ")"
 #define GLOBALS_VARIANT "a(sstbbt)"
 
 GVariant *signatures_pack(const GPtrArray *signatures);

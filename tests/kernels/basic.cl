@@ -14,6 +14,7 @@ KERNEL void bounded(GLOBAL int *x, uint count)
 		x[ITEM] += 1;
 }
 
+#if defined(__CUDACC__) || defined(cl_khr_fp64)
 KERNEL void scalars(uchar byte, int whole, float single, double wide, GLOBAL double *out)
 {
 	out[0] = byte;
@@ -21,6 +22,7 @@ KERNEL void scalars(uchar byte, int whole, float single, double wide, GLOBAL dou
 	out[2] = single;
 	out[3] = wide;
 }
+#endif
 
 KERNEL void is_null(GLOBAL const int *maybe, GLOBAL int *out)
 {

@@ -113,10 +113,25 @@ load xpu
 		KERNEL void swap(GLOBAL pair *p) { pair q = { p[ITEM].b, p[ITEM].a }; p[ITEM] = q; }
 	END
 	fails 1 'does not tell the type' xpu run k.cl global=2 in:x.txt,out:-
-	fails 1 'the files do not tell one' xpu run k.cl in:x.txt:f32,out:-
 	gives '2 1 4 3' xpu run k.cl global=2 in:x.txt:f32,out:-
 	numpy "save('a.npy', float32([1, 2]))"
 	gives '2 1' xpu run k.cl global=1 in:a.npy,out:-
+	if [[ $(field backend "$MOUNT/$DEVICE/info") == cuda ]]; then
+		fails 1 'the files do not tell one' xpu run k.cl in:x.txt:f32,out:-
+	else
+		gives '2 1 4 3' xpu run k.cl in:x.txt:f32,out:-
+		fails 1 'whole elements of 8 bytes' xpu run k.cl in:-:f32,out:- <<<'1 2 3'
+	fi
+}
+
+@test "a typedef behind a pointer is seen through" {
+	portable >k.cl <<-'END'
+		typedef float real;
+		KERNEL void twice(GLOBAL const real *x, GLOBAL real *y) { y[ITEM] = 2 * x[ITEM]; }
+	END
+	gives '2 4 6 8' xpu run k.cl in:x.txt out:-
+	numpy "save('a.npy', float64([1, 2]))"
+	fails 1 'the array is float64, and the kernel takes float32' xpu run k.cl in:a.npy out:-
 }
 
 @test "files may have any name" {

@@ -2,6 +2,7 @@
  */
 #include "check.h"
 
+#include "kernel.h"
 #include "npy.h"
 #include "operand.h"
 
@@ -65,37 +66,30 @@ static void test_npy_cut_short(void)
 static void test_elements(void)
 {
 	static const struct {
-		char *type_name;
-		bool is_source;
+		const char *note;
 		struct element element;
 	} cases[] = {
-		{ "global const float *", true, { 4, SCALAR_F32 } },
-		{ "constant ushort4 *", true, { 8, SCALAR_U16 } },
-		{ "global float3 *", true, { 16, SCALAR_F32, .is_padded = true } },
-		{ "float3 *", true, { 12, SCALAR_F32 } },
-		{ "const unsigned long long *", true, { 8, SCALAR_U64 } },
-		{ "signed char *", false, { 1, SCALAR_I8 } },
-		{ "__half2 *", true, { 4, SCALAR_F16 } },
-		{ "__nv_bfloat16 *", true, { 2, SCALAR_BF16 } },
-		{ "global int32 *", false, { 4, SCALAR_I32, .any_sign = true } },
-		{ "global f64x2 *", false, { 16, SCALAR_F64 } },
-		{ "global int16 *", true, { 64, SCALAR_I32 } },
-		{ "global int16 *", false },
-		{ "global f32 *", true },
-		{ "global void *", false },
-		{ "float* *", true },
-		{ "?", false },
+		{ "a buffer", { 0 } },
+		{ "a buffer of f32, only read", { 4, 1, SCALAR_F32 } },
+		{ "a buffer of bf16", { 2, 1, SCALAR_BF16 } },
+		{ "a buffer of u8x16", { 16, 16, SCALAR_U8 } },
+		{ "a buffer of f32x3", { 12, 3, SCALAR_F32 } },
+		{ "a buffer of f32x3 in 16 bytes, only read", { 16, 3, SCALAR_F32 } },
+		{ "a buffer of signed or unsigned i16x2", { 4, 2, SCALAR_I16, true } },
+		{ "a buffer of 24-byte structs", { 24, 0, SCALAR_U8 } },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		struct parameter parameter = { "", cases[i].type_name, PARAMETER_BUFFER };
-		struct element got = element_of(&parameter, cases[i].is_source);
+		g_autofree char *text = g_strdup_printf(
+			"argument 1: t *x: %s\nsample: global=1 x=x\n", cases[i].note);
+		struct signature *signature = kernel_parse("k", text);
+		struct element got = signature->parameters->element;
 
-		g_test_message("%s", cases[i].type_name);
 		g_assert_cmpuint(got.size, ==, cases[i].element.size);
+		g_assert_cmpuint(got.width, ==, cases[i].element.width);
 		g_assert_cmpint(got.type, ==, cases[i].element.type);
 		g_assert_cmpint(got.any_sign, ==, cases[i].element.any_sign);
-		g_assert_cmpint(got.is_padded, ==, cases[i].element.is_padded);
+		signature_destroy(signature);
 	}
 }
 
@@ -105,7 +99,7 @@ static void test_kernel_file(void)
 		kernel_parse("k", "k(unsigned int, const float *x, int *offset, u64)\n"
 				  "argument 1: unsigned int: u32\n"
 				  "argument 2: const float *x: a buffer, only read\n"
-				  "argument 3: int *offset: a buffer\n"
+				  "argument 3: int *offset: a buffer of i32\n"
 				  "argument 4: u64: a buffer or an integer of 8 bytes\n"
 				  "sample: global=8,4,1 0 x=x offset 0\n");
 	const struct parameter *parameters = signature->parameters;
@@ -116,7 +110,7 @@ static void test_kernel_file(void)
 	g_assert_cmpstr(parameters[1].name, ==, "x");
 	g_assert_true(parameters[1].read_only);
 	g_assert_false(parameters[2].read_only);
-	g_assert_cmpint(element_of(&parameters[2], true).type, ==, SCALAR_I32);
+	g_assert_cmpint(parameters[2].element.type, ==, SCALAR_I32);
 	g_assert_cmpint(parameters[3].kind, ==, PARAMETER_UNTOLD);
 	signature_destroy(signature);
 }

@@ -210,7 +210,7 @@ static bool check_elements(const struct operand *operand, struct error *err)
 
 	if (!operand->shape.count)
 		return fail(err, EINVAL, "it holds no data");
-	if (operand->element.is_padded && operand->in.format != FORMAT_RAW &&
+	if (operand->element.width == 3 && size % 3 && operand->in.format != FORMAT_RAW &&
 	    shape_columns(&operand->shape) != 4)
 		return fail(
 			err, EINVAL,

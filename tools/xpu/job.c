@@ -119,8 +119,7 @@ static bool choose_kernel(struct job *job, struct error *err)
 bool job_plan(struct job *job, struct words words, struct error *err)
 {
 	plan_finish(&job->plan);
-	return choose_kernel(job, err) &&
-	       plan_make(&job->plan, job->kernel, &job->image, words, err);
+	return choose_kernel(job, err) && plan_make(&job->plan, job->kernel, words, err);
 }
 
 bool job_stage(struct job *job, struct error *err)

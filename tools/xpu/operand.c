@@ -181,7 +181,7 @@ struct operand *operand_parse(const char *text, size_t length, struct element el
 	*operand = (struct operand){ g_strdup(copy), .element = element, .type = SCALAR_U8 };
 	if (!parse_endpoints(operand, copy, err))
 		return NULL;
-	if (element.size && operand->has_type && !may_stand_for(element, operand->type)) {
+	if (element.width && operand->has_type && !may_stand_for(element, operand->type)) {
 		error_set(err, EINVAL, "the kernel takes %s, not %s", scalar_name(element.type),
 			  scalar_name(operand->type));
 		return NULL;
@@ -189,7 +189,7 @@ struct operand *operand_parse(const char *text, size_t length, struct element el
 	if (operand->has_type) {
 		operand->element.type = operand->type;
 		operand->element.any_sign = false;
-	} else if (element.size) {
+	} else if (element.width) {
 		operand->has_type = true;
 		operand->type = element.type;
 	}

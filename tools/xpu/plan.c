@@ -45,8 +45,8 @@ static bool take_members(struct plan *plan, const struct values *values, const c
 	return true;
 }
 
-static bool take_pointer(struct plan *plan, const struct parameter *parameter, bool is_source,
-			 const char *value, GString *word, struct error *err)
+static bool take_pointer(struct plan *plan, const struct parameter *parameter, const char *value,
+			 GString *word, struct error *err)
 {
 	struct reference reference;
 
@@ -54,17 +54,15 @@ static bool take_pointer(struct plan *plan, const struct parameter *parameter, b
 	if (!reference_parse(value, strlen(value), &reference, err))
 		reference = (struct reference){ value, strlen(value) };
 	g_string_append_len(word, value, reference.name - value);
-	if (!take_reference(plan, &reference, element_of(parameter, is_source),
-			    parameter->read_only, word, err))
+	if (!take_reference(plan, &reference, parameter->element, parameter->read_only, word, err))
 		return false;
 	g_string_append(word, reference.name + reference.length);
 	return true;
 }
 
 /* What holds no file is left for the server to judge. */
-static bool take_argument(struct plan *plan, const struct parameter *parameter, bool is_source,
-			  const char *text, struct values *scratch, GString *word,
-			  struct error *err)
+static bool take_argument(struct plan *plan, const struct parameter *parameter, const char *text,
+			  struct values *scratch, GString *word, struct error *err)
 {
 	size_t length = strlen(parameter->name);
 	bool is_named = length && !strncmp(text, parameter->name, length) && text[length] == '=';
@@ -75,7 +73,7 @@ static bool take_argument(struct plan *plan, const struct parameter *parameter, 
 	if (parameter->kind == PARAMETER_BUFFER
 		    ? form != VALUE_NULL
 		    : is_operand(value + (g_str_has_prefix(value, "ro:") ? 3 : 0)))
-		return take_pointer(plan, parameter, is_source, value, word, err);
+		return take_pointer(plan, parameter, value, word, err);
 	values_init(scratch, false);
 	return (form != VALUE_STRUCT || values_add(scratch, value, strlen(value), err)) &&
 	       take_members(plan, scratch, value, word, err);
@@ -100,8 +98,8 @@ static bool check_stdin(const struct plan *plan, struct error *err)
 	return readers < 2 || fail(err, EINVAL, "standard input can be read only once");
 }
 
-bool plan_make(struct plan *plan, const struct signature *signature, const struct image *image,
-	       struct words words, struct error *err)
+bool plan_make(struct plan *plan, const struct signature *signature, struct words words,
+	       struct error *err)
 {
 	g_autofree struct descriptor *descriptor = g_new(struct descriptor, 1);
 	g_autoptr(GString) word = g_string_new(NULL);
@@ -121,8 +119,8 @@ bool plan_make(struct plan *plan, const struct signature *signature, const struc
 			index++;
 		g_string_truncate(word, 0);
 		if (index < signature->parameter_count) {
-			if (!take_argument(plan, &signature->parameters[index], image_source(image),
-					   text, &descriptor->values, word, err))
+			if (!take_argument(plan, &signature->parameters[index], text,
+					   &descriptor->values, word, err))
 				return descriptor_blame(signature, descriptor, index, err);
 		} else if (!g_str_has_prefix(text, USES_PREFIX)) {
 			g_string_append(word, text);
@@ -168,7 +166,9 @@ static const struct operand *find_common(const struct plan *plan, bool only_inpu
 
 static uint64_t count_lanes(const struct operand *operand)
 {
-	return operand->element.size / scalar_size(operand->type);
+	size_t number = scalar_size(operand->type);
+
+	return operand->element.size % number ? 0 : operand->element.size / number;
 }
 
 static bool choose_shape(const struct plan *plan, struct operand *operand, struct error *err)

@@ -12,8 +12,8 @@ struct plan {
 };
 
 /* Needs finishing even if this fails. */
-bool plan_make(struct plan *plan, const struct signature *signature, const struct image *image,
-	       struct words words, struct error *err);
+bool plan_make(struct plan *plan, const struct signature *signature, struct words words,
+	       struct error *err);
 void plan_finish(struct plan *plan);
 
 /* Once the inputs are loaded: gives the other operands their shapes, and the launch its size. */

@@ -21,7 +21,7 @@ static bool fail_with_usage(const struct job *job, struct error *err)
 			return false;
 
 		struct signature *signature = kernel_parse(*name, text->str);
-		kernel_append_sample(sample, signature, text->str, image_source(&job->image));
+		kernel_append_sample(sample, signature, text->str);
 		signature_destroy(signature);
 
 		const char *end = g_strrstr(text->str, "sample: ");
