@@ -16,6 +16,7 @@
 
 static struct {
 	unsigned number;
+	int64_t start; /* of the first */
 	GRand *choices;
 	char trail[TRAIL_STEPS][STEP_LENGTH];
 	_Atomic uint64_t steps;
@@ -83,6 +84,7 @@ void client_init(unsigned number)
 	pthread_t watcher;
 
 	client.number = number;
+	client.start = number ? client.start : g_get_monotonic_time();
 	client.steps = 0;
 	client.choices = g_rand_new_with_seed_array((guint32[]){ options.seed, number }, 2);
 	require(!pthread_create(&watcher, NULL, watch_for_hang, NULL), "cannot start a thread");
@@ -109,8 +111,10 @@ void client_await(pid_t child, int killed_by)
 	must(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)));
 	note("process %d has ended", child);
 	client.waits_for_another = false;
-	client.steps *= status == killed_by; /* otherwise its own steps tell more */
-	require(status == killed_by, "process %d ended with wait status %#x", child, status);
+	if (status == killed_by)
+		return;
+	client.steps = 0; /* its own steps tell more */
+	give_up("process %d ended with wait status %#x", child, status);
 }
 
 void clients_run(unsigned first, unsigned count, void (*run)(unsigned number))
@@ -121,6 +125,12 @@ void clients_run(unsigned first, unsigned count, void (*run)(unsigned number))
 		children[i] = client_start(first + i, run);
 	for (unsigned i = 0; i < count; i++)
 		client_await(children[i], 0);
+}
+
+bool has_time(unsigned done, unsigned total)
+{
+	return !options.seconds || g_get_monotonic_time() - client.start <
+					   (int64_t)options.seconds * G_USEC_PER_SEC * done / total;
 }
 
 void *shared_with_clients(size_t size)

@@ -16,13 +16,14 @@
 
 extern struct options {
 	int seed, count, clients;
+	int seconds;   /* after which it stops short of the count; 0 for never */
 	int server;    /* its PID */
 	char *image;   /* kernels.cl, ready to build */
 	char *scratch; /* a directory outside the mount */
 	gboolean tamper;
 } options;
 
-/* Each prints its figures on one line. */
+/* Each prints its figures. */
 void run_exercise(void);
 void run_crowd(void);
 void run_storm(void);
@@ -40,6 +41,9 @@ void client_await(pid_t client, int killed_by);
 
 /* Runs clients with the numbers from `first` on, side by side. */
 void clients_run(unsigned first, unsigned count, void (*run)(unsigned number));
+
+/* Whether there is time left for the first `done` of `total` equal shares of the work. */
+bool has_time(unsigned done, unsigned total);
 
 /* Zeroed memory that is shared with the clients that start later. */
 void *shared_with_clients(size_t size);

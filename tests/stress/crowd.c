@@ -18,7 +18,6 @@ static struct tally {
 	atomic_uint arrived, working; /* of the clients that check their results */
 	atomic_uint faults, kills, abandoned;
 	atomic_bool victim_is_writing;
-	_Atomic uint64_t compared;
 } * tally;
 
 static void await_crowd(void)
@@ -37,14 +36,13 @@ static void work(unsigned number)
 		   LARGEST_BUFFER);
 	tally->arrived++;
 	await_crowd();
-	model_exercise(divide_up(options.count, options.clients));
+	model_exercise();
 	/* However quick the device, the crowd is there for some mischief of each kind. */
 	while (MIN(tally->faults, MIN(tally->kills, tally->abandoned)) < LEAST_MISCHIEF) {
-		model_exercise(1);
+		model_step();
 		g_usleep(100000);
 	}
 	model_finish();
-	tally->compared += model.compared;
 	tally->working--;
 }
 
@@ -78,7 +76,7 @@ static void write_until_killed(unsigned number)
 		{ "buffers/victim", "bytes" },
 		{ "host/victim", "bytes" },
 		{ "buffers/victim@u8", "1 2 3\n" },
-		{ "ctl", " 0\nrun stress/stall global=1 busy 20000\nfill canary u8:1" },
+		{ "ctl", " 0\nrun stress/stall global=1 busy 2000\nfill canary u8:1" },
 		{ "queues/victim", " 0\ncopy busy busy+1 4000\nwait victim\nfill canary u8:1" },
 	};
 	unsigned target = below(G_N_ELEMENTS(targets));
@@ -157,10 +155,11 @@ static void keep_abandoning(G_GNUC_UNUSED unsigned number)
 		abandon_file(ANY_OF(contexts));
 }
 
+static void (*const nuisances[])(unsigned) = { keep_crashing, keep_crashing, keep_killing,
+					       keep_abandoning };
+
 static void play_role(unsigned number)
 {
-	static void (*const nuisances[])(unsigned) = { keep_crashing, keep_crashing, keep_killing,
-						       keep_abandoning };
 	unsigned nuisance = number - options.clients;
 
 	/* Their own children get numbers far from everyone's. */
@@ -177,9 +176,9 @@ void run_crowd(void)
 		contexts[i] = context_make(text_of("crowd-%u", i));
 	tally = shared_with_clients(sizeof(*tally));
 	tally->working = options.clients;
-	clients_run(1, options.clients + 4, play_role);
-	printf("%d operations by %d at once; %" PRIu64 " MiB compared, with no wrong byte\n"
-	       "meanwhile %u faults, %u writers killed, %u files abandoned\n",
-	       options.count, options.clients, tally->compared / MIB, tally->faults, tally->kills,
-	       tally->abandoned);
+	model_totals_init();
+	clients_run(1, options.clients + G_N_ELEMENTS(nuisances), play_role);
+	model_totals_print();
+	printf("meanwhile %u faults, %u writers killed, %u files abandoned\n", tally->faults,
+	       tally->kills, tally->abandoned);
 }

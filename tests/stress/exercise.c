@@ -1,9 +1,6 @@
 /* Random steps on buffers of every kind in two contexts, against a model. */
 #include "model.h"
 
-#include <stdatomic.h>
-#include <stdio.h>
-
 static const struct step {
 	bool (*take)(void);
 	unsigned weight;
@@ -18,7 +15,6 @@ static const struct step {
 };
 
 static int device;
-static _Atomic uint64_t *compared;
 
 static const struct step *any_step(void)
 {
@@ -32,10 +28,18 @@ static const struct step *any_step(void)
 	return step;
 }
 
-void model_exercise(unsigned count)
+void model_step(void)
 {
-	while (count)
-		count -= any_step()->take();
+	while (!any_step()->take())
+		continue;
+	model_totals->steps++;
+}
+
+void model_exercise(void)
+{
+	for (uint64_t left = divide_up(options.count, options.clients); left && has_time(1, 1);
+	     left--)
+		model_step();
 }
 
 /* Changes one byte behind the model's back. */
@@ -56,18 +60,16 @@ static void exercise(unsigned number)
 {
 	model_init(number, (int[]){ context_make(text_of("exercise-%u", number)), device },
 		   NOISE_SIZE);
-	model_exercise(divide_up(options.count, options.clients));
+	model_exercise();
 	if (options.tamper)
 		tamper();
 	model_finish();
-	*compared += model.compared;
 }
 
 void run_exercise(void)
 {
 	device = context_of_device();
-	compared = shared_with_clients(sizeof(*compared));
+	model_totals_init();
 	clients_run(1, options.clients, exercise);
-	printf("%d operations by %d at once; %" PRIu64 " MiB compared, with no wrong byte\n",
-	       options.count, options.clients, *compared / MIB);
+	model_totals_print();
 }

@@ -15,8 +15,8 @@ void footprint_sample(struct footprint *footprint, unsigned lap, pid_t process)
 	require(descriptors, "cannot list the descriptors of the %s", footprint->name);
 	while (g_dir_read_name(descriptors))
 		footprint->descriptors[lap]++;
-	footprint->memory[lap] += file_number(AT_FDCWD, status, "RssAnon:") +
-				  file_number(AT_FDCWD, status, "RssShmem:");
+	footprint->memory[lap] += file_number(AT_FDCWD, status, "RssAnon:");
+	footprint->shared[lap] += file_number(AT_FDCWD, status, "RssShmem:");
 }
 
 static bool is_flat(const char *name, const char *unit, const uint64_t samples[LAPS],
@@ -39,7 +39,10 @@ static bool is_flat(const char *name, const char *unit, const uint64_t samples[L
 
 bool footprint_is_flat(const struct footprint *footprint)
 {
-	bool flat = is_flat(footprint->name, "KiB", footprint->memory, footprint->allowance);
+	bool flat =
+		is_flat(footprint->name, "private KiB", footprint->memory, footprint->allowance);
 
+	flat &= is_flat(footprint->name, "shared KiB", footprint->shared,
+			footprint->shared_allowance);
 	return is_flat(footprint->name, "descriptors", footprint->descriptors, 0) && flat;
 }

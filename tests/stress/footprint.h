@@ -8,8 +8,8 @@
 
 struct footprint {
 	const char *name;
-	uint64_t allowance; /* KiB by which the memory may rise */
-	uint64_t memory[LAPS], descriptors[LAPS];
+	uint64_t allowance, shared_allowance; /* KiB by which each kind of memory may rise */
+	uint64_t memory[LAPS], shared[LAPS], descriptors[LAPS];
 };
 
 /* Adds the process's figures to those of the lap. */

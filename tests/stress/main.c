@@ -18,6 +18,7 @@ static const GOptionEntry entries[] = {
 	{ "seed", 0, 0, G_OPTION_ARG_INT, &options.seed, "Decides every choice", "N" },
 	{ "count", 0, 0, G_OPTION_ARG_INT, &options.count, "How much to do, in all", "N" },
 	{ "clients", 0, 0, G_OPTION_ARG_INT, &options.clients, "How many share that", "N" },
+	{ "seconds", 0, 0, G_OPTION_ARG_INT, &options.seconds, "Stop short after so long", "N" },
 	{ "server", 0, 0, G_OPTION_ARG_INT, &options.server, "Measured; killed if hung", "PID" },
 	{ "image", 0, 0, G_OPTION_ARG_FILENAME, &options.image, "The kernels", "FILE" },
 	{ "scratch", 0, 0, G_OPTION_ARG_FILENAME, &options.scratch, "For loads and saves", "DIR" },

@@ -1,9 +1,23 @@
 #include "model.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 struct model model;
+struct model_totals *model_totals;
+
+void model_totals_init(void)
+{
+	model_totals = shared_with_clients(sizeof(*model_totals));
+}
+
+void model_totals_print(void)
+{
+	printf("%" PRIu64 " operations by %d at once; %" PRIu64
+	       " MiB compared, with no wrong byte\n",
+	       model_totals->steps, options.clients, model_totals->compared_bytes / MIB);
+}
 
 static void side_init(struct side *side, int context)
 {
@@ -176,7 +190,7 @@ void require_same(const char *what, size_t offset, const void *actual, size_t ac
 
 	require(actual_size == size, "%s gave %zu bytes from offset %zu, not %zu", what,
 		actual_size, offset, size);
-	model.compared += size;
+	model_totals->compared_bytes += size;
 	if (!size || !memcmp(actual, expected, size))
 		return;
 	for (size_t i = 0; i < size; i++)

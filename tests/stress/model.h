@@ -69,16 +69,26 @@ extern struct model {
 	unsigned client;
 	size_t largest; /* buffer */
 	struct side sides[SIDE_COUNT];
-	uint64_t compared; /* bytes */
 } model;
+
+/* Of all clients. */
+extern struct model_totals {
+	_Atomic uint64_t steps, compared_bytes;
+} * model_totals;
+
+/* Before the clients start, and after they have ended. */
+void model_totals_init(void);
+void model_totals_print(void);
 
 void model_init(unsigned client, const int contexts[SIDE_COUNT], size_t largest);
 
 /* Checks every buffer and file in full, and removes them. */
 void model_finish(void);
 
-/* Takes `count` random steps. */
-void model_exercise(unsigned count);
+void model_step(void);
+
+/* Takes this client's share of the steps. */
+void model_exercise(void);
 
 /* Waits for the client's queues, and checks what they have saved. */
 void side_drain(struct side *side);

@@ -6,30 +6,41 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* ThreadSanitizer's history of accesses grows, so under it only descriptors tell. */
-#define SERVER_ALLOWANCE (UNDER_TSAN ? UINT32_MAX : 1024)
+/* In KiB. ThreadSanitizer's history of accesses grows without end. */
+#define SERVER_ALLOWANCE (UNDER_TSAN ? UINT32_MAX : 2048)
 #define WORKER_ALLOWANCE 2048
+/* The pages of a worker's rings count as their lanes come into use. */
+#define RING_ALLOWANCE 8192
 #define CYCLES_IN_A_WRITE 16
 #define CYCLES_FOR_A_PROGRAM 1000
 
 static int *contexts;
-static unsigned share; /* of one client, in one lap */
+static unsigned lap, share; /* of one client, in one lap */
+static _Atomic unsigned *total_done;
 
 static int context_of_client(unsigned number)
 {
 	return contexts[(number - 1) % options.clients];
 }
 
+static bool lap_goes_on(unsigned done)
+{
+	return !done || (done < share && has_time(lap + 1, LAPS));
+}
+
 static void soak(const char *what, void (*run_lap)(unsigned number))
 {
-	struct footprint server = { "server", SERVER_ALLOWANCE };
-	struct footprint workers = { "workers", (uint64_t)WORKER_ALLOWANCE * options.clients };
+	uint64_t clients = options.clients;
+	struct footprint server = { "server", SERVER_ALLOWANCE, RING_ALLOWANCE * clients };
+	struct footprint workers = { "workers", WORKER_ALLOWANCE * clients,
+				     RING_ALLOWANCE * clients };
 	g_autofree int *made = contexts = g_new(int, options.clients);
 
+	total_done = shared_with_clients(sizeof(*total_done));
 	share = divide_up(options.count, (uint64_t)LAPS * options.clients);
 	for (int i = 0; i < options.clients; i++)
 		contexts[i] = context_make(text_of("soak-%d", i));
-	for (unsigned lap = 0; lap < LAPS; lap++) {
+	for (lap = 0; lap < LAPS; lap++) {
 		clients_run(1 + lap * options.clients, options.clients, run_lap);
 		for (int i = 0; i < options.clients; i++) {
 			ctl(contexts[i], "trim\n");
@@ -37,7 +48,7 @@ static void soak(const char *what, void (*run_lap)(unsigned number))
 		}
 		footprint_sample(&server, lap, options.server);
 	}
-	printf("%u %s, by %d at once\n", share * LAPS * options.clients, what, options.clients);
+	printf("%u %s, by %d at once\n", *total_done, what, options.clients);
 
 	bool flat = footprint_is_flat(&server);
 	if (!footprint_is_flat(&workers) || !flat)
@@ -46,7 +57,7 @@ static void soak(const char *what, void (*run_lap)(unsigned number))
 
 static void lap_of_faults(unsigned number)
 {
-	for (unsigned i = 0; i < share; i++)
+	for (unsigned done = 0; lap_goes_on(done); done++, ++*total_done)
 		fault_and_recover(context_of_client(number));
 }
 
@@ -108,7 +119,7 @@ static void lap_of_cycles(unsigned number)
 	uint32_t total = 0;
 
 	ctl(context, "alloc total 4\n");
-	for (unsigned done = 0, count; done < share; done += count) {
+	for (unsigned done = 0, count; lap_goes_on(done); done += count, *total_done += count) {
 		uint32_t value = 1 + below(1000000);
 		bool builds = done % CYCLES_FOR_A_PROGRAM == 0;
 

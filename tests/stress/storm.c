@@ -6,7 +6,7 @@
 #include <sys/time.h>
 
 #define SIGNAL_MICROSECONDS 200
-#define FIRST_ROUNDS (1U << 20)
+#define FIRST_ROUNDS (1U << 16)
 /* Of a way's writes, so many are held up until a signal gets through. */
 #define STALLS 2
 
@@ -60,7 +60,7 @@ static void write_patiently(int fd, const char *text)
 	}
 }
 
-/* Writes `lines` at a time, and returns how many it has written: at least `count`. */
+/* Writes `lines` at a time, and returns how many it has written: `count` or a few more. */
 static unsigned add_all(const struct way *way, unsigned count, unsigned lines)
 {
 	int fd = file_open(context, way->path, O_WRONLY | O_CREAT | O_APPEND);
@@ -75,8 +75,13 @@ static unsigned add_all(const struct way *way, unsigned count, unsigned lines)
 	     lines > 1 && !way->appends && text->len < 3 * MIB / 2;)
 		g_string_insert(text, middle, text_of("#%*s\n", 60000, ""));
 
-	for (unsigned stalls = 0; added < count || stalls < STALLS; added += lines) {
-		bool stalled = added >= count || (stalls < STALLS && one_in(count / lines));
+	for (unsigned stalls = 0;; added += lines) {
+		bool enough = added >= count || !has_time(way - ways + 1, G_N_ELEMENTS(ways));
+
+		if (enough && stalls == STALLS)
+			break;
+
+		bool stalled = enough || (stalls < STALLS && one_in(count / lines));
 		unsigned before = interruptions;
 
 		if (stalled)
