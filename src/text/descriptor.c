@@ -118,6 +118,20 @@ static size_t name_length(const char *word)
 	return word[length] == '=' ? length : 0;
 }
 
+/* A parameter that is named like a keyword is the likely cause of whatever went wrong. */
+static bool fail_with_clashes(const struct signature *signature, struct error *err)
+{
+	for (unsigned i = 0; i < signature->parameter_count; i++) {
+		const char *name = signature->parameters[i].name;
+
+		if (find_keyword(name, strlen(name)))
+			error_append(err,
+				     " (%s= belongs to the launch: give argument %u by position)",
+				     name, i + 1);
+	}
+	return false;
+}
+
 static bool fail_with_signature(const struct signature *signature, struct error *err)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -150,7 +164,7 @@ static bool take_named(const struct signature *signature, const char *word, size
 
 	if (keyword)
 		return keyword->parse(keyword, word + length + 1, descriptor, err) ||
-		       fail_within(err, "'%.80s'", word);
+		       fail_within(err, "'%.80s'", word) || fail_with_clashes(signature, err);
 
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		if (!is_name(signature->parameters[i].name, word, length))
@@ -196,7 +210,7 @@ static bool assign_words(const struct signature *signature, struct words words,
 		g_autoptr(GString) text = g_string_new(NULL);
 		append_parameter(text, signature, next);
 		error_set(err, EINVAL, "too few arguments: %s is missing", text->str);
-		return fail_with_signature(signature, err);
+		return fail_with_clashes(signature, err) || fail_with_signature(signature, err);
 	}
 	return true;
 }

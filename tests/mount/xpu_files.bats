@@ -124,6 +124,13 @@ load xpu
 	fi
 }
 
+@test "an output whose size was guessed too small fails the run" {
+	portable >k.cl <<<'KERNEL void pairs(GLOBAL float *y) { y[2 * ITEM] = y[2 * ITEM + 1] = 1; }'
+	fails 1 'wrote outside out:y.txt, which has 8 bytes' xpu run k.cl global=2 out:y.txt
+	[[ ! -e y.txt ]]
+	gives '1 1 1 1' xpu run k.cl global=2 out:-:4
+}
+
 @test "a typedef behind a pointer is seen through" {
 	portable >k.cl <<-'END'
 		typedef float real;

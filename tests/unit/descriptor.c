@@ -129,6 +129,10 @@ static void test_keywords_keep_their_meaning(void)
 	g_assert_cmpuint(descriptor.extents.offset.size[0], ==, 2048);
 	g_assert_cmpuint(descriptor.extents.offset.size[1], ==, 3);
 	g_assert_cmpint(descriptor.arguments[0].kind, ==, GIVEN_BUFFER);
+	assert_fails(parse(signature, "offset=x", &err), err, EINVAL,
+		     "give argument 1 by position");
+	assert_fails(parse(signature, "offset=2", &err), err, EINVAL,
+		     "give argument 1 by position");
 	signature_destroy(signature);
 }
 

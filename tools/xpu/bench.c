@@ -175,8 +175,7 @@ int command_bench(const struct invocation *invocation, struct error *err)
 	if (!sweeps)
 		return EXIT_USAGE;
 
-	bool opened =
-		job_open(&job, invocation, err) && session_set(&job.session, "profile=on", err);
+	bool opened = job_open(&job, invocation, "profile=on", err);
 	int status = exit_status(opened && (sweeps->len ? bench_each(&job, sweeps, err)
 							: bench_one(&job, sweeps, err)),
 				 err);

@@ -19,7 +19,8 @@ static bool is_kernel_name(const char *word)
 	       !is_operand(word) && !g_str_has_prefix(word, "ro:") && *word != '{';
 }
 
-bool job_open(struct job *job, const struct invocation *invocation, struct error *err)
+bool job_open(struct job *job, const struct invocation *invocation, const char *usual,
+	      struct error *err)
 {
 	struct words operands = { (char **)invocation->operands->pdata, invocation->operands->len };
 	bool has_name = operands.count > 1 && is_kernel_name(operands.list[1]);
@@ -30,7 +31,8 @@ bool job_open(struct job *job, const struct invocation *invocation, struct error
 	signal(SIGPIPE, SIG_IGN);
 	if (!image_read(&job->image, operands.list[0], err) ||
 	    !site_find(&job->site, invocation, &job->image, err) ||
-	    !session_take(&job->session, &job->site, err))
+	    !session_take(&job->session, &job->site, err) ||
+	    !session_set(&job->session, usual, err))
 		return false;
 	for (unsigned i = 0; i < invocation->settings->len; i++)
 		if (!session_set(&job->session, invocation->settings->pdata[i], err))

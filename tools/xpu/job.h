@@ -15,8 +15,9 @@ struct job {
 	struct plan plan;
 };
 
-/* Needs closing even if this fails. */
-bool job_open(struct job *job, const struct invocation *invocation, struct error *err);
+/* `usual` is a setting, KEY=VALUE, that the user's may change. Needs closing even if this fails. */
+bool job_open(struct job *job, const struct invocation *invocation, const char *usual,
+	      struct error *err);
 void job_close(struct job *job);
 
 /* `options` are more words for the compiler. It may be built again. */

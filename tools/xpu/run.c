@@ -68,7 +68,9 @@ static bool run(struct job *job, struct error *err)
 int command_run(const struct invocation *invocation, struct error *err)
 {
 	struct job job;
-	int status = exit_status(job_open(&job, invocation, err) && run(&job, err), err);
+	/* Sizes that were left out are guesses, and a wrong one must not pass for a result. */
+	int status =
+		exit_status(job_open(&job, invocation, "check=on", err) && run(&job, err), err);
 
 	if (status == EXIT_NOT_BUILT)
 		job_print_log(&job, err);
