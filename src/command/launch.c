@@ -35,10 +35,15 @@ static bool check_local_memory(const struct launch *launch, struct error *err)
 	uint64_t most = launch->context->device->info.local_memory;
 	uint64_t total = launch->signature->limits.local_bytes;
 
-	if (launch->geometry.shared > most - MIN(total, most))
+	if (total > most)
+		return fail(err, EINVAL,
+			    "the kernel declares %" PRIu64
+			    " bytes of local memory, and the device has %" PRIu64,
+			    total, most);
+	if (launch->geometry.shared > most - total)
 		return fail(err, EINVAL,
 			    "shared=: a group of this kernel can have at most %" PRIu64 " bytes",
-			    most - MIN(total, most));
+			    most - total);
 	for (unsigned i = 0; i < launch->signature->parameter_count; i++) {
 		const struct given_argument *argument = &launch->descriptor.arguments[i];
 

@@ -32,7 +32,12 @@ static void summarize(const GString *log, struct error *err)
 	const char *line = found ? memrchr(log->str, '\n', found - log->str) : NULL;
 
 	line = line ? line + 1 : log->str;
-	error_set(err, ENOEXEC, "%.*s", (int)MIN(strchrnul(line, '\n') - line, 400), line);
+
+	g_auto(GStrv) lines = g_strsplit(line, "\n", 3);
+	const char *first = lines[0] ? g_strchomp(lines[0]) : "";
+	bool goes_on = g_str_has_suffix(first, ":") && lines[1];
+	error_set(err, ENOEXEC, "%.400s%s%.200s", first, goes_on ? " " : "",
+		  goes_on ? g_strstrip(lines[1]) : "");
 }
 
 /* Off-thread. */

@@ -44,6 +44,27 @@ find_compiler() {
 	holds x@i32 7
 }
 
+@test "an image that links to nothing, or wants too much local memory, costs nobody a buffer" {
+	needs_opencl_c
+	echo 5 0 0 >buffers/x@i32
+	echo 'void absent(void); kernel void k(void) { absent(); }' >"$TMP/unlinked.cl"
+	refused ENOEXEC absent program unlinked "$TMP/unlinked.cl"
+	cat >"$TMP/greedy.cl" <<-END
+		kernel void k(global int *x)
+		{
+			local int all[$(($(field local_memory info) * 16))];
+			all[x[1] + get_local_id(0)] = 1;
+			barrier(CLK_LOCAL_MEM_FENCE);
+			x[0] = all[x[2]];
+		}
+	END
+	# Some compilers refuse it themselves.
+	if program greedy "$TMP/greedy.cl"; then
+		refused EINVAL 'the kernel declares' launch greedy/k global=4 x
+	fi
+	holds x@i32 5 0 0
+}
+
 @test "all who wait for a hung compiler can be interrupted, and removing the program ends it" {
 	only_once
 	write_stuck
