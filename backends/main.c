@@ -2,7 +2,9 @@
 #include "serve.h"
 
 #include "base/memfd.h"
+#include "base/units.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -127,6 +129,9 @@ int main(int argc, char **argv)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* Kernels crash all day, and nobody should wait for a dump of their buffers. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 });
+	/* A CPU runtime takes regions from malloc. In the heap they would fragment it without end.
+	 */
+	mallopt(M_MMAP_THRESHOLD, MIB);
 
 	bool succeeded = run(argc, argv, &err);
 	if (!succeeded)

@@ -101,10 +101,10 @@ is_gone() {
 	same "$(inside "${job[@]}")" '3 6'
 	inside umount /mnt/gpu
 
-	grep ' fuse.xpufs .*setuid=alice' "$ROOT/docs/installing.md" >"$BATS_TEST_TMPDIR/fstab"
-	inside useradd --create-home --home-dir /mnt/home alice
+	grep ' fuse.xpufs .*setuid=USER' "$ROOT/docs/installing.md" >"$BATS_TEST_TMPDIR/fstab"
+	inside useradd --create-home --home-dir /mnt/home USER
 	inside env -u OCL_ICD_VENDORS mount --fstab "$BATS_TEST_TMPDIR/fstab" /mnt/gpu 3>&-
-	same "$(inside setpriv --reuid alice --regid alice --clear-groups "${job[@]}")" '3 6'
+	same "$(inside setpriv --reuid USER --regid alice --clear-groups "${job[@]}")" '3 6'
 	inside test -d /mnt/home/.cache/xpufs
 	inside umount /mnt/gpu
 }
