@@ -104,7 +104,7 @@ is_gone() {
 	grep ' fuse.xpufs .*setuid=USER' "$ROOT/docs/installing.md" >"$BATS_TEST_TMPDIR/fstab"
 	inside useradd --create-home --home-dir /mnt/home USER
 	inside env -u OCL_ICD_VENDORS mount --fstab "$BATS_TEST_TMPDIR/fstab" /mnt/gpu 3>&-
-	same "$(inside setpriv --reuid USER --regid alice --clear-groups "${job[@]}")" '3 6'
+	same "$(inside setpriv --reuid USER --regid USER --clear-groups "${job[@]}")" '3 6'
 	inside test -d /mnt/home/.cache/xpufs
 	inside umount /mnt/gpu
 }

@@ -87,12 +87,14 @@ class Bench:
     def __init__(self, device: Path, build: Path, scratch: Path, large: int, server: int) -> None:
         self.device, self.scratch, self.large, self.server = device, scratch, large, server
         self.info = dict(line.split(": ", 1) for line in (device / "info").read_text().splitlines())
-        self.library = "CuPy" if self.info["backend"] == "cuda" else "PyOpenCL"
+        # A Level Zero device is measured against OpenCL on the same GPU.
+        api = "cuda" if self.info["backend"] == "cuda" else "opencl"
+        self.library = "CuPy" if api == "cuda" else "PyOpenCL"
         self.peer = open_peer(self.library, self.info["name"])
         self.xpu = build / "xpu"
         self.client = build / "tools/bench/client"
         self.native_command = [
-            str(build / f"tools/bench/native-{self.info['backend']}"),
+            str(build / f"tools/bench/native-{api}"),
             *(self.info["name"], str(SOURCE), str(scratch / f"{device.name}.binary")),
         ]
         self.control = (device / "ctl").open("wb", buffering=0)
