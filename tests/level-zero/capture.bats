@@ -177,6 +177,13 @@ scale(constant float *factors, global float *x)'
 	accepted zeModuleDynamicLink zeCommandListAppendLaunchKernel
 }
 
+@test "the suite's own kernels compile for the family, so that its owner can run the suite" {
+	for source in "$KERNELS"/*.cl; do
+		portable "$source" >"$TMP/k.cl"
+		compile_ahead "$FAMILY" k -file k.cl
+	done
+}
+
 @test "a buffer may have more than 4 GiB, but not more than the device" {
 	(($(field max_allocation info) > 5 << 30))
 	ctl 'alloc large 5G'
