@@ -13,6 +13,7 @@
 #define STEP_LENGTH 200
 #define HANG_SECONDS 90
 #define TEXT_COUNT 16
+#define ANY_CLIENT (-1)
 
 static struct {
 	unsigned number;
@@ -108,7 +109,7 @@ void client_await(pid_t child, int killed_by)
 
 	note("wait for process %d", child);
 	client.waits_for_another = !killed_by;
-	must(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)));
+	child = (pid_t)must(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)));
 	note("process %d has ended", child);
 	client.waits_for_another = false;
 	if (status == killed_by)
@@ -119,12 +120,10 @@ void client_await(pid_t child, int killed_by)
 
 void clients_run(unsigned first, unsigned count, void (*run)(unsigned number))
 {
-	g_autofree pid_t *children = g_new(pid_t, count);
-
 	for (unsigned i = 0; i < count; i++)
-		children[i] = client_start(first + i, run);
+		client_start(first + i, run);
 	for (unsigned i = 0; i < count; i++)
-		client_await(children[i], 0);
+		client_await(ANY_CLIENT, 0);
 }
 
 bool has_time(unsigned done, unsigned total)
