@@ -37,9 +37,9 @@ void client_init(unsigned number);
 pid_t client_start(unsigned number, void (*run)(unsigned number));
 
 /* The client must succeed, or with `killed_by` die of that signal, and end without delay. */
-void client_await(pid_t client, int killed_by);
+void client_await(pid_t child, int killed_by);
 
-/* Runs clients with the numbers from `first` on, side by side, until all have ended or one fails. */
+/* Runs clients numbered from `first` on, side by side, until all have ended or one fails. */
 void clients_run(unsigned first, unsigned count, void (*run)(unsigned number));
 
 /* Whether there is time left for the first `done` of `total` equal shares of the work. */

@@ -34,12 +34,13 @@ static bool command_choose(struct side *side, unsigned kind, struct command *com
 
 	if (!to || !from)
 		return false;
-	*command = (struct command){ kind, any_range(from, alignment), .width = width };
-	command->to = any_range(to, alignment);
-	command->to.size = command->from.size =
-		MIN(command->to.size, slot_size(from) - command->from.offset) / width * width;
+
+	struct range source = any_range(from, alignment), target = any_range(to, alignment);
+	source.size = target.size =
+		MIN(target.size, slot_size(from) - source.offset) / width * width;
+	*command = (struct command){ kind, source, target, width };
 	memcpy(&command->value, noise(width), width);
-	return kind != COMMAND_LAUNCH || (command->to.size && !overlap(command->from, command->to));
+	return kind != COMMAND_LAUNCH || (target.size && !overlap(source, target));
 }
 
 static const char *range_word(struct range range)
@@ -176,9 +177,14 @@ static void graph_extend(struct side *side, struct graph *graph, const char *nam
 			   O_WRONLY | O_CREAT | (graph->count ? O_APPEND : O_TRUNC));
 
 	note("%td: graphs/%s keeps %u lines", side - model.sides, name, graph->count);
-	for (unsigned more = 1 + below(GRAPH_LINES - graph->count); more; more--)
-		if (command_choose(side, below(COMMAND_KIND_COUNT), &graph->lines[graph->count]))
-			must(lines_write(fd, command_line(&graph->lines[graph->count++])));
+	for (unsigned more = 1 + below(GRAPH_LINES - graph->count); more; more--) {
+		struct command command;
+
+		if (command_choose(side, below(COMMAND_KIND_COUNT), &command)) {
+			must(lines_write(fd, command_line(&command)));
+			graph->lines[graph->count++] = command;
+		}
+	}
 	must(close(fd));
 }
 

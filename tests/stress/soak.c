@@ -34,8 +34,8 @@ static void soak(const char *what, void (*run_lap)(unsigned number))
 	struct footprint server = { "server", SERVER_ALLOWANCE, RING_ALLOWANCE * clients };
 	struct footprint workers = { "workers", WORKER_ALLOWANCE * clients,
 				     RING_ALLOWANCE * clients };
-	g_autofree int *made = contexts = g_new(int, options.clients);
 
+	contexts = g_new(int, options.clients);
 	total_done = shared_with_clients(sizeof(*total_done));
 	share = divide_up(options.count, (uint64_t)LAPS * options.clients);
 	for (int i = 0; i < options.clients; i++)

@@ -81,7 +81,7 @@ static unsigned add_all(const struct way *way, unsigned count, unsigned lines)
 		if (enough && stalls == STALLS)
 			break;
 
-		bool stalled = enough || (stalls < STALLS && one_in(count / lines));
+		bool stalled = enough || (stalls < STALLS && below(count) < lines);
 		unsigned before = interruptions;
 
 		if (stalled)
