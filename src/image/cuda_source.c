@@ -10,8 +10,8 @@
 #define BEFORE_NAME "(?:\\bvoid\\b|\\)|__global__)\\s*"
 /* Something, and then a word that is no part of a type. */
 #define NAMED_PARAMETER                                                                            \
-	"^[^(=]*[\\w>*&][\\s*&]+(?!(?:char|short|int|long|float|double|const|__restrict(?:__)?)"   \
-	"\\b)([A-Za-z_]\\w*)\\s*(?:\\[[^=]*\\]\\s*)?(?:=.*)?$"
+	"^[^(=]*[\\w>*&][\\s*&]+(?!(?:bool|char|short|int|long|signed|unsigned|float|double|"      \
+	"const|volatile|__restrict(?:__)?)\\b)([A-Za-z_]\\w*)\\s*(?:\\[[^=]*\\]\\s*)?(?:=.*)?$"
 
 /* NULL unless every parameter has a name. */
 static GPtrArray *parameter_names(const GPtrArray *declarations)

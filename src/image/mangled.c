@@ -59,9 +59,11 @@ static void refine_parameter(struct parameter *parameter, char *name)
 {
 	bool is_pointer = parameter->size == sizeof(uint64_t) &&
 			  (cut_suffix(name, "*") || cut_suffix(name, "&"));
+	bool is_volatile = is_pointer && cut_suffix(name, " volatile") && !strchr(name, '*');
 	bool is_const = is_pointer && cut_suffix(name, " const") && !strchr(name, '*');
 	g_autofree char *shown =
-		g_strconcat(is_const ? "const " : "", name, is_pointer ? " *" : "", NULL);
+		g_strconcat(is_const ? "const " : "", is_volatile ? "volatile " : "", name,
+			    is_pointer ? " *" : "", NULL);
 	enum scalar_type type;
 	unsigned width = find_builtin(name, &type);
 

@@ -103,11 +103,24 @@ static void test_everything(struct module *module, G_GNUC_UNUSED const void *unu
 	g_assert_cmpstr(kernel(module, "twice")->parameters->name, ==, "");
 }
 
+static void test_volatile(struct module *module, G_GNUC_UNUSED const void *unused)
+{
+	struct signature *saxpy = kernel(module, "saxpy");
+
+	mangled_refine_from(saxpy, "_Z5saxpyfPVKfPVjj");
+	assert_shown(module, "saxpy",
+		     "saxpy(float, const volatile float *, volatile unsigned int *, unsigned int)");
+	g_assert_true(saxpy->parameters[1].read_only);
+	g_assert_cmpuint(saxpy->parameters[1].element.type, ==, SCALAR_F32);
+	g_assert_cmpuint(saxpy->parameters[2].element.size, ==, 4);
+}
+
 static void test_names_in_doubt(struct module *module, G_GNUC_UNUSED const void *unused)
 {
 	static const char *const sources[] = {
 		"#if A\nvoid saxpy(T a,T*x,T*y,T n);\n#else\nvoid saxpy(T a,T*y,T*x,T n);",
 		"void saxpy(float, const float *, float *, unsigned int);",
+		"void saxpy(T a, T *x, T *volatile, const unsigned);",
 		"void saxpy(T a, IN(x), T *y, T n);",
 		"/* void saxpy(T a, T *x, T *y, T n) */",
 	};
@@ -187,6 +200,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add("/cuda/cubin-alone", struct module, NULL, set_up, test_cubin_alone, tear_down);
 	g_test_add("/cuda/everything", struct module, NULL, set_up, test_everything, tear_down);
+	g_test_add("/cuda/volatile", struct module, NULL, set_up, test_volatile, tear_down);
 	g_test_add("/cuda/names-in-doubt", struct module, NULL, set_up, test_names_in_doubt,
 		   tear_down);
 	g_test_add_func("/cuda/fatbin", test_fatbin);
