@@ -1,9 +1,11 @@
 /* From an image to native code. */
 #include "opencl.h"
 
+#include "nvidia.h"
 #include "opencl_c.h"
 
-static void append_log(GString *log, cl_program program)
+/* `source` is NULL unless the program came from that. */
+static void append_log(GString *log, cl_program program, const char *source)
 {
 	size_t size = 0;
 
@@ -12,26 +14,72 @@ static void append_log(GString *log, cl_program program)
 	g_autofree char *text = g_malloc0(size + 1);
 	DRIVER(clGetProgramBuildInfo, program, opencl.device, CL_PROGRAM_BUILD_LOG, size, text,
 	       NULL);
-	g_string_append(log, text);
+
+	g_autofree char *mended = nvidia_mend_log(text, source ? source : "");
+	g_string_append(log, mended);
+}
+
+static GBytes *native_code(cl_program program, struct error *err)
+{
+	size_t size = 0;
+
+	if (!CHECK(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, NULL))
+		return NULL;
+
+	g_autofree unsigned char *code = g_malloc(size);
+	if (!CHECK(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(code), &code, NULL))
+		return NULL;
+	return g_bytes_new_take(g_steal_pointer(&code), size);
+}
+
+static cl_program create_from_native(GBytes *native, cl_int *status)
+{
+	size_t size;
+	const unsigned char *code = g_bytes_get_data(native, &size);
+
+	return DRIVER(clCreateProgramWithBinary, opencl.context, 1, &opencl.device, &size, &code,
+		      NULL, status);
+}
+
+/* Takes over a program whose build ended with `*status`. Returns a built one, or NULL. */
+static cl_program conclude(cl_program program, const char *source, GString *log, cl_int *status)
+{
+	struct error ignored;
+
+	append_log(log, program, source);
+
+	g_autoptr(GBytes) ptx =
+		*status && nvidia_take_complaint(log) ? native_code(program, &ignored) : NULL;
+	if (ptx) {
+		g_autoptr(GBytes) mended = nvidia_mend_ptx(ptx);
+
+		DRIVER(clReleaseProgram, program);
+		if (!(program = create_from_native(mended, status)))
+			return NULL;
+		*status = DRIVER(clBuildProgram, program, 1, &opencl.device, "", NULL, NULL);
+		append_log(log, program, NULL);
+	}
+	if (*status)
+		DRIVER(clReleaseProgram, program);
+	return *status ? NULL : program;
 }
 
 /* Takes over `program`. */
 static cl_program build(cl_program program, const char *options, struct error *err)
 {
-	if (CHECK(clBuildProgram, program, 1, &opencl.device, options, NULL, NULL))
-		return program;
-	err->code = ENOEXEC;
-	DRIVER(clReleaseProgram, program);
-	return NULL;
+	g_autoptr(GString) log = g_string_new(NULL);
+	cl_int status = DRIVER(clBuildProgram, program, 1, &opencl.device, options, NULL, NULL);
+
+	program = status ? conclude(program, NULL, log, &status) : program;
+	if (!check(status, "clBuildProgram", err))
+		err->code = ENOEXEC;
+	return program;
 }
 
 cl_program program_from_native(GBytes *native, struct error *err)
 {
-	size_t size;
-	const unsigned char *code = g_bytes_get_data(native, &size);
 	cl_int status;
-	cl_program program = DRIVER(clCreateProgramWithBinary, opencl.context, 1, &opencl.device,
-				    &size, &code, NULL, &status);
+	cl_program program = create_from_native(native, &status);
 
 	if (check(status, "clCreateProgramWithBinary", err))
 		return build(program, "", err);
@@ -48,19 +96,6 @@ cl_program program_from_source(const char *source, const char *options, struct e
 
 	return check(status, "clCreateProgramWithSource", err) ? build(program, options, err)
 							       : NULL;
-}
-
-static GBytes *native_code(cl_program program, struct error *err)
-{
-	size_t size = 0;
-
-	if (!CHECK(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, NULL))
-		return NULL;
-
-	g_autofree unsigned char *code = g_malloc(size);
-	if (!CHECK(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(code), &code, NULL))
-		return NULL;
-	return g_bytes_new_take(g_steal_pointer(&code), size);
 }
 
 static bool set_constants(cl_program program, GVariant *constants, struct error *err)
@@ -135,25 +170,24 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 				  objects->len > 1 ? "" : link_options, NULL);
 
 		programs[i] = object->program;
-		*status = objects->len > 1
-				  ? DRIVER(clCompileProgram, programs[i], 1, &opencl.device,
-					   options, 0, NULL, NULL, NULL, NULL)
-				  : DRIVER(clBuildProgram, programs[i], 1, &opencl.device, options,
-					   NULL, NULL);
-		append_log(log, programs[i]);
+		if (objects->len == 1) {
+			*status = DRIVER(clBuildProgram, programs[i], 1, &opencl.device, options,
+					 NULL, NULL);
+			DRIVER(clRetainProgram, programs[i]);
+			return conclude(programs[i], object->source, log, status);
+		}
+		*status = DRIVER(clCompileProgram, programs[i], 1, &opencl.device, options, 0, NULL,
+				 NULL, NULL, NULL);
+		append_log(log, programs[i], object->source);
 		if (*status)
 			return NULL;
 	}
-	if (objects->len == 1)
-		return DRIVER(clRetainProgram, programs[0]) ? NULL : programs[0];
 
-	cl_program linked = DRIVER(clLinkProgram, opencl.context, 1, &opencl.device, link_options,
-				   objects->len, programs, NULL, NULL, status);
-	if (linked)
-		append_log(log, linked);
-	if (linked && *status)
-		DRIVER(clReleaseProgram, linked);
-	return *status ? NULL : linked;
+	/* PoCL forgets the parameters if it is given options, even empty ones. */
+	cl_program linked = DRIVER(clLinkProgram, opencl.context, 1, &opencl.device,
+				   *link_options ? link_options : NULL, objects->len, programs,
+				   NULL, NULL, status);
+	return linked ? conclude(linked, NULL, log, status) : NULL;
 }
 
 /* `*bad_options` says whether it failed for its options. */

@@ -6,6 +6,7 @@ backends += {
       'device.c',
       'launch.c',
       'memory.c',
+      'nvidia.c',
       'signatures.c',
       'status.c',
       'stopwatch.c',
@@ -13,3 +14,14 @@ backends += {
     dependencies: [dependency('OpenCL'), opencl_c],
   ),
 }
+
+test(
+  'nvidia',
+  executable(
+    'test-nvidia',
+    files('../../tests/unit/nvidia.c', 'nvidia.c'),
+    dependencies: common,
+  ),
+  protocol: 'tap',
+  suite: 'unit',
+)

@@ -47,6 +47,28 @@ stores() {
 	holds out@i32 0
 }
 
+@test "a kernel with no parameters hides nothing of the others, linked or not" {
+	cat >"$TMP/k.cl" <<-END
+		typedef short small;
+		KERNEL void nothing(void) {}
+		KERNEL void put(GLOBAL int *out, small value) { *out = value; }
+	END
+	program p "$TMP/k.cl"
+	ctl 'alloc out 4' 'run p/nothing global=1' 'run p/put global=1 value=-7 out=out'
+	holds out@i32 -7
+	echo 'typedef int unused;' >programs/p/link/library
+	ctl 'run p/nothing global=1' 'run p/put global=1 value=-8 out=out'
+	holds out@i32 -8
+}
+
+@test "the log has the image's own line numbers, whatever the options define" {
+	mkdir programs/p
+	echo -DA=1 -DB=2 >programs/p/options
+	printf '\n\n#error on purpose\n' >"$TMP/k.cl"
+	refused ENOEXEC 'on purpose' cp "$TMP/k.cl" programs/p/image
+	grep -E 'image[:(]3' programs/p/log
+}
+
 @test "a launch at once after cp never runs old code" {
 	mkdir programs/p
 	ctl 'alloc out 4'
