@@ -12,12 +12,13 @@ setup_file() {
 }
 
 # fails_without PART GENERATION FILE TEST SIGN: one test of the suite, which passes while nothing is left out.
+# SIGN is a regular expression for the way in which it fails.
 fails_without() {
 	export XPUFS_TEST_FILTER=$4
 	run -0 "$BATS_TEST_DIRNAME/run" "$SABOTAGED" "$2" "$3"
 	[[ $output == 'ok 1 '* && $output != *'# skip'* ]]
 	XPUFS_ZE_SABOTAGE=$1 run -1 "$BATS_TEST_DIRNAME/run" "$SABOTAGED" "$2" "$3"
-	[[ $output == 'not ok 1 '*"$5"* ]]
+	[[ $output == 'not ok 1 '* && $output =~ $5 ]]
 }
 
 @test "without barriers, results are wrong" {
@@ -32,8 +33,8 @@ fails_without() {
 	fails_without ordering current graphs 'a replay gives what its lines give' differ
 }
 
-@test "without the waits between engines, results are wrong" {
-	fails_without waits current host 'large copies keep their place' 'expected: '
+@test "without the waits between engines, results are wrong, unless a broken rule shows first" {
+	fails_without waits current host 'large copies keep their place' 'expected: 100 1100|is yet to signal the event'
 }
 
 @test "without the events' scopes, a rule is broken" {
