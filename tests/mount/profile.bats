@@ -94,9 +94,9 @@ slices() {
 	ctl 'alloc x 4K' "run fresh/only_$$ global=7 x"
 	grep -E "driver call: \w+\(.*\) = (0|0x[0-9a-f]+)$" log | grep -E 'NDRangeKernel|LaunchKernel'
 	ctl 'set trace off'
-	lines=$(wc -l <log)
+	length=$(wc -l <log)
 	ctl "run fresh/only_$$ global=7 x"
-	same "$(wc -l <log)" "$lines"
+	same "$(wc -l <log)" "$length"
 }
 
 @test "a kernel's file tells what the driver does of its resources" {
