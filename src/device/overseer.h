@@ -3,8 +3,8 @@
 
 #include "device/engine.h"
 
-/* Ends the engine if its time is up, and otherwise comes back when it may be. */
-void overseer_review(void *engine);
+/* Ends the engine `data` if its time is up, and otherwise comes back when it may be. */
+void overseer_review(void *data);
 
 /* For how many microseconds the worker has had work, none of it a launch, and finished none. */
 int64_t overseer_stall(const struct engine *engine);

@@ -25,7 +25,12 @@ static void *to_pointer(long result)
 
 __attribute__((constructor)) static void map_counts(void)
 {
-	int fd = open(getenv("FAILING_MEMORY"), O_RDWR);
+	const char *path = getenv("FAILING_MEMORY");
+
+	if (!path)
+		abort();
+
+	int fd = open(path, O_RDWR);
 
 	is_server = !strcmp(program_invocation_short_name, "xpufs");
 	counts = to_pointer(syscall(SYS_mmap, NULL, 2 * sizeof(*counts), PROT_READ | PROT_WRITE,

@@ -56,6 +56,8 @@ stores() {
 	program p "$TMP/k.cl"
 	ctl 'alloc out 4' 'run p/nothing global=1' 'run p/put global=1 value=-7 out=out'
 	holds out@i32 -7
+	[[ $(field platform info) != 'NVIDIA CUDA' || $(field backend info) != opencl ]] ||
+		skip "unlinked it passed; NVIDIA's OpenCL does not link such a kernel"
 	echo 'typedef int unused;' >programs/p/link/library
 	ctl 'run p/nothing global=1' 'run p/put global=1 value=-8 out=out'
 	holds out@i32 -8
