@@ -62,6 +62,14 @@ bool caller_was_killed(pid_t thread)
 	       g_ascii_strtoull(fields[EXIT_CODE_FIELD], NULL, 10) & 0x7f;
 }
 
+bool caller_maps(pid_t thread, uint64_t ino)
+{
+	g_autofree char *maps = read_proc(thread, "", "maps");
+	g_autofree char *row = g_strdup_printf("p \\w+ 00:\\w+ %" G_GUINT64_FORMAT " ", ino);
+
+	return !maps || g_regex_match_simple(row, maps, G_REGEX_RAW, 0);
+}
+
 bool caller_still_holds(pid_t thread, uint64_t ino, uint64_t position)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo", thread);

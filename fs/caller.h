@@ -17,5 +17,8 @@ bool caller_has_urgent_signal(pid_t thread);
 /* Whether it is closing its files because a signal has killed it. */
 bool caller_was_killed(pid_t thread);
 
+/* Whether it has a private mapping of a file with this inode number, or that cannot be told. */
+bool caller_maps(pid_t thread, uint64_t ino);
+
 /* Whether it still has a descriptor for the open file with this inode number and position. */
 bool caller_still_holds(pid_t thread, uint64_t ino, uint64_t position);

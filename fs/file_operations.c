@@ -3,6 +3,7 @@
 
 #include "flock.h"
 #include "memory/copy.h"
+#include "page_cache.h"
 #include "text/words.h"
 #include "types.h"
 
@@ -31,6 +32,11 @@ static bool open_file(struct request *request, struct fuse_file_info *info)
 		if (!type->verbatim)
 			text_make_plain(file->snapshot);
 	}
+	/* One that appends starts at the size, so it must not be a feigned one. */
+	file->is_sizeless_reader = S_ISREG(type->mode) && (!type->stat || type == &view_type) &&
+				   mode != O_WRONLY && !(info->flags & O_APPEND);
+	request->node->sizeless_readers += file->is_sizeless_reader;
+	page_cache_feign_size(request->node);
 	info->fh = (uintptr_t)file;
 	info->direct_io = S_ISREG(type->mode);
 	info->noflush = !type->flush || mode == O_RDONLY;
@@ -98,7 +104,7 @@ static void on_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
 {
 	g_auto(owned_request) request;
 
-	if (!request_begin(&request, fuse, id, info))
+	if (!request_begin(&request, fuse, id, info) || !page_cache_admits(&request))
 		return;
 	if (request.node->type->read)
 		request.node->type->read(&request, offset, size);
@@ -216,10 +222,11 @@ static void on_copy_file_range(fuse_req_t fuse, fuse_ino_t from_id, off_t from_o
 
 	if (!request_begin(&request, fuse, to_id, to_info))
 		return;
-	/* The kernel then reads and writes instead. */
+	/* The caller then reads and writes instead. After EOPNOTSUPP the kernel would splice. */
 	if (request.node->type != &buffer_node_type ||
-	    node_from_id(from_id)->type != &buffer_node_type || source->entry == request.entry)
-		request.error.code = EOPNOTSUPP;
+	    node_from_id(from_id)->type != &buffer_node_type ||
+	    (source->entry == request.entry && (uint64_t)ABS(to_offset - from_offset) < size))
+		request.error.code = EINVAL;
 	else if (buffer_copy_range((struct position){ request.entry->object, to_offset },
 				   (struct position){ source->entry->object, from_offset }, &size,
 				   &request.error))

@@ -14,6 +14,7 @@ fs_sources = files(
   'name_operations.c',
   'node.c',
   'options.c',
+  'page_cache.c',
   'pending.c',
   'programs.c',
   'queues.c',

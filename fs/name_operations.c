@@ -1,6 +1,7 @@
 /* Operations on names and attributes. */
 #include "operations.h"
 
+#include "page_cache.h"
 #include "types.h"
 
 #include <stdio.h>
@@ -76,10 +77,13 @@ static bool settle(struct request *request)
 	return !request->node->type->settle || request->node->type->settle(request);
 }
 
-static void on_getattr(fuse_req_t fuse, fuse_ino_t id, G_GNUC_UNUSED struct fuse_file_info *info)
+static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
+	/* Only lseek() names the open file, and it goes by the size that the kernel keeps. */
+	if (!info)
+		page_cache_feign_size(node_from_id(id));
 	if (!request_begin(&request, fuse, id, NULL)) {
 		if (!request.entry)
 			reply_attributes(&request);

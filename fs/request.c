@@ -143,6 +143,7 @@ static void file_finish(void *data)
 
 	g_hash_table_remove(open_files, file);
 	flock_release(file);
+	file->node->sizeless_readers -= file->is_sizeless_reader;
 	if (S_ISDIR(file->node->type->mode))
 		g_clear_pointer((GArray **)&file->state, g_array_unref);
 	else if (file->state)

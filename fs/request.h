@@ -17,10 +17,11 @@ struct file {
 	struct entry *entry; /* the node's, referenced */
 	int flags;
 	pid_t opener;
-	uint64_t position; /* after the last read or write */
-	GString *snapshot; /* of a generated file */
-	bool is_polled;	   /* the kernel is going to be told when to poll again */
-	void *state;	   /* the type's own */
+	uint64_t position;	 /* after the last read or write */
+	GString *snapshot;	 /* of a generated file */
+	bool is_polled;		 /* the kernel is going to be told when to poll again */
+	bool is_sizeless_reader; /* and counted in its node */
+	void *state;		 /* the type's own */
 };
 
 struct request {
@@ -30,7 +31,7 @@ struct request {
 	struct file *file;   /* or NULL */
 	pid_t pid;
 	uid_t uid;
-	uint64_t owner; /* of a write or a flush: the same for all threads of a process */
+	uint64_t owner; /* of a read, a write or a flush: the same for all threads of a process */
 	struct error error;
 
 	bool runs_on; /* an interrupt does not cancel the task */

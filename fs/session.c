@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "operations.h"
+#include "page_cache.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -27,6 +28,7 @@ static void on_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
 {
 	connection->max_write = MAX_WRITE;
 	connection->want |= connection->capable & FUSE_CAP_CACHE_SYMLINKS;
+	page_cache_init(session.fuse, connection);
 	/* Nothing is cached, so there is nothing to invalidate; and each piece waits its turn. */
 	connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
 }

@@ -42,6 +42,7 @@ foreach name : [
   'commands',
   'compilers',
   'contexts',
+  'copying',
   'cuda',
   'descriptors',
   'faults',

@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# Programs that have the kernel move the bytes: sendfile(), splice(), copy_file_range() and mmap().
+
+load suite
+
+# Runs Python with `fd` open on buffers/x, and a function that writes a command.
+with_open_buffer() {
+	python3 -c 'import errno, mmap, os, pathlib, sys
+ctl = pathlib.Path("ctl").write_text
+fd = os.open("buffers/x", os.O_RDWR)
+exec(sys.argv[1])' "$1"
+}
+
+@test "what copies with sendfile gets all of a file that reports no size" {
+	only_once
+	seq 30000 >buffers/x@u32
+	for file in status settings buffers/x@u32 buffers/x; do
+		busybox cat $file | cmp - $file
+		busybox cp $file buffers/y
+		cmp buffers/y $file
+		# This one calls fstat() first.
+		python3 -c 'import shutil, sys; shutil.copyfile(*sys.argv[1:])' $file "$TMP/copy"
+		cmp "$TMP/copy" $file
+	done
+}
+
+@test "such a file reports no size while it is open, and afterwards" {
+	only_once
+	seq 30000 >buffers/x@u32
+	for file in status buffers/x@u32; do
+		same "$(perl -e 'open my $f, "<", $ARGV[0]; print -s $f || 0, -s $ARGV[0] || 0, 0 + sysseek $f, 0, 2' $file)" 000
+		same "$(stat -c %s $file)" 0
+	done
+	same "$(tail -n 1 buffers/x@u32)" 30000
+}
+
+@test "sendfile from an open buffer never gives what it held before" {
+	ctl 'alloc x 4'
+	run -0 with_open_buffer 'for letter in b"ab":
+    ctl(f"fill x u8:{letter}")
+    try:
+        os.sendfile(1, fd, 0, 4)
+    except OSError as error:
+        assert error.errno == errno.EINVAL
+        os.write(1, os.pread(fd, 4, 0))'
+	same "$output" aaaabbbb
+}
+
+@test "copy_file_range within a buffer copies what it holds by then" {
+	ctl 'alloc x 4'
+	with_open_buffer 'for letter, offset in zip(b"ab", (4, 8)):
+    ctl(f"fill x u8:{letter} 4")
+    os.copy_file_range(fd, fd, 4, 0, offset)'
+	same "$(<buffers/x)" bbbbaaaabbbb
+	run -1 copy_into buffers/x buffers/x 2
+	contains "$output" 'Invalid argument'
+	same "$(<buffers/x)" bbbbaaaabbbb
+}
+
+@test "a private mapping of a buffer can be read" {
+	random "$TMP/data" 300000
+	cp "$TMP/data" buffers/x
+	with_open_buffer 'sys.stdout.buffer.write(mmap.mmap(fd, 0, mmap.MAP_PRIVATE)[:])' | cmp - "$TMP/data"
+}
