@@ -18,6 +18,7 @@ exec(sys.argv[1])' "$1"
 		busybox cat $file | cmp - $file
 		busybox cp $file buffers/y
 		cmp buffers/y $file
+		rm -f buffers/y # which may have got a mode that forbids writing
 		# This one calls fstat() first.
 		python3 -c 'import shutil, sys; shutil.copyfile(*sys.argv[1:])' $file "$TMP/copy"
 		cmp "$TMP/copy" $file
