@@ -22,11 +22,11 @@ fails_without() {
 }
 
 @test "without barriers, results are wrong" {
-	fails_without ordering old launches 'thousands of lines' 'expected: 12502500'
+	fails_without ordering old launches 'thousands of lines' 'expected: 0 wrong sums'
 }
 
 @test "without in-order lists, results are wrong" {
-	fails_without ordering current launches 'thousands of lines' 'expected: 12502500'
+	fails_without ordering current launches 'thousands of lines' 'expected: 0 wrong sums'
 }
 
 @test "without barriers in a recorded list, results are wrong" {

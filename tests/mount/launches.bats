@@ -95,10 +95,12 @@ load suite
 
 @test "thousands of lines in one write all run, in order" {
 	program basic
-	ctl 'alloc x 4' 'alloc y 4'
-	seq 5000 | sed 's|.*|run basic/add global=1 x &\ncopy x y|' >"$TMP/lines"
+	ctl 'alloc x 4' 'alloc sums 20000'
+	# Each sum is kept, so that any two neighbours that change places leave a wrong one.
+	seq 5000 | awk '{ print "run basic/add global=1 x", $1; print "copy x sums+" 4 * ($1 - 1) }' >"$TMP/lines"
 	dd if="$TMP/lines" of=ctl bs=1M status=none
-	holds y@i32 12502500
+	seq 5000 | awk '{ print sum += $1 }' >"$TMP/expected"
+	same "$(paste "$TMP/expected" buffers/sums@i32 | awk '$1 != $2' | wc -l) wrong sums" '0 wrong sums'
 }
 
 @test "writers side by side lose no launch" {

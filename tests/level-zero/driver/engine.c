@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HOLDING_MICROSECONDS 2000
 /* An idle engine takes up to this long to start. */
 static const int slowest_starts[GROUP_COUNT] = { 100, 1000 };
 
@@ -128,10 +127,9 @@ static bool orders(const GList *link)
 	return ((const struct command *)link->data)->kind < COPY;
 }
 
-/* The latest command that may run now. */
+/* The latest command that may run now. No time limit ends the wait: the order is never luck. */
 static GList *choose(struct engine *engine)
 {
-	int64_t deadline = g_get_monotonic_time() + HOLDING_MICROSECONDS;
 	GList *link = engine->pending.head;
 
 	if (engine->in_order || orders(link))
@@ -139,8 +137,9 @@ static GList *choose(struct engine *engine)
 	for (;;) {
 		while (link->next && !orders(link->next))
 			link = link->next;
-		if (link->next || !g_cond_wait_until(&engine->submitted, &driver.lock, deadline))
+		if (link->next)
 			return link;
+		g_cond_wait(&engine->submitted, &driver.lock);
 	}
 }
 
