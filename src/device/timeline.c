@@ -54,16 +54,17 @@ static void append_slice(struct timeline *timeline, const struct activity *activ
 	g_autofree char *title = activity->kind == ACTIVITY_LAUNCH
 					 ? g_strdup(activity->name)
 					 : g_strjoin(" ", kind, activity->name, NULL);
+	/* Some versions of Perfetto round down, and drop a slice that then overlaps by 1 ns. */
+	int64_t shown_duration = MAX(activity_duration(activity) - 1, 0);
 
 	thread->busy_until = activity->start + activity_duration(activity);
 	text_append_json(g_string_append(timeline->text, ",\n{\"ph\":\"X\",\"name\":"), title);
-	g_string_append_printf(timeline->text,
-			       ",\"cat\":\"%s\",\"pid\":1,\"tid\":%u,\"ts\":%.3f,\"dur\":%.3f,"
-			       "\"args\":{\"host_us\":%.3f,\"bytes\":%" PRIu64 "}}",
-			       kind, thread->id,
-			       (double)(activity->start - timeline->origin) / 1000,
-			       (double)activity_duration(activity) / 1000,
-			       (double)activity->host_time / 1000, activity->bytes);
+	g_string_append_printf(
+		timeline->text,
+		",\"cat\":\"%s\",\"pid\":1,\"tid\":%u,\"ts\":%.3f,\"dur\":%.3f,"
+		"\"args\":{\"host_us\":%.3f,\"bytes\":%" PRIu64 "}}",
+		kind, thread->id, (double)(activity->start - timeline->origin) / 1000,
+		(double)shown_duration / 1000, (double)activity->host_time / 1000, activity->bytes);
 }
 
 static int compare_starts(const void *a, const void *b)

@@ -15,14 +15,14 @@ is_true() {
 	awk "BEGIN { exit !($1) }" || same "$1" true
 }
 
-# Prints a line "TRACK|SLICE" for each slice. Fails unless it is JSON, and no thread's slices overlap.
+# Prints a line "TRACK|SLICE" for each slice. Fails unless it is JSON, and no thread's slices touch.
 slices() {
 	perl -MJSON::PP -0777 -ne '
 		for my $event (@{decode_json($_)->{traceEvents}}) {
 			$track{$event->{tid}} = $event->{args}{name} if $event->{ph} eq "M";
 			next if $event->{ph} ne "X";
-			die "slices overlap" if $event->{ts} + 0.002 < $end{$event->{tid}};
-			$end{$event->{tid}} = $event->{ts} + $event->{dur};
+			die "slices touch" if $event->{ts} < $free{$event->{tid}};
+			$free{$event->{tid}} = $event->{ts} + ($event->{dur} && $event->{dur} + 0.0005);
 			print "$track{$event->{tid}}|$event->{name}\n";
 		}' trace.json
 }
@@ -83,6 +83,16 @@ slices() {
 		'1 ctl and kernel files|basic/add
 50 queues/"\\x0a|basic/slow
 100 queues/left|basic/add'
+}
+
+@test "slices that follow each other at once do not touch" {
+	program basic
+	yes 'run basic/add global=1 x 1' | head -n 3000 >graphs/g
+	ctl 'alloc x 4' 'set profile on'
+	: >trace.json
+	ctl 'replay g'
+	slices >"$TMP/slices"
+	same "$(grep -c basic/add "$TMP/slices")" 3000
 }
 
 @test "set trace on logs the driver's calls, of a build too, with arguments and results" {
