@@ -187,7 +187,16 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 	cl_program linked = DRIVER(clLinkProgram, opencl.context, 1, &opencl.device,
 				   *link_options ? link_options : NULL, objects->len, programs,
 				   NULL, NULL, status);
-	return linked ? conclude(linked, NULL, log, status) : NULL;
+	if (linked)
+		return conclude(linked, NULL, log, status);
+	/* With no program, there is no log of the driver's. */
+	if (*status == CL_INVALID_LINKER_OPTIONS)
+		g_string_append_printf(log, "error: the driver refuses the link options %s\n",
+				       link_options);
+	else
+		g_string_append(log, "error: the link failed, and the driver does not say why; "
+				     "is a function defined twice, or not at all?\n");
+	return NULL;
 }
 
 /* `*bad_options` says whether it failed for its options. */

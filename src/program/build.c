@@ -25,10 +25,14 @@ static void append_bytes(GString *log, GBytes *bytes)
 		g_string_append_c(log, '\n');
 }
 
-/* The log's first error, which is the one to fix first. */
+/*
+ * The log's first error, which is the one to fix first. Where a driver never says "error", the
+ * first line with particulars will do: those before it only tell of progress.
+ */
 static void summarize(const GString *log, struct error *err)
 {
-	const char *found = strcasestr(log->str, "error");
+	const char *error = strcasestr(log->str, "error");
+	const char *found = error ? error : strchr(log->str, ':');
 	const char *line = found ? memrchr(log->str, '\n', found - log->str) : NULL;
 
 	line = line ? line + 1 : log->str;

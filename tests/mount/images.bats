@@ -104,6 +104,13 @@ nth() {
 	holds x@i32 60
 }
 
+@test "a function that is defined twice is given as the cause" {
+	only_on opencl
+	mkdir programs/p
+	echo 'int twin(void) { return 1; }' >programs/p/link/library
+	refused ENOEXEC defin program p <(echo 'int twin(void) { return 2; } KERNEL void use(GLOBAL int *x) { *x = twin(); }')
+}
+
 @test "SYCL kernels run from whatever linked them" {
 	needs_spirv
 	for image in sycl_saxpy{.so,_lld.so,_relr.so,_split.so,_zstd.so,_newdriver.so,_pie.exe,_nopie.exe} \

@@ -153,6 +153,20 @@ stores() {
 	same "$(<programs/p/status)" failed
 }
 
+@test "an option that the driver refuses is given as the cause" {
+	only_on opencl
+	only_once
+	program p <(storing 1)
+	for library in '' 'int unused(void) { return 0; }'; do
+		[[ -z $library ]] || echo "$library" >programs/p/link/library
+		for options in -cl-nonsense 'link: -cl-nonsense'; do
+			echo "$options" >programs/p/options
+			same "$(<programs/p/status)" failed
+			contains "$(tr '[:upper:]' '[:lower:]' <error)" option
+		done
+	done
+}
+
 @test "editing a header rebuilds, however deep it is included" {
 	mkdir -p programs/p/lib
 	echo '#include "lib/b.h"' >programs/p/a.h
