@@ -1,8 +1,8 @@
+#include "base/child.h"
 #include "options.h"
 #include "session.h"
 #include "types.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,7 +144,7 @@ int main(int argc, char **argv)
 	if (succeeded && options.version) {
 		puts("xpufs " XPUFS_VERSION);
 	} else if (succeeded) {
-		signal(SIGCHLD, SIG_DFL); /* if ignored, children would leave no status */
+		process_mend_inheritance();
 		/* For workers: PoCL launches faster if malloc keeps more at hand. */
 		g_setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=1000", FALSE);
 		/* mount(8) passes neither, and drivers need them for their linker and caches. */

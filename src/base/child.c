@@ -44,6 +44,14 @@ static int spawn(pid_t *pid, const char *const *argv, const char *directory, con
 	return code;
 }
 
+void process_mend_inheritance(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+	signal(SIGCHLD, SIG_DFL);
+}
+
 int process_open(pid_t pid)
 {
 	return (int)syscall(SYS_pidfd_open, pid, 0);

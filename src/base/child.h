@@ -12,6 +12,12 @@ struct child {
 	bool timed_out;
 };
 
+/*
+ * Comes before any file is opened. A closed standard stream gets a stand-in that fails likewise, or
+ * that file would take its number. SIGCHLD is no longer ignored, or children would leave no status.
+ */
+void process_mend_inheritance(void);
+
 /* Returns a descriptor that is readable once the process has ended, or -1. */
 int process_open(pid_t pid);
 

@@ -37,6 +37,12 @@ is_unmounted() {
 	contains "$output" pocl-opencl-icd
 }
 
+@test "it serves when it was started with its standard streams closed" {
+	start_mount "$OWN" "device=$DEVICE" <&- >&- 2>&-
+	seq 3 >"$OWN/$DEVICE/buffers/x@i32"
+	same "$(xargs <"$OWN/$DEVICE/buffers/x@i32")" '1 2 3'
+}
+
 @test "options pick devices by back end and kind, and give settings" {
 	backend=$(field backend "$MOUNT/$DEVICE/info")
 	kind=$(field kind "$MOUNT/$DEVICE/info")

@@ -1,6 +1,7 @@
 #include "invocation.h"
 
-#include <fcntl.h>
+#include "base/child.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -118,20 +119,11 @@ static int dispatch(int argc, char **argv, struct error *err)
 	return err->code ? EXIT_USAGE : EXIT_SUCCESS;
 }
 
-/* Otherwise a file of the mount would take the number, and with it the output. */
-static void fill_closed_descriptors(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-}
-
 int main(int argc, char **argv)
 {
 	struct error err = { 0 };
 
-	fill_closed_descriptors();
-	signal(SIGCHLD, SIG_DFL); /* if ignored, children would leave no status */
+	process_mend_inheritance();
 
 	int status = dispatch(argc, argv, &err);
 	if (!status && (fflush(stdout) || ferror(stdout)))
