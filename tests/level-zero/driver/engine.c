@@ -1,6 +1,6 @@
 /*
  * Each list and queue runs on a thread of its own, which starts late. Commands that no barrier
- * parts are held until one comes, and then run last first.
+ * parts are held until one comes, or a command that signals an event, and then run last first.
  */
 #include "driver.h"
 
@@ -127,6 +127,11 @@ static bool orders(const GList *link)
 	return ((const struct command *)link->data)->kind < COPY;
 }
 
+static bool signals(const GList *link)
+{
+	return ((const struct command *)link->data)->signal != NULL;
+}
+
 /* The latest command that may run now. No time limit ends the wait: the order is never luck. */
 static GList *choose(struct engine *engine)
 {
@@ -134,10 +139,12 @@ static GList *choose(struct engine *engine)
 
 	if (engine->in_order || orders(link))
 		return link;
-	for (;;) {
-		while (link->next && !orders(link->next))
+	for (bool may_be_awaited = signals(link);;) {
+		while (link->next && !orders(link->next)) {
 			link = link->next;
-		if (link->next)
+			may_be_awaited |= signals(link);
+		}
+		if (link->next || may_be_awaited)
 			return link;
 		g_cond_wait(&engine->submitted, &driver.lock);
 	}
