@@ -1,9 +1,9 @@
 project(
   'xpufs',
-  'c',
+  ['c', 'cpp'],
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
 cc = meson.get_compiler('c')
@@ -24,7 +24,7 @@ subdir('fs')
 subdir('backends')
 
 # The programs are made here, so that they lie side by side at the top of the build directory.
-# They are installed side by side too, and packaging/ links to the commands.
+# They are installed side by side too, and tools/packaging links to the commands.
 program_directory = get_option('libexecdir') / 'xpufs'
 installed = {'install': true, 'install_dir': program_directory}
 xpufs = executable('xpufs', fs_sources, dependencies: [runtime, fuse], kwargs: installed)
@@ -50,6 +50,6 @@ endforeach
 subdir('tools/xpu')
 xpu = executable('xpu', xpu_sources, dependencies: xpu_dependencies, kwargs: installed)
 
-subdir('packaging')
+subdir('tools/packaging')
 subdir('tests')
 subdir('tools/bench')

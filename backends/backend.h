@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "device/protocol.h"
+#include "model/protocol.h"
 #include "trace.h"
 
 /* Each back end defines these for itself. */

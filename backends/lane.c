@@ -18,7 +18,7 @@
 #define CPU_NAP_MICROSECONDS 200
 #define LONGEST_NAP_MICROSECONDS 5000
 
-struct runner {
+struct lane_thread {
 	struct channel *channel;
 	struct lane_ring *ring;
 	struct lane *lane;
@@ -28,26 +28,26 @@ struct runner {
 	bool failed[LANE_SLOTS]; /* the batch was refused or skipped */
 };
 
-static _Thread_local struct runner *own_runner;
+static _Thread_local struct lane_thread *own_thread;
 
-static void submit(struct runner *runner)
+static void submit(struct lane_thread *thread)
 {
-	uint32_t number = runner->taken++;
-	struct batch_slot *slot = &runner->ring->slots[number % LANE_SLOTS];
+	uint32_t number = thread->taken++;
+	struct batch_slot *slot = &thread->ring->slots[number % LANE_SLOTS];
 	bool failed = slot->skip ||
-		      (slot->follows && runner->failed[(number - slot->follows) % LANE_SLOTS]);
+		      (slot->follows && thread->failed[(number - slot->follows) % LANE_SLOTS]);
 	struct error err;
 
 	if (slot->timed) {
 		slot->submitted_at = clock_nanoseconds();
-		if (!backend.start_stopwatch(runner->lane, number % LANE_SLOTS, &err))
+		if (!backend.start_stopwatch(thread->lane, number % LANE_SLOTS, &err))
 			serve_fault(&err);
 	}
 	for (uint32_t offset = 0; offset < slot->size;) {
 		const struct command *command = (const struct command *)(slot->commands + offset);
 		enum outcome outcome = failed && !command->essential
 					       ? ACCEPTED
-					       : command_submit(runner->lane, command, &err);
+					       : command_submit(thread->lane, command, &err);
 
 		if (outcome == FAULTED)
 			serve_fault(&err);
@@ -58,99 +58,99 @@ static void submit(struct runner *runner)
 		}
 		offset += MAX(command->size, sizeof(*command));
 	}
-	runner->failed[number % LANE_SLOTS] = failed;
-	if (!backend.mark(runner->lane, number % LANE_SLOTS, &err))
+	thread->failed[number % LANE_SLOTS] = failed;
+	if (!backend.mark(thread->lane, number % LANE_SLOTS, &err))
 		serve_fault(&err);
 }
 
 /* Returns whether the oldest batch under way had completed. */
-static bool report(struct runner *runner, bool block)
+static bool report(struct lane_thread *thread, bool block)
 {
-	unsigned mark = runner->completed % LANE_SLOTS;
-	struct batch_slot *slot = &runner->ring->slots[mark];
+	unsigned mark = thread->completed % LANE_SLOTS;
+	struct batch_slot *slot = &thread->ring->slots[mark];
 	struct error err;
 	bool passed;
 
 	trace_is_polling = !block;
-	if (!backend.passed(runner->lane, mark, block, &passed, &err))
+	if (!backend.passed(thread->lane, mark, block, &passed, &err))
 		serve_fault(&err);
 	trace_is_polling = false;
 	if (!passed)
 		return false;
 	if (slot->timed) {
 		slot->finished_at = clock_nanoseconds();
-		if (!backend.read_stopwatch(runner->lane, mark, &slot->device_time, &err))
+		if (!backend.read_stopwatch(thread->lane, mark, &slot->device_time, &err))
 			serve_fault(&err);
 	}
 	fflush(stdout); /* what the kernels printed */
-	atomic_store(&runner->ring->completed, ++runner->completed);
-	if (atomic_load(&runner->channel->server_asleep) &&
-	    atomic_exchange(&runner->channel->server_asleep, 0))
+	atomic_store(&thread->ring->completed, ++thread->completed);
+	if (atomic_load(&thread->channel->server_asleep) &&
+	    atomic_exchange(&thread->channel->server_asleep, 0))
 		eventfd_write(DOORBELL_FD, 1);
 	return true;
 }
 
 void lane_report_earlier(void)
 {
-	while (own_runner->completed + 1 != own_runner->taken)
-		if (!report(own_runner, false))
+	while (own_thread->completed + 1 != own_thread->taken)
+		if (!report(own_thread, false))
 			g_usleep(CPU_NAP_MICROSECONDS);
 }
 
 /* `timeout` may be NULL. */
-static void sleep_until_submitted(struct runner *runner, const struct timespec *timeout)
+static void sleep_until_submitted(struct lane_thread *thread, const struct timespec *timeout)
 {
-	atomic_store(&runner->ring->asleep, 1);
-	syscall(SYS_futex, &runner->ring->submitted, FUTEX_WAIT, runner->taken, timeout, NULL, 0);
-	atomic_store(&runner->ring->asleep, 0);
+	atomic_store(&thread->ring->asleep, 1);
+	syscall(SYS_futex, &thread->ring->submitted, FUTEX_WAIT, thread->taken, timeout, NULL, 0);
+	atomic_store(&thread->ring->asleep, 0);
 }
 
 /* A GPU's own wait would either burn a core or wake late, so the lane naps and asks again. */
-static void pass_time(struct runner *runner, int64_t quiet)
+static void pass_time(struct lane_thread *thread, int64_t quiet)
 {
 	int64_t nap = MIN(quiet / PATIENCE, LONGEST_NAP_MICROSECONDS);
 
-	if (!runner->spins)
+	if (!thread->spins)
 		nap = MAX(nap, CPU_NAP_MICROSECONDS);
-	if (runner->completed == runner->taken && (!runner->spins || quiet >= SPIN_MICROSECONDS))
-		sleep_until_submitted(runner, NULL);
+	if (thread->completed == thread->taken && (!thread->spins || quiet >= SPIN_MICROSECONDS))
+		sleep_until_submitted(thread, NULL);
 	else if (nap >= SHORTEST_NAP_MICROSECONDS)
-		sleep_until_submitted(runner, &(struct timespec){ .tv_nsec = nap * 1000 });
+		sleep_until_submitted(thread, &(struct timespec){ .tv_nsec = nap * 1000 });
 }
 
 static void *run_lane(void *data)
 {
-	struct runner *runner = own_runner = data;
+	struct lane_thread *thread = own_thread = data;
 	int64_t last_event = 0;
 	struct error err;
 
 	prctl(PR_SET_TIMERSLACK, 1000);
-	runner->lane = backend.lane_create(runner->index, &err);
-	if (!runner->lane)
+	thread->lane = backend.lane_create(thread->index, &err);
+	if (!thread->lane)
 		serve_fault(&err);
 	for (;;) {
-		bool has_new = atomic_load(&runner->ring->submitted) != runner->taken;
+		bool has_new = atomic_load(&thread->ring->submitted) != thread->taken;
 		/* A CPU runtime may run later kernels in a thread that waits, and those may not
 		 * end. */
-		bool blocks = !has_new && !runner->spins && runner->completed + 1 == runner->taken;
-		bool reported = runner->completed != runner->taken && report(runner, blocks);
+		bool blocks = !has_new && !thread->spins && thread->completed + 1 == thread->taken;
+		bool reported = thread->completed != thread->taken && report(thread, blocks);
 
 		if (has_new)
-			submit(runner);
+			submit(thread);
 		if (has_new || reported)
 			last_event = g_get_monotonic_time();
 		else
-			pass_time(runner, g_get_monotonic_time() - last_event);
+			pass_time(thread, g_get_monotonic_time() - last_event);
 	}
 	return NULL;
 }
 
 void lane_start(struct channel *channel, unsigned index, bool spins)
 {
-	struct runner *runner = g_new(struct runner, 1);
+	struct lane_thread *thread = g_new(struct lane_thread, 1);
 
-	*runner = (struct runner){
+	*thread = (struct lane_thread){
 		.channel = channel, .ring = &channel->lanes[index], .index = index, .spins = spins
 	};
-	g_thread_unref(g_thread_new("lane", run_lane, runner));
+	g_thread_unref(g_thread_new("lane", run_lane, thread));
 }

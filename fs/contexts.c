@@ -1,7 +1,7 @@
 /* `contexts/`. */
 #include "types.h"
 
-#include "device/subcontext.h"
+#include "context/subcontext.h"
 
 static struct node *context_node(struct entry *identity)
 {

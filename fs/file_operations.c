@@ -1,10 +1,10 @@
 /* Operations on open files and directories. */
 #include "operations.h"
 
+#include "base/words.h"
 #include "flock.h"
 #include "memory/copy.h"
 #include "page_cache.h"
-#include "text/words.h"
 #include "types.h"
 
 #include <poll.h>

@@ -2,8 +2,8 @@
 #include "commands.h"
 
 #include "command/geometry.h"
+#include "format/descriptor.h"
 #include "program/program.h"
-#include "text/descriptor.h"
 #include "types.h"
 
 #include <inttypes.h>

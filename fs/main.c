@@ -1,4 +1,4 @@
-#include "base/child.h"
+#include "async/child.h"
 #include "options.h"
 #include "session.h"
 #include "types.h"

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "device/context.h"
-#include "text/scalar.h"
+#include "base/scalar.h"
+#include "context/context.h"
 
 #include <sys/stat.h>
 

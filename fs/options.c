@@ -1,8 +1,8 @@
 #include "options.h"
 
 #include "base/units.h"
-#include "device/settings.h"
-#include "text/words.h"
+#include "base/words.h"
+#include "model/settings.h"
 
 #include <string.h>
 

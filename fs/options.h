@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "device/discovery.h"
+#include "engine/discovery.h"
 #include "program/cache.h"
 
 struct mount_options {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/loop.h"
+#include "async/loop.h"
 #include "node.h"
 
 #define FUSE_USE_VERSION 35

@@ -1,6 +1,6 @@
 #include "stream.h"
 
-#include "text/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

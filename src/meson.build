@@ -5,124 +5,37 @@ libraries = [
   dependency('libzstd'),
   dependency('zlib'),
   cc.find_library('m'),
-  cc.find_library('stdc++'),
 ]
 cc.has_header('spirv/unified1/spirv.h', required: true)
 
-# What the server shares with the workers. They must not link the C++ runtime: a driver may need a
-# newer one of its own.
+# The layers, from the bottom up. Each adds its files to `sources`.
+sources = []
+subdir('base')
+subdir('model')
+subdir('format')
+
+# The workers get these three, without sanitizers. The linker takes only what a worker calls, which
+# keeps the C++ runtime out of most of them: a driver may need a newer one of its own.
 common = declare_dependency(
-  sources: files(
-    'base/error.c',
-    'base/memfd.c',
-    'image/builtin_types.c',
-    'image/bytes.c',
-    'program/signature.c',
-    'text/scalar_type.c',
+  link_with: static_library(
+    'common',
+    sources,
+    dependencies: libraries,
+    override_options: ['b_sanitize=none'],
   ),
   include_directories: '.',
-  dependencies: glib,
-)
-
-# What the CUDA worker shares with it too.
-cuda_images = declare_dependency(
-  sources: files(
-    'image/cubin.c',
-    'image/cuda_source.c',
-    'image/elf_file.c',
-    'image/fatbin.c',
-    'image/mangled.c',
-    'image/ptx.c',
-    'image/readable.c',
-    'image/syntax.c',
-    'image/unpack.c',
-  ),
   dependencies: libraries,
 )
 
+subdir('async')
+subdir('engine')
+subdir('memory')
+subdir('program')
+subdir('context')
+subdir('command')
+
 runtime = declare_dependency(
-  link_with: static_library(
-    'runtime',
-    files(
-      'base/child.c',
-      'base/entry.c',
-      'base/loop.c',
-      'base/outside.c',
-      'base/task.c',
-      'command/geometry.c',
-      'command/graph.c',
-      'command/guards.c',
-      'command/launch.c',
-      'command/named_queue.c',
-      'command/recording.c',
-      'command/runner.c',
-      'command/script.c',
-      'command/teams.c',
-      'command/verbs.c',
-      'device/context.c',
-      'device/device.c',
-      'device/discovery.c',
-      'device/engine.c',
-      'device/errand.c',
-      'device/journal.c',
-      'device/overseer.c',
-      'device/profile.c',
-      'device/queue.c',
-      'device/scheduler.c',
-      'device/settings.c',
-      'device/subcontext.c',
-      'device/timeline.c',
-      'device/worker.c',
-      'image/containers.c',
-      'image/cuda_units.c',
-      'image/description.c',
-      'image/host_file.c',
-      'image/openmp_container.c',
-      'image/placement.c',
-      'image/registered.c',
-      'image/report.c',
-      'image/spirv.c',
-      'image/spirv_index.c',
-      'image/spirv_openmp.c',
-      'image/sycl_properties.c',
-      'image/syclbin.c',
-      'memory/buffer.c',
-      'memory/copy.c',
-      'memory/crossing.c',
-      'memory/host_buffer.c',
-      'memory/mapping.c',
-      'memory/names.c',
-      'memory/pool.c',
-      'memory/pooled_buffer.c',
-      'memory/pump.c',
-      'memory/reader.c',
-      'memory/staging.c',
-      'memory/storage.c',
-      'memory/transfer.c',
-      'memory/upload.c',
-      'memory/view_reader.c',
-      'memory/view_writer.c',
-      'program/binary.c',
-      'program/build.c',
-      'program/cache.c',
-      'program/choice.c',
-      'program/constants.c',
-      'program/edition.c',
-      'program/globals.c',
-      'program/includes.c',
-      'program/members.c',
-      'program/module.c',
-      'program/options.c',
-      'program/program.c',
-      'program/recipe.c',
-      'text/descriptor.c',
-      'text/numbers.c',
-      'text/scalar.c',
-      'text/value.c',
-      'text/words.c',
-    ),
-    dependencies: [common, cuda_images],
-  ),
+  link_with: static_library('runtime', sources, dependencies: libraries),
   include_directories: '.',
   dependencies: libraries,
 )

@@ -1,8 +1,8 @@
 /* From any image to a cubin and its signatures. */
 #include "driver.h"
 
-#include "image/bytes.h"
-#include "image/cuda.h"
+#include "format/image/bytes.h"
+#include "format/image/cuda.h"
 
 #include <string.h>
 

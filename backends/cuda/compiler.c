@@ -1,7 +1,7 @@
 /* CUDA C++, through NVRTC. */
 #include "driver.h"
 
-#include "image/cuda.h"
+#include "format/image/cuda.h"
 
 #include <dlfcn.h>
 #include <glib/gstdio.h>

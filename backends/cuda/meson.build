@@ -20,7 +20,7 @@ if found
   backends += {
     'cuda': declare_dependency(
       sources: files('backend.c', 'build.c', 'compiler.c', 'device.c', 'launch.c', 'memory.c'),
-      dependencies: [cuda, cuda_images],
+      dependencies: cuda,
     ),
   }
 endif

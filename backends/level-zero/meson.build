@@ -6,7 +6,6 @@ if level_zero_loader.found() and yaml.found()
   backends += {
     'level-zero': declare_dependency(
       sources: files(
-        '../../src/image/elf_file.c',
         'backend.c',
         'build.c',
         'device.c',
@@ -22,7 +21,7 @@ if level_zero_loader.found() and yaml.found()
         'status.c',
         'stopwatch.c',
       ),
-      dependencies: [level_zero_loader, yaml, dependency('libelf'), opencl_c],
+      dependencies: [level_zero_loader, yaml, opencl_c],
     ),
   }
 endif

@@ -4,7 +4,7 @@
  */
 #include "level_zero.h"
 
-#include "image/elf_file.h"
+#include "format/image/elf_file.h"
 #include "opencl_c.h"
 
 #include <string.h>

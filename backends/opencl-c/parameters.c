@@ -1,6 +1,6 @@
 #include "opencl_c.h"
 
-#include "image/builtin_types.h"
+#include "format/image/builtin_types.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
  */
 #include "opencl_c.h"
 
-#include "image/builtin_types.h"
+#include "format/image/builtin_types.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "nvidia.h"
 
-#include "image/bytes.h"
+#include "format/image/bytes.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* From the sizes that a descriptor gives to whole groups, for every back end. */
 #pragma once
 
-#include "device/protocol.h"
-#include "device/settings.h"
-#include "text/descriptor.h"
+#include "format/descriptor.h"
+#include "model/protocol.h"
+#include "model/settings.h"
 
 /* Checks the sizes and chooses the group size if need be. Some count of groups may be 0. */
 bool geometry_resolve(const struct extents *extents, const struct signature *signature,

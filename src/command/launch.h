@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/words.h"
 #include "command/runner.h"
 #include "program/program.h"
-#include "text/words.h"
 
 /* Checks a descriptor and adds its launch. Waits if the program or a buffer is not ready. */
 bool launch_add(struct runner *runner, struct program *program, const char *name,

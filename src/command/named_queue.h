@@ -1,7 +1,7 @@
 /* The files of `queues/`. An entry owns each. */
 #pragma once
 
-#include "device/context.h"
+#include "context/context.h"
 
 struct named_queue {
 	struct context *context;

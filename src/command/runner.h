@@ -1,7 +1,7 @@
 /* Whoever runs commands, one after another. */
 #pragma once
 
-#include "device/context.h"
+#include "context/context.h"
 
 struct runner {
 	struct context *context;

@@ -1,7 +1,7 @@
 /* The lines that are written to one open file. */
 #pragma once
 
-#include "device/context.h"
+#include "context/context.h"
 
 /*
  * `target` says what the lines are. NULL: commands to run and wait for. A program: descriptors for

@@ -1,9 +1,9 @@
 /* OpenMP's teams and threads, for every back end. */
 #pragma once
 
-#include "device/protocol.h"
-#include "device/settings.h"
-#include "text/descriptor.h"
+#include "format/descriptor.h"
+#include "model/protocol.h"
+#include "model/settings.h"
 
 /*
  * For a descriptor with `loop=`, or an OpenMP kernel with no size: sets the groups and their size.

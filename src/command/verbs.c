@@ -5,11 +5,11 @@
 #include "command/launch.h"
 #include "command/named_queue.h"
 #include "command/recording.h"
-#include "device/subcontext.h"
+#include "context/subcontext.h"
+#include "format/value.h"
 #include "memory/copy.h"
 #include "memory/names.h"
 #include "memory/transfer.h"
-#include "text/value.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The commands. */
 #pragma once
 
+#include "base/words.h"
 #include "command/runner.h"
-#include "text/words.h"
 
 /* Checks the verb and the count of its words, and nothing that depends on the moment. */
 bool verb_check(struct words words, struct error *err);

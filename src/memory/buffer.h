@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "device/context.h"
-#include "memory/storage.h"
+#include "context/context.h"
+#include "engine/storage.h"
 
 #define MAX_BUFFER_SIZE (UINT64_C(1) << 50)
 

@@ -1,8 +1,8 @@
 #include "memory/copy.h"
 
 #include "base/units.h"
-#include "memory/crossing.h"
 #include "memory/host_buffer.h"
+#include "memory/peer_copy.h"
 
 #include <inttypes.h>
 
@@ -125,12 +125,12 @@ bool buffer_copy_range(struct position to, struct position from, uint64_t *size,
 	if (crosses && !await_writers(from.buffer, err))
 		return false;
 
-	AUTO(crossing)
-	crossing = crosses ? crossing_create(to.buffer->context, from.buffer->context,
-					     CLAMP(available(from), 1, *size), err)
-			   : NULL;
-	if ((crosses && !crossing) || !prepare_range(to, from, size, err) ||
-	    (crossing && !crossing_is_alive(crossing, err)))
+	AUTO(peer_copy)
+	peer_copy = crosses ? peer_copy_create(to.buffer->context, from.buffer->context,
+					       CLAMP(available(from), 1, *size), err)
+			    : NULL;
+	if ((crosses && !peer_copy) || !prepare_range(to, from, size, err) ||
+	    (peer_copy && !peer_copy_is_alive(peer_copy, err)))
 		return false;
 	if (!*size)
 		return true;
@@ -144,8 +144,8 @@ bool buffer_copy_range(struct position to, struct position from, uint64_t *size,
 		buffer_use(to.buffer, queue, to.offset + *size, true);
 	buffer_overwrite(to.buffer, queue, to.offset, *size);
 	if (crosses)
-		return crossing_run(crossing, queue, position_span(to), from_queue,
-				    position_span(from), *size, err);
+		return peer_copy_run(peer_copy, queue, position_span(to), from_queue,
+				     position_span(from), *size, err);
 	storage_copy(queue, position_span(to), position_span(from), *size);
 	/* Host memory may be mapped, where nothing else would make its user wait. */
 	return (to.buffer->type != &host_buffer && from.buffer->type != &host_buffer) ||

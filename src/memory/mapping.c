@@ -1,9 +1,9 @@
 #include "memory/mapping.h"
 
+#include "async/parallel.h"
 #include "base/memfd.h"
 #include "base/units.h"
-#include "device/context.h"
-#include "memory/pump.h"
+#include "context/context.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,7 +17,7 @@
 #define MAX_MAPPINGS 30000
 
 struct clearing {
-	struct pump pump;
+	struct parallel parallel;
 	uint8_t *memory;
 };
 
@@ -147,13 +147,14 @@ static void zero_piece(void *data)
 	memset(piece->memory, 0, piece->size);
 }
 
-static bool zero_pieces(struct pump *pump, G_GNUC_UNUSED struct error *err)
+static bool zero_pieces(struct parallel *parallel, G_GNUC_UNUSED struct error *err)
 {
 	uint64_t offset, size;
 
-	while (pump_next(pump, CLEARING_CHUNK, &offset, &size))
-		task_offload(zero_piece,
-			     &(struct piece){ ((struct clearing *)pump)->memory + offset, size });
+	while (parallel_next_chunk(parallel, CLEARING_CHUNK, &offset, &size))
+		task_offload(
+			zero_piece,
+			&(struct piece){ ((struct clearing *)parallel)->memory + offset, size });
 	return true;
 }
 
@@ -170,8 +171,8 @@ void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, 
 	else if (end - start <= MIB)
 		memset(clearing.memory, 0, end - start);
 	else
-		pump_run(&clearing.pump, zero_pieces, pump_threads(end - start, CLEARING_CHUNK),
-			 &unused);
+		parallel_run(&clearing.parallel, zero_pieces,
+			     parallel_threads(end - start, CLEARING_CHUNK), &unused);
 }
 
 void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned)

@@ -1,7 +1,7 @@
 /* Host memory, for the pool: each region is a memory file of its own, mapped in the server. */
 #pragma once
 
-#include "memory/storage.h"
+#include "engine/storage.h"
 
 struct mapping {
 	struct context *context;

@@ -1,7 +1,7 @@
 #include "memory/names.h"
 
+#include "base/words.h"
 #include "memory/host_buffer.h"
-#include "text/words.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 /* Buffers by name, as commands give them, and the report on them all. */
 #pragma once
 
+#include "base/scalar.h"
 #include "memory/buffer.h"
-#include "text/scalar.h"
 
 /* If `name` is NAME@TYPE, gives the type and the length of NAME. */
 bool name_is_view(const char *name, size_t *length, enum scalar_type *type);

@@ -1,6 +1,6 @@
 #include "memory/reader.h"
 
-#include "memory/staging.h"
+#include "engine/staging.h"
 
 #define WINDOW_COUNT 3
 #define SMALLEST_WINDOW (64 * KIB)

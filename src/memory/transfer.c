@@ -1,10 +1,10 @@
 #include "memory/transfer.h"
 
+#include "async/parallel.h"
 #include "base/memfd.h"
 #include "base/outside.h"
 #include "base/units.h"
-#include "memory/pump.h"
-#include "memory/staging.h"
+#include "engine/staging.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,7 +14,7 @@
 #define DIRECT_CHUNK (8 * MIB)
 
 struct transfer {
-	struct pump pump;
+	struct parallel parallel;
 	bool loads;
 	char *path;
 	struct file_order order; /* but for its path, which does not last */
@@ -53,7 +53,7 @@ static void open_file(void *data)
 		error_set(&transfer->error, EINVAL,
 			  "offset %" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes",
 			  start, transfer->path, size);
-	transfer->pump.size = size - MIN(start, size);
+	transfer->parallel.size = size - MIN(start, size);
 }
 
 /* Off-thread. */
@@ -75,7 +75,7 @@ static void set_blocks_aside(void *data)
 	struct transfer *transfer = data;
 
 	fallocate(transfer->replacement.fd, 0, (off_t)transfer->order.start,
-		  (off_t)transfer->pump.size);
+		  (off_t)transfer->parallel.size);
 }
 
 /* Off-thread. */
@@ -94,15 +94,15 @@ static void move_chunk(void *data)
 }
 
 /* With no stage between: the worker's threads use the file and the memory themselves. */
-static bool move_directly(struct pump *pump, struct error *err)
+static bool move_directly(struct parallel *parallel, struct error *err)
 {
-	const struct transfer *transfer = (struct transfer *)pump;
+	const struct transfer *transfer = (struct transfer *)parallel;
 	const struct storage *storage = transfer->storage;
 	struct call call = { .kind = transfer->loads ? CALL_READ : CALL_WRITE,
 			     .handle = storage->place.region };
 	struct answer answer;
 
-	for (uint64_t offset; pump_next(pump, DIRECT_CHUNK, &offset, &call.size);) {
+	for (uint64_t offset; parallel_next_chunk(parallel, DIRECT_CHUNK, &offset, &call.size);) {
 		call.offset = storage->place.offset + offset;
 		call.file_offset = transfer->order.start + offset;
 		if (!worker_call(storage->engine->worker, call,
@@ -121,8 +121,8 @@ static bool move_through_stage(struct transfer *transfer, struct queue *queue, b
 								      err);
 	struct chunk chunk = { transfer, stage ? stage->memory : NULL, .err = err };
 
-	*more = stage &&
-		pump_next(&transfer->pump, stage->storage.capacity, &chunk.offset, &chunk.size);
+	*more = stage && parallel_next_chunk(&transfer->parallel, stage->storage.capacity,
+					     &chunk.offset, &chunk.size);
 	if (!*more)
 		return stage != NULL;
 
@@ -140,21 +140,21 @@ static bool move_through_stage(struct transfer *transfer, struct queue *queue, b
 	return true;
 }
 
-static bool move_chunks(struct pump *pump, struct error *err)
+static bool move_chunks(struct parallel *parallel, struct error *err)
 {
 	AUTO(queue) queue = queue_create();
 	struct error ignored;
 	bool moved = true;
 
 	for (bool more = true; moved && more;)
-		moved = move_through_stage((struct transfer *)pump, queue, &more, err);
+		moved = move_through_stage((struct transfer *)parallel, queue, &more, err);
 	return queue_await(queue, moved ? err : &ignored) && moved;
 }
 
 static bool move_all(struct transfer *transfer, struct error *err)
 {
 	const struct settings *settings = transfer->storage->engine->settings;
-	unsigned threads = MIN(pump_threads(transfer->pump.size, settings->staging_size),
+	unsigned threads = MIN(parallel_threads(transfer->parallel.size, settings->staging_size),
 			       transfer->loads ? settings->staging_count / 2 : SAVING_THREADS);
 
 	if (!turn_await(transfer->turn, err))
@@ -168,14 +168,14 @@ static bool move_all(struct transfer *transfer, struct error *err)
 	if (!transfer->loads)
 		task_offload(set_blocks_aside, transfer);
 
-	bool moved = pump_run(&transfer->pump,
-			      transfer->storage->host_visible ? move_directly : move_chunks,
-			      threads, err);
+	bool moved = parallel_run(&transfer->parallel,
+				  transfer->storage->host_visible ? move_directly : move_chunks,
+				  threads, err);
 	g_queue_remove(&engine->transfers, transfer);
 	if (!moved)
 		return false;
 	profile_end(profile, start, transfer->loads ? ACTIVITY_LOAD : ACTIVITY_SAVE, transfer->path,
-		    transfer->pump.size);
+		    transfer->parallel.size);
 	return true;
 }
 
@@ -257,7 +257,7 @@ static bool pledge(struct transfer *transfer, const struct buffer *buffer, struc
 /* Waits until the buffer can take the file. Its size changes only once all memory is at hand. */
 static bool make_fit(struct transfer *transfer, struct buffer *buffer, struct error *err)
 {
-	uint64_t size = transfer->pump.size;
+	uint64_t size = transfer->parallel.size;
 
 	if ((!size || buffer_is_lost(buffer)) && !buffer_resize(buffer, 0, err))
 		return false;
@@ -275,7 +275,7 @@ bool transfer_load(struct queue *queue, struct buffer *buffer, struct file_order
 {
 	AUTO(entry) held = entry_ref(buffer->entry);
 	struct transfer *transfer = transfer_open(true, order);
-	uint64_t size = transfer->pump.size;
+	uint64_t size = transfer->parallel.size;
 
 	if (!transfer->error.code && !make_fit(transfer, buffer, err))
 		transfer->error = *err;
@@ -298,7 +298,7 @@ bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order
 		transfer->error = *err;
 	if (transfer->error.code || !buffer->contents.size)
 		return transfer_end(transfer, err);
-	transfer->pump.size = buffer->contents.size;
+	transfer->parallel.size = buffer->contents.size;
 	buffer_use(buffer, queue, buffer->contents.size, false);
 	transfer_start(transfer, queue, buffer->contents.storage);
 	return true;
@@ -311,7 +311,8 @@ bool transfers_append_progress(GString *text, const struct engine *engine)
 
 	if (transfer)
 		g_string_append_printf(text, "%s %" PRIu64 " of %" PRIu64 " bytes: %s",
-				       transfer->loads ? "loading" : "saving", transfer->pump.next,
-				       transfer->pump.size, transfer->path);
+				       transfer->loads ? "loading" : "saving",
+				       transfer->parallel.next, transfer->parallel.size,
+				       transfer->path);
 	return transfer != NULL;
 }

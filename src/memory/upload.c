@@ -1,6 +1,6 @@
 #include "memory/upload.h"
 
-#include "memory/staging.h"
+#include "engine/staging.h"
 
 #include <string.h>
 

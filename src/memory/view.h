@@ -1,8 +1,8 @@
 /* A buffer as a list of numbers. The caller keeps the buffer alive. */
 #pragma once
 
+#include "base/scalar.h"
 #include "memory/reader.h"
-#include "text/scalar.h"
 
 /* Fails with EINVAL if the size is no multiple of the type's. */
 bool holds_whole_values(const struct buffer *buffer, enum scalar_type type, struct error *err);

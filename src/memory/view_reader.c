@@ -1,6 +1,6 @@
 #include "memory/view.h"
 
-#include "text/numbers.h"
+#include "base/numbers.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "memory/view.h"
 
-#include "memory/pump.h"
+#include "async/parallel.h"
+#include "base/numbers.h"
 #include "memory/upload.h"
-#include "text/numbers.h"
 
 #include <string.h>
 
@@ -33,9 +33,9 @@ struct part {
 	struct error error; /* code 0 if it parsed */
 };
 
-/* The pump counts parts. */
+/* The parallel counts parts. */
 struct parts {
-	struct pump pump;
+	struct parallel parallel;
 	struct part list[MOST_PARTS];
 };
 
@@ -140,9 +140,9 @@ static void parse_part(void *data)
 			   &part->error);
 }
 
-static bool parse_next_part(struct pump *pump, struct error *err)
+static bool parse_next_part(struct parallel *parallel, struct error *err)
 {
-	struct part *part = &((struct parts *)pump)->list[pump->next++];
+	struct part *part = &((struct parts *)parallel)->list[parallel->next++];
 
 	task_offload(parse_part, part);
 	return !part->error.code || fail(err, EINVAL, "%s", part->error.text);
@@ -151,7 +151,8 @@ static bool parse_next_part(struct pump *pump, struct error *err)
 /* Waits. Returns the number of parts, or 0 if any has failed and the parser is as it was. */
 static unsigned parse_side_by_side(struct view_writer *view, const char *text, size_t size)
 {
-	unsigned wanted = MIN(pump_threads(size - SMALLEST_PART + 1, SMALLEST_PART), MOST_PARTS),
+	unsigned wanted =
+			 MIN(parallel_threads(size - SMALLEST_PART + 1, SMALLEST_PART), MOST_PARTS),
 		 count = 0;
 	struct parts parts = { 0 };
 	struct error ignored;
@@ -166,7 +167,7 @@ static unsigned parse_side_by_side(struct view_writer *view, const char *text, s
 				       stop - text, false, empty_values(view, count) };
 	}
 
-	bool parsed = pump_run(&parts.pump, parse_next_part, count, &ignored);
+	bool parsed = parallel_run(&parts.parallel, parse_next_part, count, &ignored);
 	for (unsigned i = 0; i < count; i++) {
 		if (parsed)
 			number_parser_join(view->parser, parts.list[i].parser);

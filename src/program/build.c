@@ -1,8 +1,8 @@
 #include "program/build.h"
 
-#include "base/task.h"
+#include "async/task.h"
 #include "base/units.h"
-#include "device/protocol.h"
+#include "model/protocol.h"
 #include "program/choice.h"
 
 #include <string.h>
@@ -175,7 +175,7 @@ static void compile(struct build *build)
 	build->compiler.seconds = build->seconds;
 	if (build->abandoned) {
 		error_set(&build->error, ENOEXEC, "the build was abandoned");
-	} else if (!errand_run(&build->compiler, &build->error)) {
+	} else if (!subprocess_run(&build->compiler, &build->error)) {
 		g_autofree char *how = g_strdup(build->error.text);
 
 		error_set(&build->error, ENOEXEC, "the compiler %s", how);
@@ -205,7 +205,7 @@ void build_finish(struct build *build)
 {
 	g_free(build->directory);
 	g_clear_pointer(&build->compiler.request, g_bytes_unref);
-	errand_finish(&build->compiler);
+	subprocess_finish(&build->compiler);
 	g_string_free(build->log, TRUE);
 	g_string_free(build->unresolved, TRUE);
 	g_free(build->key);

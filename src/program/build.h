@@ -1,7 +1,7 @@
 /* One build: from the cache, or by a compiler in a process of its own that holds no buffers. */
 #pragma once
 
-#include "device/errand.h"
+#include "async/subprocess.h"
 #include "program/cache.h"
 #include "program/recipe.h"
 
@@ -19,7 +19,7 @@ struct build {
 	bool was_cached;
 	bool repeatable; /* the same recipe would give it again */
 
-	struct errand compiler;
+	struct subprocess compiler;
 	char *key, *directory;
 	GString *unresolved;
 	bool abandoned;

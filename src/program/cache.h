@@ -1,7 +1,7 @@
 /* The disk cache of builds. It is disposable, so its failures are not errors. Off-thread. */
 #pragma once
 
-#include "program/binary.h"
+#include "format/binary.h"
 
 struct build_cache {
 	char *directory;

@@ -1,6 +1,6 @@
 #include "program/choice.h"
 
-#include "program/binary.h"
+#include "format/binary.h"
 
 #include <string.h>
 

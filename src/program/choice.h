@@ -1,8 +1,8 @@
 /* Which images a device can run, and which to try first. */
 #pragma once
 
-#include "device/device.h"
-#include "image/description.h"
+#include "format/image/description.h"
+#include "model/device.h"
 
 /* Whether it is code for this kind of device at all. */
 bool unit_is_for(const struct unit *unit, const struct device *device);

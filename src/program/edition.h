@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "device/context.h"
+#include "context/context.h"
 #include "program/module.h"
 #include "program/recipe.h"
 

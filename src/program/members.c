@@ -1,7 +1,7 @@
 /* Gives the kernels and the globals of all parts their names. */
 #include "program/edition.h"
 
-#include "image/readable.h"
+#include "format/image/readable.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* A binary, loaded in one engine. Launches keep it alive. */
 #pragma once
 
-#include "device/engine.h"
-#include "program/binary.h"
+#include "engine/engine.h"
+#include "format/binary.h"
 
 struct module {
 	struct resource resource;

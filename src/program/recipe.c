@@ -1,10 +1,10 @@
 #include "program/recipe.h"
 
-#include "device/protocol.h"
-#include "program/binary.h"
+#include "base/words.h"
+#include "format/binary.h"
+#include "format/constants.h"
+#include "model/protocol.h"
 #include "program/choice.h"
-#include "program/constants.h"
-#include "text/words.h"
 
 #include <ftw.h>
 #include <glib/gstdio.h>

@@ -1,10 +1,10 @@
 /* All that builds depend on, taken from a program's files at one moment. Off-thread. */
 #pragma once
 
-#include "device/device.h"
-#include "image/description.h"
+#include "format/image/description.h"
+#include "format/options.h"
+#include "model/device.h"
 #include "program/includes.h"
-#include "program/options.h"
 
 struct recipe {
 	const struct device *device;

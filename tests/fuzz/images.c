@@ -1,8 +1,8 @@
 /* For libFuzzer: every reader of images, and all that is made of what they say. */
-#include "image/cuda.h"
-#include "image/description.h"
-#include "image/readable.h"
-#include "text/descriptor.h"
+#include "format/descriptor.h"
+#include "format/image/cuda.h"
+#include "format/image/description.h"
+#include "format/image/readable.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

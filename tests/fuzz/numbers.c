@@ -1,5 +1,5 @@
 /* For libFuzzer: lists of numbers, which must read the same however they are cut, and read back. */
-#include "text/numbers.h"
+#include "base/numbers.h"
 
 #include "fuzz.h"
 

@@ -17,18 +17,15 @@ test_driver = shared_module(
   'driver/output.c',
   'driver/rules.c',
   'driver/zebin.c',
-  '../../src/base/error.c',
-  '../../src/image/bytes.c',
-  '../../src/image/elf_file.c',
   name_prefix: '',
-  include_directories: [newer, '../../src'],
+  include_directories: newer,
   dependencies: [
-    glib,
+    common,
     dependency('OpenCL'),
-    dependency('libelf'),
     level_zero_loader.partial_dependency(compile_args: true, includes: true),
   ],
   gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--exclude-libs,ALL',
   override_options: ['b_sanitize=none'],
 )
 

@@ -20,7 +20,7 @@ teardown() {
 }
 
 render() {
-	LC_ALL=C.UTF-8 MANWIDTH=10000 man --warnings --local-file "$XPUFS_BUILD/packaging/$1"
+	LC_ALL=C.UTF-8 MANWIDTH=10000 man --warnings --local-file "$XPUFS_BUILD/tools/packaging/$1"
 }
 
 # has_words MAN_PAGE PAGE...: the man page has each word of the pages, their links' targets aside.
@@ -46,7 +46,7 @@ offers() {
 		. "$0/$COMP_WORDS.bash"
 		compopt() { :; }
 		"_$COMP_WORDS" "$COMP_WORDS"
-		echo "${COMPREPLY[*]}"' "$ROOT/packaging/completions" "$1"
+		echo "${COMPREPLY[*]}"' "$ROOT/tools/packaging/completions" "$1"
 }
 
 @test "the man pages hold all of the reference, and format with no warning" {

@@ -6,7 +6,7 @@
  * how many then fail.
  */
 #undef _FILE_OFFSET_BITS
-#include "device/protocol.h"
+#include "model/protocol.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The readers of CUDA's formats, on what nvcc made of tests/images/cuda/kernels.cu. */
-#include "image/cuda.h"
+#include "format/image/cuda.h"
 
 #include "check.h"
-#include "image/readable.h"
+#include "format/image/readable.h"
 
 static GBytes *image(const char *name)
 {

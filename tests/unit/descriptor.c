@@ -1,4 +1,4 @@
-#include "text/descriptor.h"
+#include "format/descriptor.h"
 
 #include "check.h"
 

@@ -1,8 +1,8 @@
 /* describe(), on what real compilers emit and on changed copies of that. */
-#include "image/description.h"
+#include "format/image/description.h"
 
 #include "check.h"
-#include "image/readable.h"
+#include "format/image/readable.h"
 #include "program/choice.h"
 
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "text/numbers.h"
+#include "base/numbers.h"
 
 #include "check.h"
 

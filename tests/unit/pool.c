@@ -1,5 +1,5 @@
 /* The pool, on a pretend device, against a list of the blocks that are out. */
-#include "memory/pool.h"
+#include "engine/pool.h"
 
 #include "base/units.h"
 #include "check.h"

@@ -1,4 +1,4 @@
-#include "text/scalar.h"
+#include "base/scalar.h"
 
 #include "check.h"
 

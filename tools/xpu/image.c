@@ -1,7 +1,7 @@
 #include "image.h"
 
+#include "format/binary.h"
 #include "io.h"
-#include "program/binary.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The user's image file. */
 #pragma once
 
-#include "image/description.h"
+#include "format/image/description.h"
 #include "invocation.h"
 
 struct image {

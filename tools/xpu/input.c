@@ -1,10 +1,10 @@
 #include "transfer.h"
 
+#include "base/numbers.h"
 #include "io.h"
 #include "npy.h"
 #include "progress.h"
 #include "rows.h"
-#include "text/numbers.h"
 
 #include <inttypes.h>
 #include <string.h>

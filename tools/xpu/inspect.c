@@ -1,9 +1,9 @@
 /* xpu inspect */
 #include "image.h"
 
-#include "image/readable.h"
-#include "text/scalar.h"
-#include "text/words.h"
+#include "base/scalar.h"
+#include "base/words.h"
+#include "format/image/readable.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "invocation.h"
 
+#include "base/words.h"
+#include "format/value.h"
 #include "io.h"
-#include "text/value.h"
-#include "text/words.h"
 
 #include <getopt.h>
 #include <stdio.h>

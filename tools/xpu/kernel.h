@@ -1,7 +1,7 @@
 /* A kernel, as its file in the mount describes it. */
 #pragma once
 
-#include "program/signature.h"
+#include "model/signature.h"
 
 /*
  * Tells the names, the types' names, which parameters are buffers and of what, the required group,

@@ -1,6 +1,6 @@
 #include "invocation.h"
 
-#include "base/child.h"
+#include "async/child.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The header of NumPy's .npy files. */
 #pragma once
 
+#include "base/scalar_type.h"
 #include "shape.h"
-#include "text/scalar_type.h"
 
 struct npy {
 	enum scalar_type type;

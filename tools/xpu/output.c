@@ -1,10 +1,10 @@
 #include "transfer.h"
 
+#include "base/numbers.h"
 #include "base/outside.h"
 #include "io.h"
 #include "npy.h"
 #include "progress.h"
-#include "text/numbers.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 /* A descriptor with files, turned into one with buffers. */
 #pragma once
 
+#include "format/descriptor.h"
 #include "image.h"
 #include "operand.h"
-#include "text/descriptor.h"
 
 struct plan {
 	GPtrArray *operands;

@@ -1,6 +1,6 @@
 #include "private_mount.h"
 
-#include "base/child.h"
+#include "async/child.h"
 #include "io.h"
 #include "progress.h"
 

@@ -1,6 +1,6 @@
 #include "shape.h"
 
-#include "text/words.h"
+#include "base/words.h"
 
 #include <string.h>
 

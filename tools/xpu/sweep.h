@@ -1,7 +1,7 @@
 /* The combinations that `xpu bench` tries. */
 #pragma once
 
-#include "text/words.h"
+#include "base/words.h"
 
 /* From the values of --sweep, at their first combination. NULL on failure. */
 GArray *sweeps_parse(const GPtrArray *given, struct error *err);

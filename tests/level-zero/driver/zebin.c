@@ -1,8 +1,8 @@
 /* Native binaries. Their .ze_info is as Intel's compiler writes it, and the rest is our own. */
 #include "driver.h"
 
-#include "image/bytes.h"
-#include "image/elf_file.h"
+#include "format/image/bytes.h"
+#include "format/image/elf_file.h"
 
 #include <string.h>
 

@@ -1,0 +1,129 @@
+#include "async/loop.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+static struct {
+	int epoll;
+	GQueue timers; /* soonest first */
+	GQueue pollers;
+	int64_t spin_until;
+} loop;
+
+void loop_init(void)
+{
+	loop.epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (loop.epoll < 0)
+		g_error("epoll_create1: %s", g_strerror(errno));
+}
+
+void loop_finish(void)
+{
+	close(loop.epoll);
+}
+
+void loop_watch(struct watch *watch)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.ptr = watch };
+
+	if (epoll_ctl(loop.epoll, EPOLL_CTL_ADD, watch->fd, &event) < 0)
+		g_error("epoll_ctl: %s", g_strerror(errno));
+}
+
+void loop_unwatch(struct watch *watch)
+{
+	epoll_ctl(loop.epoll, EPOLL_CTL_DEL, watch->fd, NULL);
+}
+
+void loop_close_watch(struct watch *watch)
+{
+	if (watch->fd < 0)
+		return;
+	loop_unwatch(watch);
+	close(g_steal_fd(&watch->fd));
+}
+
+void timer_start(struct timer *timer, int64_t microseconds)
+{
+	timer_stop(timer);
+	timer->deadline = g_get_monotonic_time() + microseconds;
+	timer->link.data = timer;
+
+	GList *earlier = loop.timers.tail;
+	while (earlier && ((struct timer *)earlier->data)->deadline > timer->deadline)
+		earlier = earlier->prev;
+	g_queue_insert_after_link(&loop.timers, earlier, &timer->link);
+}
+
+void timer_stop(struct timer *timer)
+{
+	if (timer->deadline)
+		g_queue_unlink(&loop.timers, &timer->link);
+	timer->deadline = 0;
+}
+
+void loop_add_poller(struct poller *poller)
+{
+	poller->link.data = poller;
+	g_queue_push_tail_link(&loop.pollers, &poller->link);
+}
+
+void loop_remove_poller(struct poller *poller)
+{
+	g_queue_unlink(&loop.pollers, &poller->link);
+}
+
+void loop_spin(int64_t microseconds)
+{
+	loop.spin_until = MAX(loop.spin_until, g_get_monotonic_time() + microseconds);
+}
+
+static bool run_pollers(bool before_sleep)
+{
+	bool happened = false;
+
+	for (GList *link = loop.pollers.head, *next; link; link = next) {
+		struct poller *poller = link->data;
+
+		next = link->next;
+		happened |= poller->poll(poller->data, before_sleep);
+	}
+	return happened;
+}
+
+void loop_turn(bool may_sleep)
+{
+	int64_t now = g_get_monotonic_time();
+	struct timer *timer = g_queue_peek_head(&loop.timers);
+
+	if (timer && timer->deadline <= now) {
+		timer_stop(timer);
+		timer->expired(timer->data);
+		return;
+	}
+
+	bool sleep = may_sleep && now >= loop.spin_until;
+	if (run_pollers(sleep)) {
+		/* Whoever waited for it goes first, unless tasks are hogging the thread. */
+		if (may_sleep)
+			return;
+	}
+
+	int timeout = 0;
+	timer = g_queue_peek_head(&loop.timers);
+	if (sleep)
+		timeout =
+			timer ? (int)CLAMP((timer->deadline - now + 999) / 1000, 0, G_MAXINT) : -1;
+
+	/* One event at a time, since its handler may destroy any other watch. */
+	struct epoll_event event;
+	if (epoll_wait(loop.epoll, &event, 1, timeout) == 1) {
+		struct watch *watch = event.data.ptr;
+
+		watch->readable(watch->data);
+	} else if (may_sleep && !sleep) {
+		sched_yield(); /* spinning must take the core from nobody */
+	}
+}

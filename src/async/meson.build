@@ -1,0 +1,7 @@
+sources += files(
+  'child.c',
+  'loop.c',
+  'parallel.c',
+  'subprocess.c',
+  'task.c',
+)

@@ -1,0 +1,28 @@
+/* A worker that does one thing and ends. */
+#pragma once
+
+#include "async/child.h"
+
+struct subprocess {
+	const char *const *argv;
+	const char *directory;
+	GBytes *request; /* or NULL */
+	int64_t seconds;
+
+	struct child child; /* may be killed by another task */
+
+	/* Set by subprocess_run(), also when it fails. */
+	GBytes *result;
+	GBytes *chatter; /* its standard output and error */
+	GBytes *trace;
+};
+
+/* Waits. Fails as child_wait() does. */
+bool subprocess_run(struct subprocess *subprocess, struct error *err);
+void subprocess_finish(struct subprocess *subprocess);
+
+/* Whether the thread belongs to an subprocess, or to something that one has started. */
+bool subprocesses_own(pid_t thread);
+
+typedef struct subprocess owned_subprocess;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(owned_subprocess, subprocess_finish)

@@ -1,0 +1,315 @@
+#include "async/task.h"
+
+#include "async/loop.h"
+#include "base/units.h"
+
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#define BEFORE_SWITCH __sanitizer_start_switch_fiber
+#define AFTER_SWITCH __sanitizer_finish_switch_fiber
+#else
+#define BEFORE_SWITCH(saved, bottom, size) ((void)(saved))
+#define AFTER_SWITCH(saved, bottom, size) ((void)(saved))
+#endif
+
+/* ThreadSanitizer sees neither the stacks change nor GLib's locks. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define FOR_TSAN(statement) statement
+#else
+#define FOR_TSAN(statement)
+#endif
+
+#define STACK_SIZE (512 * KIB)
+#define GUARD_SIZE (64 * KIB)
+#define SPARE_TASKS 16
+#define SPARE_THREADS 32
+
+struct task {
+	ucontext_t registers;
+	char *stack;
+	void *fiber;		 /* as ThreadSanitizer knows it */
+	void (*run)(void *data); /* NULL once it has returned */
+	void *data;
+	GList link; /* in the ready queue, the spares or a struct waiters */
+	GList alive_link;
+	struct waiters *cancellable_wait;
+	bool cancelled, sees_through;
+};
+
+struct offload {
+	void (*run)(void *data);
+	void *data;
+	struct waiters owner;
+};
+
+static struct {
+	ucontext_t registers;
+	const void *stack;
+	size_t stack_size;
+	void *fiber;
+	struct task *current;
+	GQueue alive, ready, spare;
+	GThreadPool *threads;
+	GAsyncQueue *offloaded; /* struct offload, finished */
+	struct watch doorbell;
+} tasks;
+
+static void enter(struct task *task)
+{
+	void *saved = NULL;
+
+	tasks.current = task;
+	BEFORE_SWITCH(&saved, task->stack, STACK_SIZE);
+	FOR_TSAN(__tsan_switch_to_fiber(task->fiber, 0));
+	swapcontext(&tasks.registers, &task->registers);
+	AFTER_SWITCH(saved, NULL, NULL);
+	tasks.current = NULL;
+}
+
+static void leave(void)
+{
+	void *saved = NULL;
+
+	BEFORE_SWITCH(&saved, tasks.stack, tasks.stack_size);
+	FOR_TSAN(__tsan_switch_to_fiber(tasks.fiber, 0));
+	swapcontext(&tasks.current->registers, &tasks.registers);
+	AFTER_SWITCH(saved, NULL, NULL);
+}
+
+static void task_main(void)
+{
+	AFTER_SWITCH(NULL, &tasks.stack, &tasks.stack_size);
+	for (;;) {
+		tasks.current->run(tasks.current->data);
+		tasks.current->run = NULL;
+		leave();
+	}
+}
+
+static struct task *task_create(void)
+{
+	struct task *task = g_new0(struct task, 1);
+	char *memory = mmap(NULL, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+
+	if (memory == MAP_FAILED || mprotect(memory, GUARD_SIZE, PROT_NONE) < 0)
+		g_error("no memory for a stack: %s", g_strerror(errno));
+	task->stack = memory + GUARD_SIZE;
+	task->link.data = task->alive_link.data = task;
+	FOR_TSAN(task->fiber = __tsan_create_fiber(0));
+	getcontext(&task->registers);
+	task->registers.uc_stack = (stack_t){ .ss_sp = task->stack, .ss_size = STACK_SIZE };
+	makecontext(&task->registers, task_main, 0);
+	return task;
+}
+
+static void task_destroy(struct task *task)
+{
+	FOR_TSAN(__tsan_destroy_fiber(task->fiber));
+	munmap(task->stack - GUARD_SIZE, GUARD_SIZE + STACK_SIZE);
+	g_free(task);
+}
+
+void task_start(void (*run)(void *data), void *data)
+{
+	struct task *task =
+		tasks.spare.length ? g_queue_pop_head_link(&tasks.spare)->data : task_create();
+
+	task->run = run;
+	task->data = data;
+	task->cancelled = task->sees_through = false;
+	g_queue_push_tail_link(&tasks.alive, &task->alive_link);
+	g_queue_push_tail_link(&tasks.ready, &task->link);
+}
+
+static void run_ready(void)
+{
+	for (unsigned count = tasks.ready.length; count; count--) {
+		struct task *task = g_queue_pop_head_link(&tasks.ready)->data;
+
+		enter(task);
+		if (task->run)
+			continue;
+		g_queue_unlink(&tasks.alive, &task->alive_link);
+		if (tasks.spare.length < SPARE_TASKS)
+			g_queue_push_head_link(&tasks.spare, &task->link);
+		else
+			task_destroy(task);
+	}
+}
+
+void tasks_turn(void)
+{
+	run_ready();
+	loop_turn(!tasks.ready.length);
+}
+
+void tasks_drain(void)
+{
+	for (run_ready(); tasks.alive.length; run_ready())
+		loop_turn(!tasks.ready.length);
+	/* A fork may follow, which ThreadSanitizer's fibers do not survive. */
+	while (tasks.spare.length)
+		task_destroy(g_queue_pop_head_link(&tasks.spare)->data);
+}
+
+struct task *task_current(void)
+{
+	return tasks.current;
+}
+
+void task_wait(struct waiters *waiters)
+{
+	g_queue_push_tail_link(&waiters->tasks, &tasks.current->link);
+	leave();
+}
+
+bool task_is_wanted(struct error *err)
+{
+	return !tasks.current->cancelled || fail(err, EINTR, "interrupted");
+}
+
+bool task_wait_cancellable(struct waiters *waiters, struct error *err)
+{
+	if (!task_is_wanted(err))
+		return false;
+	tasks.current->cancellable_wait = waiters;
+	task_wait(waiters);
+	return task_is_wanted(err);
+}
+
+static void wake(struct waiters *waiters, struct task *task)
+{
+	task->cancellable_wait = NULL;
+	g_queue_unlink(&waiters->tasks, &task->link);
+	g_queue_push_tail_link(&tasks.ready, &task->link);
+}
+
+void task_wake_all(struct waiters *waiters)
+{
+	while (waiters->tasks.head)
+		wake(waiters, waiters->tasks.head->data);
+}
+
+void task_cancel(struct task *task)
+{
+	if (task->sees_through)
+		return;
+	task->cancelled = true;
+	if (task->cancellable_wait)
+		wake(task->cancellable_wait, task);
+}
+
+void task_see_through(void)
+{
+	tasks.current->sees_through = true;
+}
+
+void tasks_cancel_all(void)
+{
+	for (GList *link = tasks.alive.head; link; link = link->next)
+		task_cancel(link->data);
+}
+
+void task_yield(void)
+{
+	g_queue_push_tail_link(&tasks.ready, &tasks.current->link);
+	leave();
+}
+
+static void wake_waiters(void *waiters)
+{
+	task_wake_all(waiters);
+}
+
+bool task_wait_readable(int fd, int64_t microseconds)
+{
+	struct waiters self = { 0 };
+	struct watch watch = { fd, wake_waiters, &self };
+	struct timer timer = { .expired = wake_waiters, .data = &self };
+
+	loop_watch(&watch);
+	timer_start(&timer, microseconds);
+	task_wait(&self);
+
+	bool in_time = timer.deadline != 0;
+	timer_stop(&timer);
+	loop_unwatch(&watch);
+	return in_time;
+}
+
+static void run_offloaded(void *item, G_GNUC_UNUSED void *unused)
+{
+	struct offload *offload = item;
+
+	FOR_TSAN(__tsan_acquire(offload));
+	offload->run(offload->data);
+	FOR_TSAN(__tsan_release(offload));
+	g_async_queue_push(tasks.offloaded, offload);
+	eventfd_write(tasks.doorbell.fd, 1);
+}
+
+static void collect_offloaded(G_GNUC_UNUSED void *unused)
+{
+	eventfd_t rings;
+
+	eventfd_read(tasks.doorbell.fd, &rings);
+	for (struct offload *offload; (offload = g_async_queue_try_pop(tasks.offloaded));)
+		task_wake_all(&offload->owner);
+}
+
+void task_offload(void (*run)(void *data), void *data)
+{
+	struct offload offload = { .run = run, .data = data };
+
+	/* Made on first use, because threads do not survive the fork into the background. */
+	if (!tasks.threads) {
+		g_thread_pool_set_max_unused_threads(SPARE_THREADS);
+		tasks.threads = g_thread_pool_new(run_offloaded, NULL, -1, FALSE, NULL);
+	}
+	FOR_TSAN(__tsan_release(&offload));
+	g_thread_pool_push(tasks.threads, &offload, NULL);
+	task_wait(&offload.owner);
+	FOR_TSAN(__tsan_acquire(&offload));
+}
+
+void lock_acquire(struct lock *lock)
+{
+	if (lock->held)
+		task_wait(&lock->waiters);
+	lock->held = true;
+}
+
+/* Hands the lock straight to the longest waiter, so that tasks keep their order. */
+void lock_release(struct lock *lock)
+{
+	if (lock->waiters.tasks.head)
+		wake(&lock->waiters, lock->waiters.tasks.head->data);
+	else
+		lock->held = false;
+}
+
+void tasks_init(void)
+{
+	FOR_TSAN(tasks.fiber = __tsan_get_current_fiber());
+	loop_init();
+	tasks.offloaded = g_async_queue_new();
+	tasks.doorbell = (struct watch){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+					 .readable = collect_offloaded };
+	loop_watch(&tasks.doorbell);
+}
+
+void tasks_finish(void)
+{
+	if (tasks.threads)
+		g_thread_pool_free(g_steal_pointer(&tasks.threads), FALSE, TRUE);
+	g_async_queue_unref(tasks.offloaded);
+	close(tasks.doorbell.fd);
+	loop_finish();
+}

@@ -1,0 +1,147 @@
+#include "base/words.h"
+
+#include "base/scalar.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char size_suffixes[] = "KMG";
+
+/* Unquotes the word at `*cursor`, ends it with a NUL and steps past it. */
+static bool take_word(char **cursor, struct error *err)
+{
+	char *in = *cursor, *out = in;
+	char quote = '\0';
+
+	for (; *in && (quote || !g_ascii_isspace(*in)); in++) {
+		if (*in == quote)
+			quote = '\0';
+		else if (!quote && (*in == '\'' || *in == '"'))
+			quote = *in;
+		else if (*in == '\\' && in[1] &&
+			 (!quote || (quote == '"' && strchr("\"\\$`", in[1]))))
+			*out++ = *++in;
+		else
+			*out++ = *in;
+	}
+	if (quote)
+		return fail(err, EINVAL, "a %c quote is not closed", quote);
+	*cursor = *in ? in + 1 : in;
+	*out = '\0';
+	return true;
+}
+
+bool words_split(char *line, struct words *words, struct error *err)
+{
+	for (words->count = 0;;) {
+		while (g_ascii_isspace(*line))
+			line++;
+		if (!*line || *line == '#')
+			return true;
+		if (words->count == MAX_WORDS)
+			return fail(err, E2BIG, "a line may have at most %d words", MAX_WORDS);
+		words->list[words->count++] = line;
+		if (!take_word(&line, err))
+			return false;
+	}
+}
+
+bool size_parse(const char *text, size_t length, uint64_t *size, struct error *err)
+{
+	const char *suffix = length && text[length - 1] > '9'
+				     ? strchr(size_suffixes, g_ascii_toupper(text[length - 1]))
+				     : NULL;
+	int shift = suffix ? 10 * (int)(suffix - size_suffixes + 1) : 0;
+
+	if (!scalar_parse(SCALAR_U64, text, length - (suffix != NULL), size, err) ||
+	    *size > (uint64_t)INT64_MAX >> shift)
+		return fail(
+			err, EINVAL,
+			"'%.*s' is not a size: expected a whole number, which may end in K, M or G",
+			(int)MIN(length, 80), text);
+	*size <<= shift;
+	return true;
+}
+
+void size_append(GString *text, uint64_t size)
+{
+	const char *suffix = size_suffixes;
+
+	for (; size && size % 1024 == 0 && *suffix; suffix++)
+		size /= 1024;
+	g_string_append_printf(text, "%" PRIu64, size);
+	if (suffix != size_suffixes)
+		g_string_append_c(text, suffix[-1]);
+}
+
+bool text_skip_mark(const char **text, size_t *length, struct error *err)
+{
+	if (*length >= 2 && (!memcmp(*text, "\xff\xfe", 2) || !memcmp(*text, "\xfe\xff", 2)))
+		return fail(err, EINVAL, "the text is UTF-16: save it as UTF-8");
+	if (*length >= 3 && !memcmp(*text, "\xef\xbb\xbf", 3)) {
+		*text += 3;
+		*length -= 3;
+	}
+	return true;
+}
+
+bool text_each_line(GBytes *content, const char *name,
+		    bool (*take)(struct words words, void *data, struct error *err), void *data,
+		    struct error *err)
+{
+	size_t size = 0;
+	const char *start = content ? g_bytes_get_data(content, &size) : NULL;
+	char *list[MAX_WORDS];
+	struct words words = { .list = list };
+
+	if (!size)
+		return true;
+	if (!text_skip_mark(&start, &size, err))
+		return fail_within(err, "%s", name);
+
+	g_autofree char *text = g_strndup(start, size);
+	g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text, G_REGEX_RAW, 0);
+	for (unsigned i = 0; lines[i]; i++)
+		if (!words_split(lines[i], &words, err) || (words.count && !take(words, data, err)))
+			return fail_within(err, "%s, line %u", name, i + 1);
+	return true;
+}
+
+static void append_escaped(GString *text, const char *raw, size_t size, bool keeps_lines)
+{
+	for (const char *end = raw + size; raw < end;) {
+		gunichar character = g_utf8_get_char_validated(raw, end - raw);
+
+		if (g_unichar_validate(character) &&
+		    (!g_unichar_iscntrl(character) ||
+		     (keeps_lines && (character == '\n' || character == '\t')))) {
+			for (const char *next = g_utf8_next_char(raw); raw < next; raw++)
+				g_string_append_c(text, *raw);
+		} else {
+			g_string_append_printf(text, "\\x%02x", (unsigned char)*raw++);
+		}
+	}
+}
+
+void text_append_escaped(GString *text, const char *raw)
+{
+	append_escaped(text, raw, strlen(raw), false);
+}
+
+void text_make_plain(GString *text)
+{
+	size_t size = text->len;
+	g_autofree char *raw = g_memdup2(text->str, size + 1);
+
+	append_escaped(g_string_truncate(text, 0), raw, size, true);
+}
+
+void text_append_json(GString *text, const char *raw)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	text_append_escaped(line, raw);
+	g_string_replace(line, "\\", "\\\\", 0);
+	g_string_replace(line, "\"", "\\\"", 0);
+	g_string_append_printf(text, "\"%s\"", line->str);
+}

@@ -1,0 +1,4 @@
+sources += files(
+  'context.c',
+  'subcontext.c',
+)

@@ -1,0 +1,61 @@
+#include "context/subcontext.h"
+
+#include "async/child.h"
+
+/* In the whole mount. */
+#define MAX_SUBCONTEXTS 1024
+
+static unsigned count;
+
+struct entry *subcontext_add(struct context *parent, const char *name, mode_t permissions,
+			     struct error *err)
+{
+	if (count == MAX_SUBCONTEXTS) {
+		error_set(err, E2BIG, "a mount may have at most %d contexts", MAX_SUBCONTEXTS);
+		return NULL;
+	}
+
+	struct context *context = context_create(parent->device, parent->cache);
+	context->settings = parent->settings;
+	context->identity->permissions = permissions;
+	entry_link(parent->contexts, name, context->identity);
+	count++;
+	return context->identity;
+}
+
+static void disown(struct context *context)
+{
+	if (context->owner.readable)
+		loop_close_watch(&context->owner);
+}
+
+void subcontext_remove(struct context *context, const char *why)
+{
+	disown(context);
+	entry_remove(context->identity);
+	context_close(context, why);
+	context_unref(context);
+	count--;
+}
+
+static void owner_ended(void *context)
+{
+	subcontext_remove(context, "the context's owner ended");
+}
+
+bool subcontext_set_owner(struct context *context, pid_t owner, struct error *err)
+{
+	if (!context_is_open(context, err))
+		return false;
+	if (!context->identity->parent)
+		return fail(err, EINVAL, "a device's own directory stays: mkdir contexts/NAME");
+
+	int pidfd = owner ? process_open(owner) : -1;
+	if (owner && pidfd < 0)
+		return fail(err, EINVAL, "cannot watch process %d: %s", owner, g_strerror(errno));
+	disown(context);
+	context->owner = (struct watch){ pidfd, owner_ended, context };
+	if (owner)
+		loop_watch(&context->owner);
+	return true;
+}

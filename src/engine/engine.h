@@ -1,0 +1,56 @@
+/*
+ * One life of a context's worker, with all that ends when it does. Whatever lives on the device
+ * holds a reference to its engine, and is lost once that has ended.
+ */
+#pragma once
+
+#include "async/loop.h"
+#include "engine/scheduler.h"
+#include "model/settings.h"
+
+struct engine {
+	struct context *context; /* referenced */
+	const struct device *device;
+	const struct settings *settings;
+	struct worker *worker;
+	struct scheduler *scheduler;
+	struct pool *device_pool, *shared_pool;
+	struct staging *staging;
+	GQueue recent_modules; /* resources, referenced */
+	GQueue transfers;      /* the loads and saves that are moving */
+	uint64_t reserved;     /* device memory held or asked for */
+
+	struct timer review; /* the overseer's */
+
+	struct error end; /* why it ended; code 0 while it lives */
+	bool faulted;	  /* nobody asked for the end */
+	bool gone;	  /* the process has left the device */
+	struct waiters departure;
+};
+
+struct engine *engine_start(struct context *context, struct error *err);
+struct engine *engine_ref(struct engine *engine);
+void engine_unref(struct engine *engine);
+DEFINE_AUTO(engine, engine_unref)
+
+/* Waits. Makes a call that carries `content` in a memory file. */
+bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
+		      struct answer *answer, struct error *err);
+
+/* Gives the pools' free memory back. */
+void engine_trim(struct engine *engine);
+
+/* After they have changed. */
+void engine_apply_settings(struct engine *engine);
+
+/* Fails with EIO, and why, once it has ended. */
+bool engine_is_alive(const struct engine *engine, struct error *err);
+
+/* Ends it now. `what` happened, such as "the device was reset". */
+void engine_stop(struct engine *engine, const char *what);
+
+/* The same, though nobody asked for it. `why` may be NULL. */
+void engine_fault(struct engine *engine, const char *what, const char *why);
+
+/* Waits, cancellably, until a stopped engine's memory has gone back to the device. */
+bool engine_await_departure(struct engine *engine, struct error *err);

@@ -1,0 +1,77 @@
+#include "engine/journal.h"
+
+#include "base/units.h"
+#include "base/words.h"
+
+#include <string.h>
+
+#define MAX_LINES 10000
+#define MAX_OUTPUT (16 * MIB)
+
+void journal_init(struct journal *journal)
+{
+	*journal =
+		(struct journal){ .last_error = g_string_new(NULL), .output = g_string_new(NULL) };
+}
+
+void journal_finish(struct journal *journal)
+{
+	g_queue_clear_full(&journal->lines, g_free);
+	g_string_free(journal->last_error, TRUE);
+	g_string_free(journal->output, TRUE);
+}
+
+void journal_note(struct journal *journal, pid_t pid, const char *format, ...)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *time = g_date_time_format(now, "%FT%T.%f");
+	GString *line = g_string_new(time);
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *event = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	if (pid)
+		g_string_append_printf(line, " pid %d: ", pid);
+	else
+		g_string_append(line, " xpufs: ");
+	text_append_escaped(line, event);
+	g_queue_push_tail(&journal->lines, g_string_free(line, FALSE));
+	if (journal->lines.length > MAX_LINES)
+		g_free(g_queue_pop_head(&journal->lines));
+}
+
+void journal_error(struct journal *journal, pid_t pid, const struct error *err)
+{
+	journal_note(journal, pid, "error: %s", err->text);
+	g_string_truncate(journal->last_error, 0);
+	text_append_escaped(journal->last_error, err->text);
+	g_string_append_c(journal->last_error, '\n');
+}
+
+void journal_add_output(struct journal *journal, const char *data, size_t size)
+{
+	GString *output = journal->output;
+
+	g_string_append_len(output, data, (gssize)size);
+	if (output->len > MAX_OUTPUT) {
+		g_string_erase(output, 0, (gssize)(output->len - MAX_OUTPUT / 2));
+		g_string_prepend(output, "[earlier output was dropped]\n");
+	}
+}
+
+void journal_add_trace(struct journal *journal, const char *lines, size_t size)
+{
+	for (const char *end = lines + size, *stop; lines < end; lines = stop + 1) {
+		stop = memchr(lines, '\n', end - lines);
+		stop = stop ? stop : end;
+		journal_note(journal, 0, "driver call: %.*s", (int)(stop - lines), lines);
+	}
+}
+
+void journal_append_log(GString *text, const struct journal *journal)
+{
+	for (GList *link = journal->lines.head; link; link = link->next)
+		g_string_append_printf(text, "%s\n", (char *)link->data);
+}

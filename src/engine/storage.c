@@ -1,0 +1,233 @@
+#include "engine/storage.h"
+
+#include "base/units.h"
+#include "context/context.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct pooled_storage {
+	struct storage storage;
+	struct pool *pool;
+	struct block block;
+	struct lock growth;
+};
+
+struct alias {
+	struct storage storage;
+	struct storage *original;
+};
+
+void storage_init(struct storage *storage, struct engine *engine,
+		  void (*destroy)(struct resource *resource))
+{
+	resource_init(&storage->resource, destroy);
+	storage->order = &storage->resource;
+	storage->engine = engine_ref(engine);
+}
+
+static void storage_free(struct storage *storage)
+{
+	engine_unref(storage->engine);
+	g_free(storage);
+}
+
+static void return_to_pool(struct resource *resource)
+{
+	struct pooled_storage *pooled = (struct pooled_storage *)resource;
+
+	pool_free(pooled->pool, &pooled->block);
+	storage_free(&pooled->storage);
+}
+
+/* Transfers end soon and may free memory. Launches need not end at all. */
+static bool obtain_block(struct engine *engine, struct pool *pool, uint64_t size,
+			 struct block *block, struct error *err)
+{
+	int patience = LANE_SLOTS;
+
+	while (block->slab ? !pool_grow(pool, block, size, err)
+			   : !pool_allocate(pool, size, block, err)) {
+		if (err->code != ENOSPC)
+			return false;
+		engine_trim(engine);
+		if (patience-- == LANE_SLOTS)
+			continue;
+		if (!patience || !scheduler_has_only_transfers(engine->scheduler))
+			return fail_within(err, "no room for %" PRIu64 " bytes", size);
+		if (!scheduler_await_progress(engine->scheduler, err))
+			return false;
+	}
+	return true;
+}
+
+struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
+				 uint64_t alignment, struct error *err)
+{
+	uint64_t margin = alignment > engine->device->info.alignment ? alignment : 0;
+	uint64_t guard = engine->settings->check ? GUARD_BYTES : 0;
+	struct profile *profile = engine->context->profile;
+	int64_t start = profile_begin(profile);
+	struct block block = { 0 };
+
+	if (margin && engine->settings->memory == MEMORY_CL_MEM) {
+		error_set(err, EINVAL, "cl_mem memory has no addresses to align beyond %u bytes",
+			  engine->device->info.alignment);
+		return NULL;
+	}
+	if (!obtain_block(engine, pool, size + margin + 2 * guard, &block, err))
+		return NULL;
+	profile_end(profile, start, ACTIVITY_ALLOCATE,
+		    pool == engine->shared_pool ? "shared" : "device", size);
+
+	uint64_t skipped = round_up(block.address + guard, MAX(margin, 1)) - block.address;
+	struct pooled_storage *pooled = g_new(struct pooled_storage, 1);
+
+	*pooled = (struct pooled_storage){ { .place = { block.region, block.offset + skipped },
+					     .address = block.address + skipped,
+					     .capacity = block.size - skipped - guard,
+					     .host_visible = block.host_visible,
+					     .on_device = true,
+					     .guarded = guard != 0 },
+					   pool,
+					   block };
+	storage_init(&pooled->storage, engine, return_to_pool);
+	pooled->storage.resource.can_spoil = true;
+	return &pooled->storage;
+}
+
+bool storage_can_grow(const struct storage *storage)
+{
+	const struct pooled_storage *pooled = (const struct pooled_storage *)storage;
+
+	return !storage->guarded && pool_can_grow(pooled->pool, &pooled->block);
+}
+
+bool storage_grow(struct storage *storage, uint64_t size, struct error *err)
+{
+	struct pooled_storage *pooled = (struct pooled_storage *)storage;
+	struct profile *profile = storage->engine->context->profile;
+	int64_t start = profile_begin(profile);
+	uint64_t before = storage->capacity;
+
+	lock_acquire(&pooled->growth);
+	bool grown = size <= storage->capacity ||
+		     obtain_block(storage->engine, pooled->pool, size, &pooled->block, err);
+	storage->address = pooled->block.address;
+	storage->capacity = pooled->block.size;
+	lock_release(&pooled->growth);
+	profile_end(profile, start, ACTIVITY_ALLOCATE, "growth", storage->capacity - before);
+	return grown;
+}
+
+static void release_import(struct resource *resource)
+{
+	struct storage *storage = (struct storage *)resource;
+
+	worker_post(storage->engine->worker,
+		    (struct call){ .kind = CALL_RELEASE, .handle = storage->place.region });
+	storage_free(storage);
+}
+
+struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err)
+{
+	struct profile *profile = engine->context->profile;
+	int64_t start = profile_begin(profile);
+	struct answer answer;
+
+	if (!worker_call(engine->worker, (struct call){ .kind = CALL_IMPORT, .size = size }, fd,
+			 &answer, err))
+		return NULL;
+	profile_end(profile, start, ACTIVITY_ALLOCATE, "host", size);
+
+	struct storage *storage = g_new(struct storage, 1);
+	*storage = (struct storage){ .place.region = answer.handle,
+				     .address = answer.address,
+				     .capacity = size,
+				     .host_visible = answer.host_visible };
+	storage_init(storage, engine, release_import);
+	return storage;
+}
+
+static void release_alias(struct resource *resource)
+{
+	struct alias *alias = (struct alias *)resource;
+
+	storage_unref(alias->original);
+	storage_free(&alias->storage);
+}
+
+struct storage *storage_alias(struct storage *storage)
+{
+	struct alias *alias = g_new(struct alias, 1);
+
+	*alias = (struct alias){ *storage, storage_ref(storage) };
+	storage_init(&alias->storage, storage->engine, release_alias);
+	return &alias->storage;
+}
+
+struct storage *storage_ref(struct storage *storage)
+{
+	resource_ref(&storage->resource);
+	return storage;
+}
+
+void storage_unref(struct storage *storage)
+{
+	if (storage)
+		resource_unref(&storage->resource);
+}
+
+bool storage_await_launches(struct storage *storage, bool writes, struct error *err)
+{
+	struct use use = storage_use(storage, writes);
+
+	return !resource_is_busy(use) || scheduler_has_only_transfers(storage->engine->scheduler) ||
+	       resource_await(use, err);
+}
+
+struct batch *storage_add_turn(struct queue *queue, struct storage *storage, bool writes)
+{
+	return queue_add_turn(queue, storage->engine->scheduler, storage_use(storage, writes));
+}
+
+void storage_copy(struct queue *queue, struct span to, struct span from, uint64_t size)
+{
+	const struct use uses[] = { storage_use(from.storage, false),
+				    storage_use(to.storage, true) };
+	const struct copy_command copy = {
+		{ sizeof(copy), COMMAND_COPY }, span_place(to), span_place(from), size
+	};
+
+	queue_add(queue, to.storage->engine->scheduler, &copy.head, uses, G_N_ELEMENTS(uses), NULL);
+	if (from.storage->on_device == to.storage->on_device)
+		queue_describe(queue, ACTIVITY_COPY, to.storage->on_device ? "device" : "host",
+			       size);
+	else
+		queue_describe(queue, to.storage->on_device ? ACTIVITY_UPLOAD : ACTIVITY_DOWNLOAD,
+			       "device", size);
+}
+
+static void add_fill(struct queue *queue, struct span to, uint64_t size, const void *pattern,
+		     size_t pattern_size, bool essential)
+{
+	const struct use use = storage_use(to.storage, true);
+	struct fill_command fill = {
+		{ sizeof(fill), COMMAND_FILL, essential }, span_place(to), size, pattern_size
+	};
+
+	memcpy(fill.pattern, pattern, pattern_size);
+	queue_add(queue, to.storage->engine->scheduler, &fill.head, &use, 1, NULL);
+	queue_describe(queue, ACTIVITY_FILL, to.storage->on_device ? "device" : "host", size);
+}
+
+void storage_fill(struct queue *queue, struct span to, uint64_t size, const void *pattern,
+		  size_t pattern_size)
+{
+	add_fill(queue, to, size, pattern, pattern_size, false);
+}
+
+void storage_zero(struct queue *queue, struct span to, uint64_t size)
+{
+	add_fill(queue, to, size, "", 1, true);
+}

@@ -1,0 +1,79 @@
+/* Memory that an engine can reach, and the commands that move bytes in it. */
+#pragma once
+
+#include "engine/engine.h"
+
+#define GUARD_BYTES UINT64_C(16384)
+
+struct storage {
+	struct resource resource;
+	struct resource
+		*order; /* what commands are ordered by: its own, unless it is part of more */
+	struct engine *engine;
+	struct place place;
+	uint64_t address; /* 0 where memory has no addresses */
+	uint64_t capacity;
+	bool host_visible; /* the worker can move a file straight in or out */
+	bool on_device;
+	bool guarded; /* it owns GUARD_BYTES before its start, and as many after its capacity */
+};
+
+/* Part of a storage, from `offset` on. */
+struct span {
+	struct storage *storage;
+	uint64_t offset;
+};
+
+/* Takes a reference to the engine, which `destroy` gives back. */
+void storage_init(struct storage *storage, struct engine *engine,
+		  void (*destroy)(struct resource *resource));
+
+/* Waits. Takes memory from one of the engine's pools. `alignment` is 0 for the device's own. It is
+ * guarded if `check` is on. */
+struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
+				 uint64_t alignment, struct error *err);
+
+/* For storage from a pool. Growing waits, copies nothing, and may change the address. */
+bool storage_can_grow(const struct storage *storage);
+bool storage_grow(struct storage *storage, uint64_t size, struct error *err);
+
+/* Waits. Has the worker map a memory file, and pin it where it can. */
+struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err);
+
+/* The same memory, outside the order of commands: for whoever has a turn on it. */
+struct storage *storage_alias(struct storage *storage);
+
+struct storage *storage_ref(struct storage *storage);
+void storage_unref(struct storage *storage);
+DEFINE_AUTO(storage, storage_unref)
+
+static inline bool storage_is_alive(const struct storage *storage)
+{
+	return storage && !storage->engine->end.code;
+}
+
+static inline struct use storage_use(const struct storage *storage, bool writes)
+{
+	return (struct use){ storage->order, writes };
+}
+
+static inline struct place span_place(struct span span)
+{
+	return (struct place){ span.storage->place.region,
+			       span.storage->place.offset + span.offset };
+}
+
+/*
+ * Waits, cancellably, for the commands so far that come before a read or a write, unless they are
+ * sure to end soon. A transfer does this first, so as not to hold a stage while a kernel runs.
+ */
+bool storage_await_launches(struct storage *storage, bool writes, struct error *err);
+
+/* These add to `queue`. The storages belong to one engine, which is alive. */
+struct batch *storage_add_turn(struct queue *queue, struct storage *storage, bool writes);
+void storage_copy(struct queue *queue, struct span to, struct span from, uint64_t size);
+void storage_fill(struct queue *queue, struct span to, uint64_t size, const void *pattern,
+		  size_t pattern_size);
+
+/* Happens even if the queue has failed, so that old data never shows. */
+void storage_zero(struct queue *queue, struct span to, uint64_t size);

@@ -1,0 +1,423 @@
+#include "format/descriptor.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct keyword {
+	const char *name;
+	bool (*parse)(const struct keyword *keyword, const char *text,
+		      struct descriptor *descriptor, struct error *err);
+	size_t field;
+	unsigned most;
+};
+
+static bool parse_triple(const struct keyword *keyword, const char *text,
+			 struct descriptor *descriptor, struct error *err)
+{
+	struct triple *triple = G_STRUCT_MEMBER_P(&descriptor->extents, keyword->field);
+
+	if (triple->count)
+		return fail(err, EINVAL, "this size is given twice");
+	do {
+		size_t length = strchrnul(text, ',') - text;
+
+		if (triple->count == keyword->most)
+			return fail(err, EINVAL, "expected at most %u size%s", keyword->most,
+				    keyword->most > 1 ? "s" : "");
+		if (!size_parse(text, length, &triple->size[triple->count++], err))
+			return false;
+		text += length;
+	} while (*text++);
+	return true;
+}
+
+static bool parse_uses(G_GNUC_UNUSED const struct keyword *keyword, const char *text,
+		       struct descriptor *descriptor, struct error *err)
+{
+	do {
+		size_t length = strchrnul(text, ',') - text;
+
+		if (!values_add_reference(&descriptor->values, text, length, err))
+			return false;
+		text += length;
+	} while (*text++);
+	return true;
+}
+
+/* LO:HI[:STEP], with both bounds included. */
+static bool count_trips(const char *text, uint64_t *trips, struct error *err)
+{
+	g_auto(GStrv) fields = g_strsplit(text, ":", 4);
+	int64_t bounds[3] = { 0, 0, 1 };
+	unsigned count = g_strv_length(fields);
+
+	if (count < 2 || count > 3)
+		return fail(err, EINVAL, "expected LO:HI or LO:HI:STEP");
+	for (unsigned i = 0; i < count; i++) {
+		bool negative = *fields[i] == '-';
+		uint64_t magnitude;
+
+		if (!size_parse(fields[i] + negative, strlen(fields[i] + negative), &magnitude,
+				err))
+			return false;
+		bounds[i] = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+	}
+	if (!bounds[2])
+		return fail(err, EINVAL, "the step cannot be 0");
+
+	int64_t low = bounds[bounds[2] < 0], high = bounds[bounds[2] > 0];
+	*trips = high < low ? 0
+			    : MIN(((uint64_t)high - (uint64_t)low) / ABS(bounds[2]) + 1, INT64_MAX);
+	return true;
+}
+
+static bool parse_loop(G_GNUC_UNUSED const struct keyword *keyword, const char *text,
+		       struct descriptor *descriptor, struct error *err)
+{
+	g_auto(GStrv) loops = g_strsplit(text, ",", 4);
+	struct triple *trips = &descriptor->extents.loop;
+
+	if (trips->count || !*loops || g_strv_length(loops) > 3)
+		return fail(err, EINVAL, "expected one nest of one to three loops");
+	for (; loops[trips->count]; trips->count++)
+		if (!count_trips(loops[trips->count], &trips->size[trips->count], err))
+			return false;
+	return true;
+}
+
+#define TRIPLE(field, most) parse_triple, offsetof(struct extents, field), most
+
+static const struct keyword keywords[] = {
+	{ "global", TRIPLE(global, 3) }, { "cover", TRIPLE(cover, 3) },
+	{ "groups", TRIPLE(groups, 3) }, { "grid", TRIPLE(groups, 3) },
+	{ "local", TRIPLE(local, 3) },	 { "block", TRIPLE(local, 3) },
+	{ "offset", TRIPLE(offset, 3) }, { "shared", TRIPLE(shared, 1) },
+	{ "uses", .parse = parse_uses }, { "loop", .parse = parse_loop },
+};
+
+static bool is_name(const char *name, const char *text, size_t length)
+{
+	return *name == *text && !strncmp(name, text, length) && !name[length];
+}
+
+static const struct keyword *find_keyword(const char *name, size_t length)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+		if (is_name(keywords[i].name, name, length))
+			return &keywords[i];
+	return NULL;
+}
+
+/* The length of NAME in a word NAME=VALUE, or 0. */
+static size_t name_length(const char *word)
+{
+	size_t length = 0;
+
+	while (g_ascii_isalnum(word[length]) || word[length] == '_')
+		length++;
+	return word[length] == '=' ? length : 0;
+}
+
+/* A parameter that is named like a keyword is the likely cause of whatever went wrong. */
+static bool fail_with_clashes(const struct signature *signature, struct error *err)
+{
+	for (unsigned i = 0; i < signature->parameter_count; i++) {
+		const char *name = signature->parameters[i].name;
+
+		if (find_keyword(name, strlen(name)))
+			error_append(err,
+				     " (%s= belongs to the launch: give argument %u by position)",
+				     name, i + 1);
+	}
+	return false;
+}
+
+static bool fail_with_signature(const struct signature *signature, struct error *err)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	signature_append(text, signature);
+	error_append(err, "; the kernel is %s", text->str);
+	return false;
+}
+
+static void append_parameter(GString *text, const struct signature *signature, unsigned index)
+{
+	g_string_append_printf(text, "argument %u (", index + 1);
+	parameter_append(text, &signature->parameters[index]);
+	g_string_append_c(text, ')');
+}
+
+bool descriptor_blame(const struct signature *signature, const struct descriptor *descriptor,
+		      unsigned parameter, struct error *err)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	append_parameter(text, signature, parameter);
+	return fail_within(err, "%s, '%.80s'", text->str, descriptor->arguments[parameter].word);
+}
+
+static bool take_named(const struct signature *signature, const char *word, size_t length,
+		       struct descriptor *descriptor, struct error *err)
+{
+	const struct keyword *keyword = find_keyword(word, length);
+
+	if (keyword)
+		return keyword->parse(keyword, word + length + 1, descriptor, err) ||
+		       fail_within(err, "'%.80s'", word) || fail_with_clashes(signature, err);
+
+	for (unsigned i = 0; i < signature->parameter_count; i++) {
+		if (!is_name(signature->parameters[i].name, word, length))
+			continue;
+		if (descriptor->arguments[i].word)
+			return fail(err, EINVAL, "'%.80s': %.*s is given twice", word, (int)length,
+				    word);
+		descriptor->arguments[i].word = word;
+		return true;
+	}
+	error_set(err, EINVAL, "'%.80s': no parameter is named %.*s", word, (int)length, word);
+	return fail_with_signature(signature, err);
+}
+
+/* Gives each parameter its word: by name first, and the others in order. */
+static bool assign_words(const struct signature *signature, struct words words,
+			 struct descriptor *descriptor, struct error *err)
+{
+	unsigned next = 0;
+
+	for (unsigned i = 0; i < words.count; i++) {
+		size_t length = name_length(words.list[i]);
+
+		if (length && !take_named(signature, words.list[i], length, descriptor, err))
+			return false;
+	}
+	for (unsigned i = 0; i < words.count; i++) {
+		if (name_length(words.list[i]))
+			continue;
+		while (next < signature->parameter_count && descriptor->arguments[next].word)
+			next++;
+		if (next == signature->parameter_count) {
+			error_set(err, EINVAL, "too many arguments: '%.80s' would be argument %u",
+				  words.list[i], next + 1);
+			return fail_with_signature(signature, err);
+		}
+		descriptor->arguments[next].word = words.list[i];
+	}
+	for (; next < signature->parameter_count; next++) {
+		if (descriptor->arguments[next].word)
+			continue;
+
+		g_autoptr(GString) text = g_string_new(NULL);
+		append_parameter(text, signature, next);
+		error_set(err, EINVAL, "too few arguments: %s is missing", text->str);
+		return fail_with_clashes(signature, err) || fail_with_signature(signature, err);
+	}
+	return true;
+}
+
+static bool take_pointer(const struct parameter *parameter, const char *text, enum value_form form,
+			 struct given_argument *argument, struct values *values, struct error *err)
+{
+	if (form == VALUE_NULL) {
+		argument->kind = GIVEN_NULL;
+		return true;
+	}
+	if (form != VALUE_BUFFER)
+		return fail(err, EINVAL,
+			    "expected a buffer or null (a buffer of this name is written ./%.80s)",
+			    text);
+
+	argument->kind = GIVEN_BUFFER;
+	argument->index = values->reference_count;
+
+	struct reference *reference = values_add_reference(values, text, strlen(text), err);
+	if (!reference)
+		return false;
+	reference->read_only |= parameter->read_only;
+	if (parameter->alignment && reference->offset % parameter->alignment)
+		return fail(err, EINVAL, "the offset is in bytes, and must be a multiple of %u",
+			    parameter->alignment);
+	return true;
+}
+
+static bool take_local(const char *text, enum value_form form, struct given_argument *argument,
+		       struct error *err)
+{
+	if (form != VALUE_LOCAL)
+		return fail(err, EINVAL, "expected local:BYTES");
+	text += strlen("local:");
+	argument->kind = GIVEN_LOCAL;
+	return size_parse(text, strlen(text), &argument->size, err) &&
+	       (argument->size || fail(err, EINVAL, "a local array needs at least one byte"));
+}
+
+static bool take_numbers(const struct parameter *parameter, const char *text, enum value_form form,
+			 struct values *values, struct error *err)
+{
+	enum scalar_type type = parameter->type;
+	unsigned count;
+
+	if (form == VALUE_TYPED) {
+		text = value_split_type(text, strlen(text), &type);
+		/* Integers may differ in sign, as long as the value fits both. */
+		bool alike = scalar_is_integer(type) && scalar_is_integer(parameter->type) &&
+			     scalar_size(type) == scalar_size(parameter->type);
+		if (type != parameter->type && !alike)
+			return fail(err, EINVAL, "expected %s, not %s",
+				    scalar_name(parameter->type), scalar_name(type));
+	} else if (form != VALUE_NUMBERS) {
+		return fail(err, EINVAL, "expected a number (%s)", scalar_name(type));
+	}
+	if (!values_add_numbers(values, parameter->type, parameter->kind != PARAMETER_NUMBER, text,
+				strlen(text), &count, err))
+		return false;
+	if (count != parameter->width)
+		return fail(err, EINVAL, "expected %u number%s, not %u", parameter->width,
+			    parameter->width > 1 ? "s with commas between" : "", count);
+	return true;
+}
+
+/* OpenMP passes every scalar in eight bytes, with its bits in the low ones. */
+static bool take_slot(const char *text, struct given_argument *argument, struct values *values,
+		      struct error *err)
+{
+	if (!values_add(values, text, strlen(text), err))
+		return false;
+
+	unsigned size = values->byte_count - argument->index;
+	return size >= sizeof(uint64_t) || values_extend(values, sizeof(uint64_t) - size, err);
+}
+
+static bool take_bytes(const struct parameter *parameter, unsigned traits, const char *text,
+		       enum value_form form, struct given_argument *argument, struct values *values,
+		       struct error *err)
+{
+	bool is_integer = parameter->kind == PARAMETER_INTEGER;
+
+	argument->kind = GIVEN_BYTES;
+	argument->index = values->byte_count;
+	if (is_integer && traits & KERNEL_OPENMP && parameter->size == sizeof(uint64_t) &&
+	    form == VALUE_TYPED) {
+		if (!take_slot(text, argument, values, err))
+			return false;
+	} else if (((parameter->kind == PARAMETER_NUMBER || is_integer) && form != VALUE_BYTES) ||
+		   (parameter->kind == PARAMETER_STRUCT && parameter->width &&
+		    form == VALUE_NUMBERS)) {
+		if (!take_numbers(parameter, text, form, values, err))
+			return false;
+	} else if (parameter->kind == PARAMETER_STRUCT && form != VALUE_STRUCT &&
+		   form != VALUE_BYTES && form != VALUE_TYPED) {
+		return fail(err, EINVAL,
+			    "expected a struct of typed values, such as (i32:1,f32:2.5)");
+	} else if (!values_add(values, text, strlen(text), err)) {
+		return false;
+	}
+	argument->size = values->byte_count - argument->index;
+	if (parameter->size && argument->size != parameter->size)
+		return fail(err, EINVAL, "expected %u bytes, not %" PRIu64, parameter->size,
+			    argument->size);
+	return true;
+}
+
+static bool take_value(const struct parameter *parameter, unsigned traits,
+		       struct given_argument *argument, struct values *values, struct error *err)
+{
+	size_t length = name_length(argument->word);
+	const char *text = length ? argument->word + length + 1 : argument->word;
+	enum value_form form = value_form(text, strlen(text));
+	bool untold = parameter->kind == PARAMETER_UNTOLD ||
+		      (parameter->kind == PARAMETER_INTEGER && traits & KERNEL_CUDA);
+
+	if (parameter->kind == PARAMETER_BUFFER ||
+	    (untold && (form == VALUE_BUFFER || form == VALUE_NULL) &&
+	     (!parameter->size || parameter->size == sizeof(uint64_t))))
+		return take_pointer(parameter, text, form, argument, values, err);
+	if (parameter->kind == PARAMETER_LOCAL ||
+	    (untold && !parameter->size && form == VALUE_LOCAL))
+		return take_local(text, form, argument, err);
+	return take_bytes(parameter, traits, text, form, argument, values, err);
+}
+
+static bool refuse_unsupported(const struct signature *signature, unsigned index, struct error *err)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	append_parameter(text, signature, index);
+	return fail(err, EINVAL, "%s: image, sampler and pipe parameters are not supported",
+		    text->str);
+}
+
+bool descriptor_assign(const struct signature *signature, struct words words,
+		       struct descriptor *descriptor, struct error *err)
+{
+	descriptor->extents = (struct extents){ 0 };
+	values_init(&descriptor->values, signature->traits & KERNEL_CUDA);
+	for (unsigned i = 0; i < signature->parameter_count; i++) {
+		descriptor->arguments[i] = (struct given_argument){ 0 };
+		if (signature->parameters[i].kind == PARAMETER_UNSUPPORTED)
+			return refuse_unsupported(signature, i, err);
+	}
+	return assign_words(signature, words, descriptor, err);
+}
+
+bool descriptor_parse(const struct signature *signature, struct words words,
+		      struct descriptor *descriptor, struct error *err)
+{
+	struct values *values = &descriptor->values;
+
+	if (!descriptor_assign(signature, words, descriptor, err))
+		return false;
+	for (unsigned i = 0; i < signature->parameter_count; i++) {
+		unsigned reference = values->reference_count;
+
+		if (!take_value(&signature->parameters[i], signature->traits,
+				&descriptor->arguments[i], values, err))
+			return descriptor_blame(signature, descriptor, i, err);
+		for (; reference < values->reference_count; reference++)
+			values->references[reference].parameter = (int)i;
+	}
+	return true;
+}
+
+static void append_sample_value(GString *text, const struct parameter *parameter, unsigned index)
+{
+	switch (parameter->kind) {
+	case PARAMETER_BUFFER:
+		if (!*parameter->name)
+			g_string_append_printf(text, "buffer%u", index + 1);
+		else if (value_form(parameter->name, strlen(parameter->name)) != VALUE_BUFFER)
+			g_string_append(text, "./");
+		g_string_append(text, parameter->name);
+		break;
+	case PARAMETER_LOCAL:
+		g_string_append(text, "local:1K");
+		break;
+	case PARAMETER_INTEGER:
+	case PARAMETER_NUMBER:
+		for (unsigned i = 0; i < parameter->width; i++)
+			g_string_append(text, i ? ",0" : "0");
+		break;
+	default:
+		g_string_append(text, "hex:");
+		for (unsigned i = 0; i < (parameter->size ? parameter->size : 4); i++)
+			g_string_append(text, "00");
+	}
+}
+
+void descriptor_append_sample(GString *text, const struct signature *signature)
+{
+	const uint32_t *group = signature->required_group;
+
+	if (group[0])
+		g_string_append_printf(text, "global=%u,%u,%u", group[0], group[1], group[2]);
+	else
+		g_string_append(text, "global=1");
+	for (unsigned i = 0; i < signature->parameter_count; i++) {
+		const struct parameter *parameter = &signature->parameters[i];
+
+		g_string_append_c(text, ' ');
+		if (*parameter->name && !find_keyword(parameter->name, strlen(parameter->name)))
+			g_string_append_printf(text, "%s=", parameter->name);
+		append_sample_value(text, parameter, i);
+	}
+}

@@ -1,0 +1,47 @@
+/* A launch descriptor, checked against a kernel's signature. */
+#pragma once
+
+#include "base/words.h"
+#include "format/value.h"
+#include "model/signature.h"
+
+/* One to three sizes; `count` is 0 if the word was not given. */
+struct triple {
+	unsigned count;
+	uint64_t size[3];
+};
+
+/* The launch's geometry as the user gave it. */
+struct extents {
+	struct triple global, cover, groups, local, offset;
+	struct triple loop; /* the iterations of each */
+	struct triple shared;
+};
+
+struct given_argument {
+	const char *word;
+	enum { GIVEN_BYTES, GIVEN_BUFFER, GIVEN_NULL, GIVEN_LOCAL } kind;
+	uint64_t size;	/* of the bytes, or of the local array */
+	unsigned index; /* of the first byte, or of the reference */
+};
+
+/* Points into the words that it was parsed from. */
+struct descriptor {
+	struct extents extents;
+	struct given_argument arguments[MAX_PARAMETERS];
+	struct values values;
+};
+
+bool descriptor_parse(const struct signature *signature, struct words words,
+		      struct descriptor *descriptor, struct error *err);
+
+/* Its first half: reads the geometry, and gives each parameter its word by name or by place. */
+bool descriptor_assign(const struct signature *signature, struct words words,
+		       struct descriptor *descriptor, struct error *err);
+
+/* Puts the argument's number, name and word before the text of `err`. Returns false. */
+bool descriptor_blame(const struct signature *signature, const struct descriptor *descriptor,
+		      unsigned parameter, struct error *err);
+
+/* Appends a line that descriptor_parse() accepts for this kernel, to be edited. */
+void descriptor_append_sample(GString *text, const struct signature *signature);

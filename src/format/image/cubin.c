@@ -1,0 +1,130 @@
+#include "format/image/cuda.h"
+
+#include "format/image/bytes.h"
+#include "format/image/elf_file.h"
+
+#include <string.h>
+
+#define STO_ENTRY 0x10
+
+/* The records of a section .nv.info.KERNEL. */
+enum { FORMAT_SIZED = 4 };
+enum { REQUIRED_GROUP = 0x10, PARAMETER = 0x17, LARGE_PARAMETER = 0x45 };
+
+struct record {
+	uint8_t format, attribute;
+	uint16_t size;
+};
+
+struct parameter_record {
+	uint32_t unused;
+	uint16_t index, offset;
+	uint32_t size_and_flags;
+};
+
+struct facts {
+	uint32_t count;
+	uint32_t sizes[MAX_PARAMETERS];
+	uint32_t required_group[3];
+};
+
+static bool take_record(struct facts *facts, struct record record, const char *data)
+{
+	struct parameter_record parameter;
+
+	if (record.attribute == REQUIRED_GROUP && record.size == sizeof(facts->required_group))
+		memcpy(facts->required_group, data, record.size);
+	if (record.attribute != PARAMETER && record.attribute != LARGE_PARAMETER)
+		return true;
+	if (record.size < sizeof(parameter))
+		return false;
+	memcpy(&parameter, data, sizeof(parameter));
+	if (parameter.index >= MAX_PARAMETERS)
+		return false;
+	facts->sizes[parameter.index] = record.attribute == PARAMETER
+						? parameter.size_and_flags >> 18
+						: parameter.size_and_flags & 0xffff;
+	facts->count = MAX(facts->count, parameter.index + 1U);
+	return true;
+}
+
+static bool read_facts(const struct section *section, struct facts *facts)
+{
+	struct record record;
+
+	if (!section)
+		return false;
+	for (size_t at = 0; BYTES_READ(section->data, at, record); at += sizeof(record)) {
+		if (record.format != FORMAT_SIZED)
+			continue;
+
+		g_autoptr(GBytes) data =
+			bytes_slice(section->data, at + sizeof(record), record.size);
+		if (!data || !take_record(facts, record, g_bytes_get_data(data, NULL)))
+			return false;
+		at += record.size;
+	}
+	for (unsigned i = 0; i < facts->count; i++)
+		if (!facts->sizes[i])
+			return false;
+	return true;
+}
+
+static bool add_kernel(GHashTable *sections, const char *symbol, GPtrArray *signatures,
+		       struct error *err)
+{
+	g_autofree char *section = g_strconcat(".nv.info.", symbol, NULL);
+	struct facts facts = { 0 };
+
+	if (!read_facts(g_hash_table_lookup(sections, section), &facts))
+		return fail(err, ENOEXEC,
+			    "the cubin's record of the parameters of %s makes no sense", symbol);
+
+	struct signature *signature = signature_create(symbol, symbol, facts.count);
+	signature->traits = KERNEL_CUDA;
+	memcpy(signature->required_group, facts.required_group, sizeof(facts.required_group));
+	for (unsigned i = 0; i < facts.count; i++)
+		signature->parameters[i].size = facts.sizes[i];
+	g_ptr_array_add(signatures, signature);
+	return true;
+}
+
+/* The compiler's own variables, such as the text of a printf, are left out. */
+static void add_global(const char *section, const char *symbol, uint64_t size, GPtrArray *globals)
+{
+	bool constant = g_str_has_prefix(section, ".nv.constant");
+
+	if ((constant || g_str_has_prefix(section, ".nv.global")) && size &&
+	    !strpbrk(symbol, "$.") && !g_str_has_prefix(symbol, "__"))
+		globals_add(globals, symbol, symbol, size, constant);
+}
+
+bool cubin_read(GBytes *cubin, GPtrArray *signatures, GPtrArray *globals, struct error *err)
+{
+	AUTO(elf_file) elf = elf_file_open(cubin, err);
+	g_autoptr(GHashTable) sections = g_hash_table_new(g_str_hash, g_str_equal);
+	GElf_Sym entry;
+
+	for (unsigned i = 0; elf && i < elf->sections->len; i++)
+		g_hash_table_insert(sections, (char *)elf_section_at(elf, i)->name,
+				    elf_section_at(elf, i));
+
+	const struct section *table = g_hash_table_lookup(sections, ".symtab");
+	Elf_Data *symbols = elf && table ? elf_getdata(table->handle, NULL) : NULL;
+	if (!symbols)
+		return fail(err, ENOEXEC, "the cubin is damaged or cut short");
+
+	for (int i = 0; gelf_getsym(symbols, i, &entry); i++) {
+		const char *symbol = elf_strptr(elf->elf, table->header.sh_link, entry.st_name);
+		const struct section *home = elf_section_at(elf, entry.st_shndx);
+
+		if (!symbol || !*symbol || entry.st_shndx == SHN_UNDEF || !home)
+			continue;
+		if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_other & STO_ENTRY &&
+		    !add_kernel(sections, symbol, signatures, err))
+			return false;
+		if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT)
+			add_global(home->name, symbol, entry.st_size, globals);
+	}
+	return true;
+}

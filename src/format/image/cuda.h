@@ -1,0 +1,50 @@
+/*
+ * What CUDA's formats tell of kernels. A cubin has the sizes of the parameters, PTX their kinds, a
+ * C++ name their types, and only the source their names. Any input may be malformed.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "format/image/unpack.h"
+#include "model/signature.h"
+
+/* Adds the kernels and the globals, under their symbols. */
+bool cubin_read(GBytes *cubin, GPtrArray *signatures, GPtrArray *globals, struct error *err);
+
+/* Adds the kernels. */
+void ptx_read(const char *ptx, GPtrArray *signatures);
+
+/* Tells more of the untold parameters of those kernels that the PTX has. */
+void ptx_refine(const char *ptx, GPtrArray *signatures);
+
+/* Tells the types that the kernels' symbols hold. */
+void mangled_refine(GPtrArray *signatures);
+
+/* Tells the types from a symbol whose last parameter list, or function type, is the kernel's. */
+void mangled_refine_from(struct signature *signature, const char *symbol);
+
+/* Names the parameters, where all that look like the kernel's declaration agree. */
+void cuda_source_refine(const char *source, GPtrArray *signatures);
+
+struct fatbin_entry {
+	bool is_ptx;
+	unsigned architecture;
+	GBytes *data;
+	bool is_packed;
+	enum packing packing;
+	uint64_t size; /* once unpacked */
+};
+
+/* The fat binary that the bytes start with, or NULL. */
+GBytes *fatbin_cut(GBytes *bytes);
+
+/* Its cubins and PTX, and those as "sm_90 compute_90". */
+GArray *fatbin_entries(GBytes *fatbin, struct error *err);
+char *fatbin_targets(const GArray *entries);
+
+/*
+ * Picks from a fat binary what suits a device of this architecture (90 for sm_90), and unpacks it.
+ * Either may be left NULL, but not both.
+ */
+bool fatbin_choose(GBytes *fatbin, unsigned architecture, GBytes **cubin, GBytes **ptx,
+		   struct error *err);

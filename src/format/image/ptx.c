@@ -1,0 +1,85 @@
+#include "format/image/cuda.h"
+
+#include "format/image/syntax.h"
+
+#include <string.h>
+
+/* Such as ".param .align 8 .b8 name[24]". */
+static void read_parameter(struct parameter *parameter, const char *declaration, GRegex *types)
+{
+	const char *bracket = strchr(declaration, '[');
+	g_autoptr(GMatchInfo) match = NULL;
+	enum scalar_type type;
+
+	if (!g_regex_match(types, declaration, 0, &match))
+		return;
+
+	g_autofree char *name = g_match_info_fetch(match, 1);
+	char letter = *name;
+	*name = (char)(letter == 's' ? 'i' : letter == 'b' ? 'u' : letter);
+	if (!scalar_type_from_name(name, strlen(name), &type))
+		return;
+	parameter_set_number(parameter, type, 1);
+	if (bracket) {
+		parameter->kind = PARAMETER_STRUCT;
+		parameter->width = 0;
+		parameter->size *=
+			MIN(g_ascii_strtoull(bracket + 1, NULL, 10), UINT16_MAX / parameter->size);
+	} else if (strstr(declaration, ".ptr")) {
+		parameter->kind = PARAMETER_BUFFER;
+		parameter_set_names(parameter, "", "void *");
+	} else if (letter == 'b') {
+		parameter->kind = PARAMETER_UNTOLD;
+	} else {
+		/* Compilers write every integer and every pointer as unsigned. */
+		parameter->kind = letter == 'u' ? PARAMETER_INTEGER : PARAMETER_NUMBER;
+		parameter_set_names(parameter, "", name);
+	}
+}
+
+void ptx_read(const char *ptx, GPtrArray *signatures)
+{
+	g_autofree char *code = strip_comments(ptx);
+	g_autoptr(GRegex) entry =
+		g_regex_new("\\.entry\\s+([\\w$%]+)\\s*(\\([^()]*\\))?", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) types = g_regex_new("\\.([busf](?:8|16|32|64))\\b", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	for (g_regex_match(entry, code, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *symbol = g_match_info_fetch(match, 1),
+				*list = g_match_info_fetch(match, 2);
+		g_autoptr(GPtrArray) declarations =
+			list && *list ? split_parameters(list + 1) : NULL;
+		struct signature *signature = signature_create(
+			symbol, symbol, declarations ? MIN(declarations->len, MAX_PARAMETERS) : 0);
+
+		signature->traits = KERNEL_CUDA;
+		for (unsigned i = 0; declarations && i < signature->parameter_count; i++)
+			read_parameter(&signature->parameters[i], declarations->pdata[i], types);
+		g_ptr_array_add(signatures, signature);
+	}
+}
+
+void ptx_refine(const char *ptx, GPtrArray *signatures)
+{
+	g_autoptr(GPtrArray) told = signatures_create();
+
+	ptx_read(ptx, told);
+
+	g_autoptr(GHashTable) by_symbol = signatures_index(told);
+	for (unsigned i = 0; i < signatures->len; i++) {
+		struct signature *signature = signatures->pdata[i],
+				 *better = g_hash_table_lookup(by_symbol, signature->symbol);
+
+		for (unsigned j = 0;
+		     better && j < MIN(signature->parameter_count, better->parameter_count); j++) {
+			struct parameter old = signature->parameters[j];
+
+			if (old.size != better->parameters[j].size)
+				continue;
+			signature->parameters[j] = better->parameters[j];
+			better->parameters[j] = old;
+		}
+	}
+}

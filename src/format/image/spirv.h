@@ -1,0 +1,73 @@
+/* A SPIR-V module, indexed by id. Any id may be out of range or undefined. */
+#pragma once
+
+#include "format/image/readers.h"
+
+#include <spirv/unified1/spirv.h>
+
+enum touch { TOUCHES_GROUP_ID = 1, TOUCHES_DEVICE_GLOBAL = 2 };
+
+struct spirv_id {
+	uint32_t definition; /* the offset of its instruction; 0 if it is none that we read */
+	uint32_t name, linkage, host_access, spec_id; /* likewise, of what decorates it */
+	uint32_t group_size;
+	uint32_t alignment; /* of a type, once it has been worked out */
+	uint64_t size;
+	bool packed, by_value, read_only, built_in;
+	bool used;	  /* a variable, by some function */
+	unsigned touches; /* enum touch: what it is, or what it or its callees use */
+};
+
+struct spirv {
+	const uint32_t *words;
+	uint32_t count, bound;
+	struct spirv_id *ids;
+	GArray *entry_points;  /* offsets */
+	GHashTable *texts;     /* the source's types: "saxpy" -> "float,float*,", from OpString */
+	GHashTable *variables; /* ids by name */
+	unsigned needs;
+};
+
+/* One instruction. Operands past its end read as 0. */
+struct instruction {
+	const uint32_t *words;
+	uint32_t count;
+	SpvOp opcode;
+};
+
+static inline uint32_t operand(struct instruction instruction, uint32_t index)
+{
+	return index < instruction.count ? instruction.words[index] : 0;
+}
+
+/* The module needs finishing even if this fails. `code` is in our byte order. */
+bool spirv_index(struct spirv *module, GBytes *code, struct error *err);
+void spirv_finish(struct spirv *module);
+
+/* At offset 0 is an OpNop of no words. Id 0 stands for every id that is out of range. */
+struct instruction spirv_at(const struct spirv *module, uint32_t offset);
+struct spirv_id *spirv_id(const struct spirv *module, uint32_t id);
+struct instruction spirv_definition(const struct spirv *module, uint32_t id);
+
+/* The string that starts at this operand, or "". */
+const char *spirv_string(struct instruction instruction, uint32_t index);
+
+/* Its linkage name, or else its OpName, or "". */
+const char *spirv_symbol(const struct spirv *module, uint32_t id);
+
+/* Whether it is one that drivers supply. */
+bool is_built_in(const char *symbol);
+
+/* Of an OpConstant or an OpSpecConstant. */
+uint64_t spirv_value(const struct spirv *module, uint32_t id);
+
+/* As C lays it out; 0 for a type that has none. */
+uint64_t spirv_size(const struct spirv *module, uint32_t type);
+
+/* Returns the width of a scalar or a vector, or 0. Integers count as unsigned. */
+unsigned spirv_number_type(const struct spirv *module, uint32_t type, enum scalar_type *scalar);
+
+/* Reads what OpenMP's compiler has stored of a kernel, if it has, and the table of entries. */
+bool openmp_describe_kernel(const struct spirv *module, struct signature *signature,
+			    struct error *err);
+void openmp_list_entries(const struct spirv *module, GPtrArray *properties);

@@ -1,0 +1,63 @@
+/* The values of a launch descriptor, before any buffer has been looked up. */
+#pragma once
+
+#include "base/scalar.h"
+
+#include <stdint.h>
+
+#define MAX_VALUE_BYTES 32768
+#define MAX_REFERENCES 512
+
+enum value_form {
+	VALUE_NUMBERS, /* 2.5 or 1,2,3 */
+	VALUE_TYPED,   /* f32:2.5 */
+	VALUE_STRUCT,  /* (i32:1,x) */
+	VALUE_BYTES,   /* hex:0a0b */
+	VALUE_LOCAL,   /* local:256 */
+	VALUE_NULL,
+	VALUE_BUFFER,
+};
+
+/* [ro:]NAME[+OFFSET]. The name points into the parsed text. */
+struct reference {
+	const char *name;
+	size_t length;
+	uint64_t offset;
+	bool read_only;
+	int parameter;	/* whose value it is, or is in; -1 for none */
+	int address_at; /* where among the bytes its address belongs; -1 for nowhere */
+};
+
+/* What the values of one line come to. */
+struct values {
+	unsigned byte_count, reference_count;
+	bool cuda_vectors;
+	struct reference references[MAX_REFERENCES];
+	uint8_t bytes[MAX_VALUE_BYTES];
+};
+
+/* With `cuda_vectors`, three numbers take no more room than three. Otherwise they take that of
+ * four. */
+void values_init(struct values *values, bool cuda_vectors);
+
+enum value_form value_form(const char *text, size_t length);
+
+/* Splits "TYPE:REST". Returns REST, or NULL if the text starts with no type. */
+const char *value_split_type(const char *text, size_t length, enum scalar_type *type);
+
+/* Appends zeros, and returns where they start. */
+uint8_t *values_extend(struct values *values, size_t size, struct error *err);
+
+/* Appends numbers parted by commas, and says how many. */
+bool values_add_numbers(struct values *values, enum scalar_type type, bool any_sign,
+			const char *text, size_t length, unsigned *count, struct error *err);
+
+/* Appends a value that tells its own layout: anything but VALUE_NUMBERS and VALUE_LOCAL. */
+bool values_add(struct values *values, const char *text, size_t length, struct error *err);
+
+/* Notes a buffer without giving its address a place among the bytes. */
+struct reference *values_add_reference(struct values *values, const char *text, size_t length,
+				       struct error *err);
+
+bool reference_parse(const char *text, size_t length, struct reference *reference,
+		     struct error *err);

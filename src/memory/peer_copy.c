@@ -1,0 +1,108 @@
+#include "memory/peer_copy.h"
+
+#include "async/parallel.h"
+#include "base/memfd.h"
+#include "base/units.h"
+
+/* Enough to keep both devices busy. */
+#define MOST_PIECES 4
+#define BYTES_FOR_A_PIECE (16 * MIB)
+
+struct peer_copy {
+	struct parallel parallel;
+	struct span to, from; /* aliases */
+	struct piece {
+		struct storage *to, *from;
+	} pieces[MOST_PIECES];
+	unsigned piece_count, pieces_taken;
+};
+
+static bool import_piece(struct piece *piece, struct engine *to, struct engine *from, uint64_t size,
+			 struct error *err)
+{
+	g_auto(owned_fd) fd = memfd_sized(size, err);
+
+	return fd >= 0 && (piece->from = storage_import(from, fd, size, err)) &&
+	       (piece->to = storage_import(to, fd, size, err));
+}
+
+struct peer_copy *peer_copy_create(struct context *to, struct context *from, uint64_t size,
+				   struct error *err)
+{
+	AUTO(engine) target = context_engine(to, err);
+	AUTO(engine) source = target ? context_engine(from, err) : NULL;
+	AUTO(peer_copy) peer_copy = g_new0(struct peer_copy, 1);
+
+	peer_copy->piece_count = MIN(divide_up(size, BYTES_FOR_A_PIECE), MOST_PIECES);
+	for (unsigned i = 0; i < peer_copy->piece_count; i++)
+		if (!source || !import_piece(&peer_copy->pieces[i], target, source,
+					     MIN(size, from->settings.staging_size), err))
+			return NULL;
+	return g_steal_pointer(&peer_copy);
+}
+
+void peer_copy_destroy(struct peer_copy *peer_copy)
+{
+	for (unsigned i = 0; i < peer_copy->piece_count; i++) {
+		storage_unref(peer_copy->pieces[i].to);
+		storage_unref(peer_copy->pieces[i].from);
+	}
+	g_free(peer_copy);
+}
+
+bool peer_copy_is_alive(const struct peer_copy *peer_copy, struct error *err)
+{
+	return engine_is_alive(peer_copy->pieces->to->engine, err) &&
+	       engine_is_alive(peer_copy->pieces->from->engine, err);
+}
+
+static bool copy_and_wait(struct span to, struct span from, uint64_t size, struct error *err)
+{
+	AUTO(queue) queue = queue_create();
+
+	if (!engine_is_alive(to.storage->engine, err))
+		return false;
+	storage_copy(queue, to, from, size);
+	return queue_await(queue, err);
+}
+
+static bool copy_chunks(struct parallel *parallel, struct error *err)
+{
+	struct peer_copy *peer_copy = (struct peer_copy *)parallel;
+	struct piece piece = peer_copy->pieces[peer_copy->pieces_taken++];
+	uint64_t offset, size;
+
+	while (parallel_next_chunk(parallel, piece.to->capacity, &offset, &size)) {
+		struct span to = peer_copy->to, from = peer_copy->from;
+
+		to.offset += offset;
+		from.offset += offset;
+		if (!copy_and_wait((struct span){ piece.from, 0 }, from, size, err) ||
+		    !copy_and_wait(to, (struct span){ piece.to, 0 }, size, err))
+			return false;
+	}
+	return true;
+}
+
+/* Both turns are added at one moment, so two such copies cannot wait for each other. */
+bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct span to,
+		   struct queue *from_queue, struct span from, uint64_t size, struct error *err)
+{
+	AUTO(storage) target = storage_alias(to.storage);
+	AUTO(storage) source = storage_alias(from.storage);
+	struct batch *writing = storage_add_turn(to_queue, to.storage, true);
+	struct batch *reading = storage_add_turn(from_queue, from.storage, false);
+
+	peer_copy->parallel.size = size;
+	peer_copy->to = (struct span){ target, to.offset };
+	peer_copy->from = (struct span){ source, from.offset };
+
+	/* The target counts as written already, so this cannot be called off. */
+	task_see_through();
+
+	bool copied = turn_await(writing, err) && turn_await(reading, err) &&
+		      parallel_run(&peer_copy->parallel, copy_chunks, peer_copy->piece_count, err);
+	turn_end(reading, NULL);
+	turn_end(writing, NULL);
+	return copied;
+}

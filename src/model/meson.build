@@ -1,0 +1,5 @@
+sources += files(
+  'device.c',
+  'settings.c',
+  'signature.c',
+)

@@ -1,0 +1,184 @@
+/*
+ * How the server talks to a worker program. Both come from the same build.
+ *
+ *   WORKER drivers              writes the names of the installed drivers, one a line
+ *   WORKER list DRIVER          writes a struct device_info for each device
+ *   WORKER build DRIVER INDEX   reads a BUILD_REQUEST, writes a BUILD_RESULT
+ *   WORKER trace DRIVER INDEX   the same, and writes a line to TRACE_FD for each call of the driver
+ *   WORKER serve DRIVER INDEX   answers calls and runs batches until the socket closes
+ *
+ * The server trusts nothing that it reads back. Handles mean something to the worker alone.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/info.h"
+#include "model/signature.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+/* Standard output and error are the driver's own, so results go elsewhere. */
+enum { TRACE_FD = 3 };
+enum { RESULT_FD = 4, REQUEST_FD = 5 };
+enum { SOCKET_FD = 4, CHANNEL_FD = 5, DOORBELL_FD = 6 };
+
+/*
+ * The format and the code of the image and of those to link it with; the user's compile and link
+ * options; those that were stored with the image; and constants. Headers are in the working
+ * directory.
+ */
+#define BUILD_REQUEST "(a(uay)aayaayayaya(uay))"
+/* Whether it built, the compiler's log, the native code, the kernels, the globals. */
+#define BUILD_RESULT "(bayay" SIGNATURES_VARIANT GLOBALS_VARIANT ")"
+
+/* Calls: one packet each way on the socket, answered in any order. */
+
+/* In groups: those that give a region, others on memory, and those on programs. */
+enum call_kind {
+	CALL_OPEN_LANE, /* index */
+	CALL_ALLOCATE,	/* size, model, shared -> region, address */
+	CALL_GROW,	/* region, size -> region, address */
+	CALL_IMPORT,	/* a memory file, size -> region, address */
+	CALL_RELEASE,	/* region */
+	CALL_READ,	/* a file, file_offset, region, offset, size; only where host_visible */
+	CALL_WRITE,	/* the same */
+	CALL_LOAD,	/* a memory file of native code -> module */
+	CALL_UNLOAD,	/* module */
+	CALL_KERNEL,	/* module, a memory file with the symbol -> kernel */
+	CALL_GLOBAL,	/* the same -> region, address */
+	CALL_RECORD,	/* a memory file of commands -> graph */
+	CALL_FORGET,	/* graph */
+};
+
+struct call {
+	uint64_t id;
+	uint32_t kind;
+	uint32_t index;
+	uint32_t model;
+	uint32_t shared;
+	uint64_t handle;
+	uint64_t size;
+	uint64_t offset, file_offset;
+};
+
+/* A worker's last words have this id. */
+#define FAULT_ID 0
+
+struct answer {
+	uint64_t id;
+	uint64_t handle;
+	uint64_t address;
+	bool host_visible;  /* the worker's own threads can use the region */
+	struct error error; /* code 0 on success */
+};
+
+/* Commands: in batches, through shared memory. */
+
+enum command_kind { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL, COMMAND_REPLAY };
+
+struct command {
+	alignas(8) uint32_t size; /* of the whole command; a multiple of 8 */
+	uint16_t kind;
+	bool essential; /* runs even after an earlier command was refused */
+};
+
+struct place {
+	uint64_t region;
+	uint64_t offset;
+};
+
+/* The ranges do not overlap. */
+struct copy_command {
+	struct command head;
+	struct place to, from;
+	uint64_t size;
+};
+
+#define MAX_PATTERN 128
+
+/* The pattern's size is a power of two that divides the offset and the size. */
+struct fill_command {
+	struct command head;
+	struct place to;
+	uint64_t size;
+	uint32_t pattern_size;
+	uint8_t pattern[MAX_PATTERN];
+};
+
+struct geometry {
+	uint64_t groups[3];
+	uint64_t offset[3];
+	uint32_t local[3];
+	uint32_t dimensions;
+	bool driver_chooses; /* the group size; `groups` then counts work-items */
+	uint64_t shared;     /* bytes of dynamic shared memory */
+};
+
+enum argument_kind { ARGUMENT_BYTES, ARGUMENT_POINTER, ARGUMENT_LOCAL };
+
+struct argument {
+	uint32_t kind;
+	uint32_t size; /* of the bytes or the local array */
+	/* A pointer, null if the region is 0. For bytes, the offset counts from the command. */
+	struct place place;
+};
+
+/* After the arguments come the regions reached through stored addresses, then the bytes. */
+struct launch_command {
+	struct command head;
+	uint64_t kernel;
+	struct geometry geometry;
+	uint32_t argument_count;
+	uint32_t reached_count;
+	struct argument arguments[];
+};
+
+static inline const uint64_t *launch_reached(const struct launch_command *launch)
+{
+	return (const uint64_t *)&launch->arguments[launch->argument_count];
+}
+
+struct replay_command {
+	struct command head;
+	uint64_t graph;
+	uint64_t count;
+};
+
+#define LANE_COUNT 16
+#define LANE_SLOTS 64
+#define BATCH_BYTES 61440
+
+struct batch_slot {
+	alignas(4096) uint32_t size;
+	/* How many slots back the same queue's previous batch is; 0 if that has completed. */
+	uint32_t follows;
+	bool skip; /* an earlier batch of the queue was refused */
+	bool timed;
+
+	/* The result: which command the driver refused, if `error.code` is set. */
+	uint32_t refused;
+	struct error error;
+	/* If timed: by clock_nanoseconds(), and by the device's own clock. */
+	int64_t submitted_at, finished_at;
+	uint64_t device_time;
+
+	alignas(64) uint8_t commands[BATCH_BYTES];
+};
+
+/* A lane runs its batches in order, and beside other lanes. The counts wrap. */
+struct lane_ring {
+	alignas(64) _Atomic uint32_t submitted; /* also the futex that the lane sleeps on */
+	_Atomic uint32_t asleep;
+	alignas(64) _Atomic uint32_t completed;
+	struct batch_slot slots[LANE_SLOTS];
+};
+
+struct channel {
+	_Atomic uint32_t server_asleep; /* whoever clears it rings the doorbell */
+	alignas(64) _Atomic uint32_t tracing;
+	struct lane_ring lanes[LANE_COUNT];
+};
+
+/* How long either side stays awake for the next step of a GPU's work. */
+#define SPIN_MICROSECONDS 1500

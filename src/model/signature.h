@@ -1,0 +1,127 @@
+/* What a kernel takes, whatever the format of its image. */
+#pragma once
+
+#include "base/scalar_type.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+#define MAX_PARAMETERS 512
+
+/* Stored in program binaries: add to the end. */
+enum parameter_kind {
+	PARAMETER_UNTOLD, /* at most its size is known */
+	PARAMETER_NUMBER, /* a scalar or a vector */
+	PARAMETER_STRUCT,
+	PARAMETER_BUFFER,
+	PARAMETER_LOCAL,
+	PARAMETER_UNSUPPORTED,
+	PARAMETER_INTEGER, /* a number whose sign is not told; on CUDA, 8 bytes may be an address */
+	PARAMETER_KIND_COUNT,
+};
+
+/* What a buffer holds. */
+struct element {
+	uint32_t size;	/* 0 if the image does not tell, and then the rest means nothing */
+	uint32_t width; /* of a number: 1 for a scalar; 0 for a struct */
+	enum scalar_type type;
+	bool any_sign;
+};
+
+struct parameter {
+	char *name;	 /* empty if not known */
+	char *type_name; /* as in the source; empty if not known */
+	enum parameter_kind kind;
+	enum scalar_type type; /* of a number */
+	uint32_t width;	       /* of a number: 1 for a scalar, and for a struct that is one */
+	uint32_t size;	       /* of a value; 0 if not known */
+	uint32_t alignment;    /* of what a buffer holds; 0 if not known */
+	bool read_only;
+	struct element element;
+};
+
+/* Stored in program binaries: add to the end. */
+enum kernel_trait {
+	KERNEL_CUDA = 1 << 0, /* vectors are laid out as CUDA does, not as OpenCL */
+	KERNEL_SYCL = 1 << 1, /* a lambda */
+	KERNEL_ASSERTS = 1 << 2,
+	KERNEL_OPENMP = 1 << 3,
+	KERNEL_ONE_TEAM = 1 << 4,      /* every team would do the same */
+	KERNEL_REDUCES = 1 << 5,       /* across teams */
+	KERNEL_ITEM_FOR_EACH = 1 << 6, /* a work-item does one iteration, and no more */
+	KERNEL_USES_GLOBALS = 1 << 7,  /* of the kind that may need memory from us */
+};
+
+struct signature {
+	char *name;
+	char *symbol;
+	struct parameter *parameters;
+	uint32_t parameter_count;
+	uint32_t required_group[3]; /* zeros if any size will do */
+	uint32_t traits;
+	uint64_t max_teams, max_threads; /* of an OpenMP reduction; 0 for no limit */
+	uint64_t
+		removed; /* a bit for each of a SYCL lambda's arguments that the compiler dropped */
+
+	/* What only the driver tells: zeros until it has been built. */
+	struct kernel_limits {
+		uint32_t max_group;
+		uint32_t group_step;	  /* the sub-group's width, or the multiple that the driver
+					     prefers */
+		uint32_t suggested_group; /* 0 where the driver chooses at each launch */
+		uint64_t local_bytes;	  /* what the kernel declares itself */
+		/* For each work-item; 0 where the driver does not tell. */
+		uint32_t registers;
+		uint64_t private_bytes;
+	} limits;
+};
+
+/* A variable that lives on the device for as long as its program is loaded. */
+struct global {
+	char *name;
+	char *symbol;
+	uint64_t size;
+	bool constant; /* kernels cannot change it */
+	bool unused;   /* by the kernels of this image */
+	/* If not 0, the variable has this size, and starts with a pointer to memory that we
+	 * provide. */
+	uint64_t pointer_size;
+};
+
+/* Its parameters are untold. */
+struct signature *signature_create(const char *name, const char *symbol, unsigned parameter_count);
+void signature_destroy(struct signature *signature);
+
+/* An array that owns its signatures. */
+GPtrArray *signatures_create(void);
+
+/* From symbols to the signatures, which it borrows. */
+GHashTable *signatures_index(const GPtrArray *signatures);
+
+struct signature *signature_copy(const struct signature *signature);
+
+void parameter_set_names(struct parameter *parameter, const char *name, const char *type_name);
+void parameter_set_number(struct parameter *parameter, enum scalar_type type, unsigned width);
+
+/* Says that the buffer holds such numbers, laid out as in OpenCL C. */
+void parameter_set_element(struct parameter *parameter, enum scalar_type type, unsigned width);
+
+/* Append "float a" and "saxpy(float a, ...)". */
+void parameter_append(GString *text, const struct parameter *parameter);
+void signature_append(GString *text, const struct signature *signature);
+
+#define PARAMETER_VARIANT "(ssuuuuub(uuub))"
+#define SIGNATURES_VARIANT "a(ss(uuu)uttt(uuutut)a" PARAMETER_VARIANT ")"
+#define GLOBALS_VARIANT "a(sstbbt)"
+
+GVariant *signatures_pack(const GPtrArray *signatures);
+
+/* The variant may come from anywhere. Returns NULL if it makes no sense. */
+GPtrArray *signatures_unpack(GVariant *variant);
+
+/* An array that owns its globals. */
+GPtrArray *globals_create(void);
+struct global *globals_add(GPtrArray *globals, const char *name, const char *symbol, uint64_t size,
+			   bool constant);
+GVariant *globals_pack(const GPtrArray *globals);
+GPtrArray *globals_unpack(GVariant *variant);

@@ -1,0 +1,12 @@
+sources += files(
+  'build.c',
+  'cache.c',
+  'choice.c',
+  'edition.c',
+  'globals.c',
+  'includes.c',
+  'members.c',
+  'module.c',
+  'program.c',
+  'recipe.c',
+)
