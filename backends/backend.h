@@ -61,7 +61,8 @@ struct backend {
 	 * room. */
 	struct region *(*allocate)(enum memory_model model, bool shared, uint64_t size,
 				   uint64_t *address, struct error *err);
-	/* With grows_regions. Commands may be using the region, and its old address stays good. */
+	/* For memory that `grows`. Commands may be using the region, and its old address stays
+	 * good. */
 	bool (*grow)(struct region *region, uint64_t size, uint64_t *address, struct error *err);
 	/* Makes whole pages of host memory usable by copies and fills, and with reaches_host by
 	 * kernels. */

@@ -150,11 +150,12 @@ static struct node *create_buffer(struct request *request, const char *name, mod
 
 	AUTO(node)
 	node = folder_add(directory, stored_name,
-			  S_ISDIR(mode) ? entry_create(ENTRY_FOLDER, mode & ALLPERMS, NULL, NULL)
-					: buffer_create(directory->context,
-							folder_buffer_type(directory->context,
-									   directory->entry),
-							mode & ALLPERMS));
+			  S_ISDIR(mode)
+				  ? folder_create(mode & ALLPERMS)
+				  : buffer_create(directory->context->space,
+						  folder_buffer_type(directory->context->space,
+								     directory->entry),
+						  mode & ALLPERMS));
 	return is_view ? view_node(directory, node->entry, scalar) : g_steal_pointer(&node);
 }
 
@@ -172,17 +173,17 @@ static bool rename_buffer(struct request *request, struct node *child, struct no
 
 static struct entry *buffers_top(struct context *context)
 {
-	return context->buffers;
+	return context->space->buffers;
 }
 
 static struct entry *host_top(struct context *context)
 {
-	return context->host;
+	return context->space->host;
 }
 
 static struct entry *shared_top(struct context *context)
 {
-	return context->shared;
+	return context->space->shared;
 }
 
 #define BUFFER_FOLDER_HANDLERS                                                                     \

@@ -5,7 +5,7 @@
 
 static bool show_info(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	device_append_info(text, node->context->device);
+	device_append_info(text, node->context->supervisor->device);
 	return true;
 }
 
@@ -17,31 +17,31 @@ static bool show_status(struct node *node, GString *text, G_GNUC_UNUSED struct e
 
 static bool show_error(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	g_string_append(text, node->context->journal.last_error->str);
+	g_string_append(text, node->context->supervisor->journal.last_error->str);
 	return true;
 }
 
 static bool show_log(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	journal_append_log(text, context_journal(node->context));
+	journal_append_log(text, supervisor_journal(node->context->supervisor));
 	return true;
 }
 
 static bool show_settings(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	settings_append(text, &node->context->settings);
+	settings_append(text, &node->context->supervisor->settings);
 	return true;
 }
 
 static bool show_memory(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	context_append_memory(text, node->context);
+	space_append_report(text, node->context->space);
 	return true;
 }
 
 static bool show_output(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	const GString *output = context_journal(node->context)->output;
+	const GString *output = supervisor_journal(node->context->supervisor)->output;
 
 	g_string_append_len(text, output->str, (gssize)output->len);
 	return true;
@@ -51,19 +51,20 @@ static bool clear_output(struct request *request, uint64_t size)
 {
 	if (size)
 		return fail_plainly(&request->error, EINVAL);
-	g_string_truncate(context_journal(request->node->context)->output, 0);
+	g_string_truncate(supervisor_journal(request->node->context->supervisor)->output, 0);
 	return true;
 }
 
 static bool show_profile(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	profile_append_table(text, node->context->profile);
+	profile_append_table(text, node->context->supervisor->profile);
 	return true;
 }
 
 static bool show_timeline(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	profile_append_timeline(text, node->context->profile, node->context->device->info.name);
+	profile_append_timeline(text, node->context->supervisor->profile,
+				node->context->supervisor->device->info.name);
 	return true;
 }
 
@@ -71,7 +72,7 @@ static bool clear_profile(struct request *request, uint64_t size)
 {
 	if (size)
 		return fail_plainly(&request->error, EINVAL);
-	profile_clear(request->node->context->profile);
+	profile_clear(request->node->context->supervisor->profile);
 	return true;
 }
 

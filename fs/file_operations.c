@@ -32,11 +32,11 @@ static bool open_file(struct request *request, struct fuse_file_info *info)
 		if (!type->verbatim)
 			text_make_plain(file->snapshot);
 	}
-	/* One that appends starts at the size, so it must not be a feigned one. */
+	/* One that appends starts at the size, so it must be told the true one. */
 	file->is_sizeless_reader = S_ISREG(type->mode) && (!type->stat || type == &view_type) &&
 				   mode != O_WRONLY && !(info->flags & O_APPEND);
 	request->node->sizeless_readers += file->is_sizeless_reader;
-	page_cache_feign_size(request->node);
+	page_cache_report_large_size(request->node);
 	info->fh = (uintptr_t)file;
 	info->direct_io = S_ISREG(type->mode);
 	info->noflush = !type->flush || mode == O_RDONLY;

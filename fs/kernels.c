@@ -101,8 +101,8 @@ static void append_limits(GString *text, const struct signature *signature,
 	if (signature->limits.private_bytes)
 		g_string_append_printf(text, "private_memory: %" PRIu64 "\n",
 				       signature->limits.private_bytes);
-	if (geometry_resolve(&(struct extents){ 0 }, signature, &context->device->info,
-			     &context->settings, &geometry, &ignored))
+	if (geometry_resolve(&(struct extents){ 0 }, signature, &context->supervisor->device->info,
+			     &context->supervisor->settings, &geometry, &ignored))
 		g_string_append_printf(text, "default: groups=%" PRIu64 " local=%u\n",
 				       geometry.groups[0], geometry.local[0]);
 }

@@ -55,7 +55,7 @@ static bool apply_settings(struct context *context, const GPtrArray *settings, s
 		g_auto(GStrv) pair = g_strsplit(settings->pdata[i], "=", 2);
 
 		if (!context_set(context, pair[0], pair[1], err))
-			return fail_within(err, "%s", context->device->directory);
+			return fail_within(err, "%s", context->supervisor->device->directory);
 	}
 	return true;
 }

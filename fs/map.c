@@ -21,7 +21,7 @@ static struct node *mirror(struct context *context, struct entry *entry)
 
 static struct entry *mirrored(const struct node *directory)
 {
-	return directory->entry == directory->context->identity ? directory->context->host
+	return directory->entry == directory->context->identity ? directory->context->space->host
 								: directory->entry;
 }
 

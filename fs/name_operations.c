@@ -83,7 +83,7 @@ static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *in
 
 	/* Only lseek() names the open file, and it goes by the size that the kernel keeps. */
 	if (!info)
-		page_cache_feign_size(node_from_id(id));
+		page_cache_report_large_size(node_from_id(id));
 	if (!request_begin(&request, fuse, id, NULL)) {
 		if (!request.entry)
 			reply_attributes(&request);
@@ -249,8 +249,8 @@ static void on_statfs(fuse_req_t fuse, fuse_ino_t id)
 {
 	const struct node *node = node_from_id(id);
 	const struct context *context = node->context ? node->context : root_default_context();
-	const struct engine *engine = context_live_engine(context);
-	uint64_t total = context->settings.memory_limit;
+	const struct engine *engine = supervisor_live_engine(context->supervisor);
+	uint64_t total = context->supervisor->settings.memory_limit;
 	uint64_t unused = total - MIN(total, engine ? pool_figures(engine->device_pool).live : 0);
 
 	fuse_reply_statfs(fuse, &(struct statvfs){ .f_bsize = BLOCK_SIZE,

@@ -76,12 +76,12 @@ struct node {
 	struct context *context; /* referenced; NULL above the devices */
 	struct entry *entry;	 /* watched: its own, or that of what it belongs to */
 	uint64_t ino;
-	char *kernel;		   /* of a kernel's file */
-	enum scalar_type scalar;   /* of a text view */
-	bool created;		   /* by the request that made the node */
-	unsigned sizeless_readers; /* open files that have more to read than its size says */
-	uint32_t feints;	   /* how often a size was feigned for them */
-	uint64_t lookups;	   /* that the kernel has not forgotten */
+	char *kernel;		       /* of a kernel's file */
+	enum scalar_type scalar;       /* of a text view */
+	bool created;		       /* by the request that made the node */
+	unsigned sizeless_readers;     /* open files that have more to read than its size says */
+	uint32_t large_sizes_reported; /* see page_cache_report_large_size() */
+	uint64_t lookups;	       /* that the kernel has not forgotten */
 };
 
 /* Numbers below this tell fixed files and views from the entry that they belong to. */

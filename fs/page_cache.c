@@ -15,7 +15,7 @@ void page_cache_init(struct fuse_session *fuse, const struct fuse_conn_info *con
 		affected_session = fuse;
 }
 
-void page_cache_feign_size(struct node *node)
+void page_cache_report_large_size(struct node *node)
 {
 	struct fuse_bufvec byte = FUSE_BUFVEC_INIT(1);
 
@@ -23,7 +23,7 @@ void page_cache_feign_size(struct node *node)
 	/* The kernel heeds only a size that is larger than the last. */
 	if (affected_session && node->sizeless_readers)
 		fuse_lowlevel_notify_store(affected_session, (uintptr_t)node,
-					   FAR_OFFSET + node->feints++, &byte, 0);
+					   FAR_OFFSET + node->large_sizes_reported++, &byte, 0);
 }
 
 bool page_cache_admits(struct request *request)

@@ -14,7 +14,7 @@ void page_cache_init(struct fuse_session *fuse, const struct fuse_conn_info *con
  * If the node is open for reading and reports no size, has the kernel believe in a large one. It
  * then passes the attributes in a reply that is under way to its caller, but does not keep them.
  */
-void page_cache_feign_size(struct node *node);
+void page_cache_report_large_size(struct node *node);
 
 /* Fails for a read that would fill the page cache, unless it is for a private mapping. */
 bool page_cache_admits(struct request *request);

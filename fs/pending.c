@@ -47,5 +47,5 @@ struct node *pending_stand_in(struct request *request)
 		*place_of(request->pid) = 0;
 	if (has_waited || program->settled_edits == program->edits)
 		return NULL;
-	return node_create(&pending_type, program->context, program->entry, PENDING_SLOT);
+	return node_create(&pending_type, request->node->context, program->entry, PENDING_SLOT);
 }

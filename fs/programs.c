@@ -82,7 +82,8 @@ static bool flush_document(struct request *request)
 		return true;
 
 	/* A launch is likely to follow, and a GPU's driver starts about as slowly as a compiler. */
-	AUTO(engine) engine = context_engine(program->context, &request->error);
+	AUTO(engine)
+	engine = supervisor_engine(request->node->context->supervisor, &request->error);
 	AUTO(entry) held = entry_ref(program->entry);
 	return program_settle(program, &request->error) &&
 	       (!program->failure || fail_plainly(&request->error, ENOEXEC));
@@ -198,7 +199,7 @@ static struct node *create_in_program(struct request *request, const char *name,
 {
 	note_edit(request, request->entry);
 	return folder_add(request->node, name,
-			  S_ISDIR(mode) ? entry_create(ENTRY_FOLDER, mode & ALLPERMS, NULL, NULL)
+			  S_ISDIR(mode) ? folder_create(mode & ALLPERMS)
 					: document_create(mode & ALLPERMS));
 }
 
@@ -246,7 +247,8 @@ static struct node *create_program(struct request *request, const char *name, mo
 {
 	if (S_ISDIR(mode))
 		return folder_add(request->node, name,
-				  program_create(request->node->context, mode & ALLPERMS));
+				  program_create(request->node->context->space,
+						 request->node->context->cache, mode & ALLPERMS));
 	error_set(&request->error, EPERM,
 		  "a program is a directory: mkdir programs/%s, and write to programs/%s/image",
 		  name, name);

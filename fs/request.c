@@ -33,8 +33,8 @@ bool request_begin(struct request *request, fuse_req_t fuse, fuse_ino_t id,
 {
 	const struct fuse_ctx *caller = fuse_req_ctx(fuse);
 	struct node *node = node_ref(node_from_id(id));
-	bool is_gone =
-		!node->entry->references || (!info && node->context && node->context->closed);
+	bool is_gone = !node->entry->references ||
+		       (!info && node->context && node->context->supervisor->closed);
 
 	request->fuse = fuse;
 	request->node = node;
@@ -73,7 +73,8 @@ void request_log_error(struct request *request)
 	struct error *err = &request->error;
 
 	if (err->code != EINTR && *err->text && request->node->context)
-		journal_error(&request->node->context->journal, caller_process(request->pid), err);
+		journal_error(&request->node->context->supervisor->journal,
+			      caller_process(request->pid), err);
 	*err->text = '\0';
 }
 

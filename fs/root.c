@@ -64,7 +64,7 @@ static struct node *lookup_device(G_GNUC_UNUSED struct node *directory, const ch
 	for (unsigned i = 0; i < root.contexts->len; i++) {
 		struct context *context = root.contexts->pdata[i];
 
-		if (!strcmp(context->device->directory, name))
+		if (!strcmp(context->supervisor->device->directory, name))
 			return node_create(&device_type, context, context->identity, 0);
 	}
 	return NULL;
@@ -76,8 +76,8 @@ static bool list_devices(G_GNUC_UNUSED struct node *directory, GArray *listing,
 	for (unsigned i = 0; i < root.contexts->len; i++) {
 		const struct context *context = root.contexts->pdata[i];
 
-		listing_add(listing, context->device->directory, node_number(context->identity, 0),
-			    S_IFDIR);
+		listing_add(listing, context->supervisor->device->directory,
+			    node_number(context->identity, 0), S_IFDIR);
 	}
 	return true;
 }
@@ -101,7 +101,7 @@ struct node *root_create(const GPtrArray *devices, const GPtrArray *contexts)
 {
 	root.devices = devices;
 	root.contexts = contexts;
-	root.entry = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
+	root.entry = folder_create(0755);
 	return node_create(&root_type, NULL, root.entry, 0);
 }
 

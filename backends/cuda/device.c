@@ -68,8 +68,9 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 		.has_fp16 = true,
 		.has_fp64 = true,
 		.has_dynamic_shared = true,
+		.memory_capabilities[MEMORY_CUDA] = { .has_addresses = true, .lanes_overlap = true, .has_slabs = true,
 		.reaches_host = attribute(*device, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
-		.grows_regions = true,
+		.grows = true, },
 	};
 	for (int axis = 0; axis < 3; axis++) {
 		info->max_group_sizes[axis] =

@@ -117,11 +117,14 @@ static bool read_memory(struct ze_device *device, struct device_info *info, stru
 		device->relaxes_limits ? device->memory : device->properties.maxMemAllocSize;
 	info->alignment = MAX_PATTERN;
 	info->granularity = GRANULARITY;
-	info->has_shared_memory =
+	info->memory_capabilities[MEMORY_USM].has_shared =
 		access.sharedSingleDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
 	/* Intel's own import may give the device another address, so that only copies can use it.
 	 */
-	info->reaches_host = device->maps_host;
+	info->memory_capabilities[MEMORY_USM].reaches_host = device->maps_host;
+	info->memory_capabilities[MEMORY_USM].has_addresses = true;
+	info->memory_capabilities[MEMORY_USM].lanes_overlap = true;
+	info->memory_capabilities[MEMORY_USM].has_slabs = true;
 	return true;
 }
 

@@ -109,6 +109,30 @@ static cl_platform_id platform_of(cl_device_id device)
 
 #define READ_TEXT(name, field) DRIVER(clGetDeviceInfo, device, name, sizeof(field), field, NULL)
 
+static void describe_memory(cl_device_id device, struct device_info *info)
+{
+	uint64_t svm = number(device, CL_DEVICE_SVM_CAPABILITIES);
+	/* A CPU's kernels run in this very process. */
+	struct memory_capabilities pointers = {
+		.has_addresses = true,
+		.reaches_host = svm & (info->kind == DEVICE_CPU ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+								: CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
+		.lanes_overlap = true,
+		.has_slabs = true,
+	};
+
+	/* cl_mem can do none of these. Only one queue at a time may change such an object. */
+	info->memory_models = 1U << MEMORY_CL_MEM;
+	info->memory_capabilities[MEMORY_SVM] = info->memory_capabilities[MEMORY_USM] = pointers;
+	if (svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
+		info->memory_models |= 1U << MEMORY_SVM;
+	if (!strstr(info->extensions, "cl_intel_unified_shared_memory"))
+		return;
+	info->memory_models |= 1U << MEMORY_USM;
+	info->memory_capabilities[MEMORY_USM].has_shared =
+		number(device, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
+}
+
 static void describe(cl_device_id device, struct device_info *info)
 {
 	cl_device_type type = number(device, CL_DEVICE_TYPE);
@@ -126,18 +150,7 @@ static void describe(cl_device_id device, struct device_info *info)
 		     : type & CL_DEVICE_TYPE_GPU ? DEVICE_GPU
 						 : DEVICE_ACCELERATOR;
 
-	info->memory_models = 1U << MEMORY_CL_MEM;
-	if (number(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
-		info->memory_models |= 1U << MEMORY_SVM;
-	if (strstr(info->extensions, "cl_intel_unified_shared_memory"))
-		info->memory_models |= 1U << MEMORY_USM;
-	info->has_shared_memory =
-		info->memory_models & 1U << MEMORY_USM &&
-		number(device, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
-	/* A CPU's kernels run in this very process. */
-	info->reaches_host = number(device, CL_DEVICE_SVM_CAPABILITIES) &
-			     (info->kind == DEVICE_CPU ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
-						       : CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
+	describe_memory(device, info);
 	info->has_global_offset = true;
 	info->has_fp16 = strstr(info->extensions, "cl_khr_fp16") != NULL;
 	info->has_fp64 = strstr(info->extensions, "cl_khr_fp64") != NULL;
@@ -199,7 +212,7 @@ bool opencl_open(const char *driver, unsigned index, struct device_info *info, s
 	opencl.device = g_array_index(ids, cl_device_id, index);
 	describe(opencl.device, info);
 	opencl.is_cpu = info->kind == DEVICE_CPU;
-	opencl.svm_is_host = opencl.is_cpu && info->reaches_host;
+	opencl.svm_is_host = opencl.is_cpu && info->memory_capabilities[MEMORY_SVM].reaches_host;
 	opencl.max_allocation = info->max_allocation;
 	if (info->memory_models & 1U << MEMORY_USM)
 		find_usm(platform_of(opencl.device));

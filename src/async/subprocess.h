@@ -1,4 +1,4 @@
-/* A worker that does one thing and ends. */
+/* Runs a worker program to its end, and collects what it wrote. */
 #pragma once
 
 #include "async/child.h"
@@ -21,7 +21,7 @@ struct subprocess {
 bool subprocess_run(struct subprocess *subprocess, struct error *err);
 void subprocess_finish(struct subprocess *subprocess);
 
-/* Whether the thread belongs to an subprocess, or to something that one has started. */
+/* Whether the thread belongs to a subprocess, or to something that one has started. */
 bool subprocesses_own(pid_t thread);
 
 typedef struct subprocess owned_subprocess;

@@ -28,6 +28,11 @@ struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *objec
 	return entry;
 }
 
+struct entry *folder_create(mode_t permissions)
+{
+	return entry_create(ENTRY_FOLDER, permissions, NULL, NULL);
+}
+
 struct entry *entry_ref(struct entry *entry)
 {
 	entry->references++;
@@ -57,6 +62,12 @@ void entry_empty(struct entry *entry)
 	g_autoptr(GList) children = g_hash_table_get_values(entry->children);
 	for (GList *link = children; link; link = link->next)
 		entry_remove(link->data);
+}
+
+void folder_close(struct entry *folder)
+{
+	entry_empty(folder);
+	folder->removed = true;
 }
 
 void entry_unref(struct entry *entry)

@@ -35,6 +35,7 @@ struct entry {
 
 struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *object,
 			   GDestroyNotify destroy_object);
+struct entry *folder_create(mode_t permissions);
 struct entry *entry_ref(struct entry *entry);
 void entry_unref(struct entry *entry);
 
@@ -50,6 +51,9 @@ bool entry_has_room(struct entry *folder, const struct entry *moved, struct erro
 
 /* Removes everything below it. */
 void entry_empty(struct entry *entry);
+
+/* For the top of a tree: removes everything below it, and marks it as removed. */
+void folder_close(struct entry *folder);
 
 /* Takes away its name, and those of everything below it. */
 void entry_remove(struct entry *entry);

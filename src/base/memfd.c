@@ -4,6 +4,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+uint64_t machine_memory(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
 bool write_exactly(int fd, const void *data, size_t size, off_t offset, struct error *err)
 {
 	for (size_t done = 0; done < size;) {

@@ -3,11 +3,15 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
 #include <unistd.h>
 
 /* A descriptor that g_auto() closes. */
 typedef int owned_fd;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(owned_fd, close, -1)
+
+/* The bytes of physical memory in this machine. */
+uint64_t machine_memory(void);
 
 /* Returns a new memory file that holds `content`, which may be NULL, or -1. */
 int memfd_holding(GBytes *content, struct error *err);

@@ -91,7 +91,7 @@ bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, st
 		return fail(err, E2BIG, "graphs may replay each other at most %d deep", MAX_DEPTH);
 	for (; count; count--) {
 		AUTO(recording)
-		recording = graph->recording && !goes_by_lines(&context->settings)
+		recording = graph->recording && !goes_by_lines(&context->supervisor->settings)
 				    ? recording_ref(graph->recording)
 				    : NULL;
 

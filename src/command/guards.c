@@ -41,7 +41,7 @@ static void clear_guarded(void *data)
 
 struct guards *guards_create(struct context *context, unsigned most, struct error *err)
 {
-	AUTO(entry) copies = buffer_create(context, &host_buffer, 0);
+	AUTO(entry) copies = buffer_create(context->space, &host_buffer, 0);
 
 	if (!buffer_resize(copies->object, 2 * GUARD_BYTES * most, err) ||
 	    !buffer_bind(copies->object, err))
@@ -122,8 +122,8 @@ bool guards_verify(struct guards *guards, struct queue *queue, struct error *err
 	for (unsigned i = 0; i < guards->list->len; i++) {
 		struct inspection inspection = { &list[i], err };
 
-		if (!host_buffer_read(copies, 2 * GUARD_BYTES * i, 2 * GUARD_BYTES, inspect,
-				      &inspection, err) ||
+		if (!copies->type->read(copies, 2 * GUARD_BYTES * i, 2 * GUARD_BYTES, inspect,
+					&inspection, err) ||
 		    !inspection.intact)
 			return false;
 	}

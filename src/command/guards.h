@@ -1,6 +1,7 @@
 /* `set check on`: the bytes around a launch's buffers are marked before it, and looked at after. */
 #pragma once
 
+#include "context/context.h"
 #include "memory/buffer.h"
 
 /* Waits. Returns guards with room for so many buffers, or NULL. */

@@ -32,7 +32,7 @@ struct launch {
 
 static bool check_local_memory(const struct launch *launch, struct error *err)
 {
-	uint64_t most = launch->context->device->info.local_memory;
+	uint64_t most = launch->context->supervisor->device->info.local_memory;
 	uint64_t total = launch->signature->limits.local_bytes;
 
 	if (total > most)
@@ -70,37 +70,30 @@ static bool is_indirect(const struct reference *reference)
 static bool suits_memory(const struct context *context, const struct reference *reference,
 			 struct error *err)
 {
-	uint32_t alignment = context->device->info.alignment;
+	uint32_t alignment = context->supervisor->device->info.alignment;
+	const char *kind = memory_model_names[context->supervisor->settings.memory];
 
-	if (context->settings.memory != MEMORY_CL_MEM)
+	if (supervisor_capabilities(context->supervisor)->has_addresses)
 		return true;
 	if (is_indirect(reference))
-		return fail(
-			err, EINVAL,
-			"cl_mem buffers have no address for a struct or uses= to hold; that takes "
-			"usm or svm memory");
+		return fail(err, EINVAL,
+			    "%s buffers have no address for a struct or uses= to hold; that takes "
+			    "usm or svm memory",
+			    kind);
 	if (reference->offset % alignment)
-		return fail(err, EINVAL, "with cl_mem memory an offset must be a multiple of %u",
+		return fail(err, EINVAL, "with %s memory an offset must be a multiple of %u", kind,
 			    alignment);
 	return true;
 }
 
-/* Where a kernel finds the buffer. */
-static struct storage *seen_storage(const struct buffer *buffer)
+static enum addresses_given addresses_after_launch(const struct buffer *buffer)
 {
-	struct storage *shadow = buffer_shadow(buffer);
+	const struct storage *storage = buffer_kernel_storage(buffer);
 
-	return shadow ? shadow : buffer->contents.storage;
-}
-
-/* Where kernels will have seen the buffer after one more launch. */
-static enum sight next_sight(const struct buffer *buffer)
-{
-	const struct storage *storage = seen_storage(buffer);
-
-	return buffer->contents.seen |
-	       (buffer->context->settings.check || (storage && storage->guarded) ? SEEN_GUARDED
-										 : SEEN_BARE);
+	return buffer->contents.addresses_given |
+	       (buffer->space->supervisor->settings.check || (storage && storage->guarded)
+			? GIVEN_CHECKED_ADDRESS
+			: GIVEN_PLAIN_ADDRESS);
 }
 
 static bool find_buffer(struct launch *launch, unsigned index, struct error *err)
@@ -108,7 +101,8 @@ static bool find_buffer(struct launch *launch, unsigned index, struct error *err
 	const struct reference *reference = &launch->descriptor.values.references[index];
 	struct buffer *buffer =
 		reference->name
-			? buffer_find(launch->context, reference->name, reference->length, err)
+			? buffer_find(launch->context->space, reference->name, reference->length,
+				      err)
 			: ((struct entry *)launch->provided->pdata[reference->length])->object;
 
 	launch->buffers[index] = buffer;
@@ -117,7 +111,8 @@ static bool find_buffer(struct launch *launch, unsigned index, struct error *err
 	if (!buffer || !position_has((struct position){ buffer, reference->offset }, 0, err) ||
 	    !suits_memory(launch->context, reference, err))
 		return false;
-	if (reference->parameter < 0 && reference->name && next_sight(buffer) == SEEN_BOTH)
+	if (reference->parameter < 0 && reference->name &&
+	    addresses_after_launch(buffer) == GIVEN_BOTH_ADDRESSES)
 		return fail(
 			err, EINVAL,
 			"check moves %s, so a stored address of it may be stale: set check first, "
@@ -148,18 +143,6 @@ static bool find_buffers(struct launch *launch, struct error *err)
 	return true;
 }
 
-typedef bool preparation(struct buffer *buffer, struct error *err);
-
-/* Returns NULL if a kernel can use the buffer as it is. */
-static preparation *next_preparation(const struct buffer *buffer)
-{
-	if (!buffer_is_bound(buffer))
-		return buffer_bind;
-	if (buffer_lacks_shadow(buffer))
-		return host_buffer_make_shadow;
-	return buffer_lacks_guards(buffer) ? buffer_add_guards : NULL;
-}
-
 /* Waits until all of them are ready at one moment. */
 static bool prepare_buffers(struct launch *launch, struct error *err)
 {
@@ -168,11 +151,11 @@ static bool prepare_buffers(struct launch *launch, struct error *err)
 	while (find_buffers(launch, err)) {
 		struct buffer **buffer = launch->buffers;
 
-		while (buffer < launch->buffers + count && !next_preparation(*buffer))
+		while (buffer < launch->buffers + count && buffer_suits_kernel(*buffer))
 			buffer++;
 		if (buffer == launch->buffers + count)
 			return true;
-		if (!next_preparation(*buffer)(*buffer, err))
+		if (!buffer_prepare_for_kernel(*buffer, err))
 			break;
 	}
 	return false;
@@ -181,25 +164,34 @@ static bool prepare_buffers(struct launch *launch, struct error *err)
 /* What the kernel gets for a reference. */
 static struct span reference_span(const struct launch *launch, unsigned index)
 {
-	return (struct span){ seen_storage(launch->buffers[index]),
+	return (struct span){ buffer_kernel_storage(launch->buffers[index]),
 			      launch->descriptor.values.references[index].offset };
 }
 
-/* Brings shadows up to date before the launch, or their buffers after it. */
-static void copy_shadows(const struct launch *launch, bool back)
+/* Brings the copies on the device up to date before the launch, or their buffers after it. */
+static void update_device_copies(const struct launch *launch, bool back)
 {
 	const struct values *values = &launch->descriptor.values;
 
 	for (unsigned i = 0; i < values->reference_count; i++) {
 		const struct buffer *buffer = launch->buffers[i];
-		struct span own = buffer_span(buffer, 0), shadow = { buffer_shadow(buffer), 0 };
+		struct span own = buffer_span(buffer, 0),
+			    copy = { buffer_kernel_storage(buffer), 0 };
 
-		if (!shadow.storage || (back && values->references[i].read_only))
+		if (copy.storage == own.storage || (back && values->references[i].read_only))
 			continue;
-		storage_copy(launch->runner->queue, back ? own : shadow, back ? shadow : own,
+		storage_copy(launch->runner->queue, back ? own : copy, back ? copy : own,
 			     buffer->contents.size);
 		recording_give_up(launch->runner->recording);
 	}
+}
+
+static struct argument encode_pointer(const struct launch *launch, unsigned reference)
+{
+	struct span span = reference_span(launch, reference);
+	uint64_t room = launch->buffers[reference]->contents.size - span.offset;
+
+	return (struct argument){ ARGUMENT_POINTER, MIN(room, UINT32_MAX), span_place(span) };
 }
 
 static struct argument encode_argument(const struct launch *launch, unsigned index, size_t bytes_at)
@@ -212,8 +204,7 @@ static struct argument encode_argument(const struct launch *launch, unsigned ind
 					  given->size,
 					  { 0, bytes_at + given->index } };
 	case GIVEN_BUFFER:
-		return (struct argument){ ARGUMENT_POINTER, 0,
-					  span_place(reference_span(launch, given->index)) };
+		return encode_pointer(launch, given->index);
 	case GIVEN_LOCAL:
 		return (struct argument){ .kind = ARGUMENT_LOCAL, .size = given->size };
 	default:
@@ -264,20 +255,21 @@ static void submit(struct launch *launch, struct module *module, unsigned kernel
 		bool writes = !values->references[i].read_only;
 
 		buffer_use(buffer, runner->queue, buffer->contents.size, writes);
-		buffer->contents.seen = next_sight(buffer);
+		buffer->contents.addresses_given = addresses_after_launch(buffer);
 		if (launch->guards)
-			guards_mark(launch->guards, runner->queue, buffer, seen_storage(buffer));
+			guards_mark(launch->guards, runner->queue, buffer,
+				    buffer_kernel_storage(buffer));
 		recording_note_buffer(runner->recording, buffer, writes);
 		uses[i] = storage_use(reference_span(launch, i).storage, writes);
 	}
 	uses[values->reference_count] = module_use(module);
 	encode(launch, module->kernels[kernel], &command.launch);
 
-	copy_shadows(launch, false);
+	update_device_copies(launch, false);
 	queue_add(runner->queue, module->engine->scheduler, &command.launch.head, uses,
 		  values->reference_count + 1,
 		  &(struct origin){ module->titles[kernel], runner->line });
-	copy_shadows(launch, true);
+	update_device_copies(launch, true);
 	runner->has_added = true;
 }
 
@@ -307,8 +299,9 @@ static bool add_kernel(struct runner *runner, struct program *program, const str
 	launch.context = context;
 	launch.signature = kernel->part->binary->signatures->pdata[kernel->index];
 	if (!descriptor_parse(launch.signature, words, &launch.descriptor, err) ||
-	    !geometry_resolve(&launch.descriptor.extents, launch.signature, &context->device->info,
-			      &context->settings, &launch.geometry, err) ||
+	    !geometry_resolve(&launch.descriptor.extents, launch.signature,
+			      &context->supervisor->device->info, &context->supervisor->settings,
+			      &launch.geometry, err) ||
 	    !check_local_memory(&launch, err))
 		return false;
 	if (geometry_is_empty(&launch.geometry)) {
@@ -323,7 +316,7 @@ static bool add_kernel(struct runner *runner, struct program *program, const str
 	      !refer_to_provided(&launch, module, err))))
 		return false;
 
-	bool checks = context->settings.check;
+	bool checks = context->supervisor->settings.check;
 	AUTO(guards)
 	guards = checks ? guards_create(context, launch.descriptor.values.reference_count, err)
 			: NULL;

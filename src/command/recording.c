@@ -161,7 +161,7 @@ static bool send_commands(struct recording *recording, struct context *context, 
 {
 	g_autoptr(GBytes) commands =
 		g_bytes_new_static(recording->commands->data, recording->commands->len);
-	AUTO(engine) engine = context_engine(context, err);
+	AUTO(engine) engine = supervisor_engine(context->supervisor, err);
 	struct answer answer;
 
 	if (!engine ||

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "context/context.h"
 #include "memory/buffer.h"
 #include "program/program.h"
 

@@ -10,8 +10,8 @@ bool runner_run_line(struct runner *runner, char *line, struct error *err)
 	char *list[MAX_WORDS];
 	struct words words = { .list = list };
 
-	return context_is_open(runner->context, err) && words_split(line, &words, err) &&
-	       (!words.count || verb_run(runner, words, err));
+	return supervisor_is_open(runner->context->supervisor, err) &&
+	       words_split(line, &words, err) && (!words.count || verb_run(runner, words, err));
 }
 
 bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err)
@@ -19,7 +19,7 @@ bool runner_await_backlog(struct runner *runner, unsigned batches, struct error 
 	AUTO(queue) queue = queue_ref(runner->queue);
 
 	while (queue->unfinished > batches) {
-		AUTO(engine) engine = engine_ref(runner->context->engine);
+		AUTO(engine) engine = engine_ref(runner->context->supervisor->engine);
 
 		if (!scheduler_await_progress(engine->scheduler, err))
 			return false;
@@ -29,7 +29,7 @@ bool runner_await_backlog(struct runner *runner, unsigned batches, struct error 
 
 bool runner_keep_pace(struct runner *runner, struct error *err)
 {
-	if (runner->queue->error || runner->context->settings.sync)
+	if (runner->queue->error || runner->context->supervisor->settings.sync)
 		return queue_await(runner->queue, err);
 	return runner_await_backlog(runner, QUEUE_DEPTH, err);
 }

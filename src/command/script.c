@@ -173,7 +173,7 @@ bool script_feed(struct script *script, const char *text, size_t size, bool last
 	struct context *context = script->runner.context;
 	bool resets = size >= strlen("reset") && !memcmp(text, "reset", strlen("reset"));
 
-	if (!context_is_open(context, err))
+	if (!supervisor_is_open(context->supervisor, err))
 		return false;
 	if (context->writers >= MAX_WRITERS && !resets)
 		return fail(err, E2BIG, "%d writes are waiting already: reset ends them",

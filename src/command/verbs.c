@@ -16,7 +16,6 @@
 
 #define ALIGN_PREFIX "align="
 #define MAX_ALIGNMENT GIB
-#define HOST_ALIGNMENT 4096
 /* A queued load or save holds a task and an open file. */
 #define BACKLOG_BEFORE_FILE 256
 
@@ -33,7 +32,8 @@ static bool parse_position(struct runner *runner, const char *word, struct posit
 	if (!reference_parse(word, strlen(word), &reference, err))
 		return false;
 	position->offset = reference.offset;
-	position->buffer = buffer_find(runner->context, reference.name, reference.length, err);
+	position->buffer =
+		buffer_find(runner->context->space, reference.name, reference.length, err);
 	return position->buffer && position_has(*position, 0, err);
 }
 
@@ -85,10 +85,10 @@ static bool parse_alignment(const char *word, uint64_t *alignment, struct error 
 static struct entry *create_for(struct runner *runner, const char *path, struct error *err)
 {
 	const char *name;
-	struct entry *folder = buffer_find_folder(runner->context, path, &name, err);
+	struct entry *folder = buffer_find_folder(runner->context->space, path, &name, err);
 
-	return folder ? buffer_create(runner->context, folder_buffer_type(runner->context, folder),
-				      0644)
+	return folder ? buffer_create(runner->context->space,
+				      folder_buffer_type(runner->context->space, folder), 0644)
 		      : NULL;
 }
 
@@ -96,7 +96,7 @@ static bool give_name(struct runner *runner, const char *path, struct entry *ent
 		      struct error *err)
 {
 	const char *name;
-	struct entry *folder = buffer_find_folder(runner->context, path, &name, err);
+	struct entry *folder = buffer_find_folder(runner->context->space, path, &name, err);
 
 	if (folder)
 		entry_link(folder, name, entry);
@@ -121,19 +121,19 @@ static bool run_alloc(struct runner *runner, struct words words, struct error *e
 	if (!entry || !parse_size(words.list[1], &size, err) ||
 	    (words.count > 2 && !parse_alignment(words.list[2], &buffer->alignment, err)))
 		return false;
-	if (!buffer->type->pooled && buffer->alignment > HOST_ALIGNMENT)
-		return fail(err, EINVAL, "host memory is aligned to %d bytes, and no more",
-			    HOST_ALIGNMENT);
+	if (buffer->type->max_alignment && buffer->alignment > buffer->type->max_alignment)
+		return fail(err, EINVAL, "host memory is aligned to %" PRIu64 " bytes, and no more",
+			    buffer->type->max_alignment);
 	return await_earlier_launches(runner, err) && give_size(runner, buffer, size, err) &&
 	       give_name(runner, words.list[0], entry, err);
 }
 
 static bool run_free(struct runner *runner, struct words words, struct error *err)
 {
-	struct buffer *buffer =
-		await_earlier_launches(runner, err)
-			? buffer_find(runner->context, words.list[0], strlen(words.list[0]), err)
-			: NULL;
+	struct buffer *buffer = await_earlier_launches(runner, err)
+					? buffer_find(runner->context->space, words.list[0],
+						      strlen(words.list[0]), err)
+					: NULL;
 
 	if (buffer)
 		entry_remove(buffer->entry);
@@ -232,7 +232,7 @@ static bool run_load(struct runner *runner, struct words words, struct error *er
 		return false;
 	runner->queue->has_saved = false;
 
-	struct buffer *found = buffer_find(runner->context, path, strlen(path), err);
+	struct buffer *found = buffer_find(runner->context->space, path, strlen(path), err);
 	AUTO(entry) entry = found ? entry_ref(found->entry) : create_for(runner, path, err);
 	runner->has_added = true;
 	return entry && transfer_load(runner->queue, entry->object, order, err) &&
@@ -245,7 +245,8 @@ static bool run_save(struct runner *runner, struct words words, struct error *er
 	struct buffer *buffer =
 		parse_file_order(runner, words, &order, err) &&
 				runner_await_backlog(runner, BACKLOG_BEFORE_FILE, err)
-			? buffer_find(runner->context, words.list[0], strlen(words.list[0]), err)
+			? buffer_find(runner->context->space, words.list[0], strlen(words.list[0]),
+				      err)
 			: NULL;
 
 	runner->has_added = runner->queue->has_saved = true;
@@ -295,7 +296,7 @@ static bool run_set(struct runner *runner, struct words words, struct error *err
 	if (!await_earlier_lines(runner, err) ||
 	    !context_set(runner->context, words.list[0], words.list[1], err))
 		return false;
-	journal_note(&runner->context->journal, runner->pid, "set %s %s", words.list[0],
+	journal_note(&runner->context->supervisor->journal, runner->pid, "set %s %s", words.list[0],
 		     words.list[1]);
 	return true;
 }
@@ -318,7 +319,7 @@ static bool run_reset(struct runner *runner, G_GNUC_UNUSED struct words words, s
 		runner->queue = queue_create();
 		runner->queue->spoils_nothing = true;
 	}
-	journal_note(&runner->context->journal, runner->pid, "reset");
+	journal_note(&runner->context->supervisor->journal, runner->pid, "reset");
 	return context_reset(runner->context, err);
 }
 
@@ -334,7 +335,7 @@ static bool run_owner(struct runner *runner, struct words words, struct error *e
 	if (!await_earlier_lines(runner, err) ||
 	    !subcontext_set_owner(runner->context, (pid_t)owner, err))
 		return false;
-	journal_note(&runner->context->journal, runner->pid, "owner %s", word);
+	journal_note(&runner->context->supervisor->journal, runner->pid, "owner %s", word);
 	return true;
 }
 

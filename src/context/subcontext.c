@@ -15,8 +15,8 @@ struct entry *subcontext_add(struct context *parent, const char *name, mode_t pe
 		return NULL;
 	}
 
-	struct context *context = context_create(parent->device, parent->cache);
-	context->settings = parent->settings;
+	struct context *context = context_create(parent->supervisor->device, parent->cache);
+	context->supervisor->settings = parent->supervisor->settings;
 	context->identity->permissions = permissions;
 	entry_link(parent->contexts, name, context->identity);
 	count++;
@@ -45,7 +45,7 @@ static void owner_ended(void *context)
 
 bool subcontext_set_owner(struct context *context, pid_t owner, struct error *err)
 {
-	if (!context_is_open(context, err))
+	if (!supervisor_is_open(context->supervisor, err))
 		return false;
 	if (!context->identity->parent)
 		return fail(err, EINVAL, "a device's own directory stays: mkdir contexts/NAME");

@@ -1,8 +1,8 @@
 #include "engine/engine.h"
 
 #include "base/memfd.h"
-#include "context/context.h"
 #include "engine/staging.h"
+#include "engine/supervisor.h"
 #include "engine/timeout.h"
 
 #include <inttypes.h>
@@ -99,7 +99,7 @@ void engine_fault(struct engine *engine, const char *what, const char *why)
 {
 	engine->faulted = true;
 	end(engine, what, why);
-	journal_error(&engine->context->journal, 0, &engine->end);
+	journal_error(&engine->supervisor->journal, 0, &engine->end);
 }
 
 static void watch_worker(void *data)
@@ -115,11 +115,11 @@ static void watch_worker(void *data)
 	task_wake_all(&engine->departure);
 }
 
-struct engine *engine_start(struct context *context, struct error *err)
+struct engine *engine_start(struct supervisor *supervisor, struct error *err)
 {
-	const struct device *device = context->device;
-	const struct settings *settings = &context->settings;
-	struct worker *worker = worker_start(device, &context->journal, settings->trace, err);
+	const struct device *device = supervisor->device;
+	const struct settings *settings = &supervisor->settings;
+	struct worker *worker = worker_start(device, &supervisor->journal, settings->trace, err);
 
 	if (!worker)
 		return NULL;
@@ -131,14 +131,12 @@ struct engine *engine_start(struct context *context, struct error *err)
 
 	engine->device = device;
 	engine->settings = settings;
-	engine->context = context_ref(context);
+	engine->supervisor = supervisor_ref(supervisor);
 	engine->worker = worker;
-	/* On a CPU device, spinning would take a core from the kernels. */
-	engine->scheduler = scheduler_create(worker, settings, context->profile,
-					     device->info.kind != DEVICE_CPU);
+	engine->scheduler = scheduler_create(worker, info, settings, supervisor->profile);
 	engine->shared_pool = pool_create(source, &settings->shared_pool);
 	source.reserve = reserve_device;
-	source.grow = info->grows_regions ? grow_region : NULL;
+	source.grow = supervisor_capabilities(supervisor)->grows ? grow_region : NULL;
 	engine->device_pool = pool_create(source, &settings->device_pool);
 	engine->staging = staging_create(engine);
 	engine->review = (struct timer){ .expired = timeout_enforce, .data = engine };
@@ -161,7 +159,7 @@ static void engine_finish(void *data)
 	pool_destroy(engine->shared_pool);
 	scheduler_destroy(engine->scheduler);
 	worker_destroy(engine->worker);
-	context_unref(engine->context);
+	supervisor_unref(engine->supervisor);
 }
 
 void engine_unref(struct engine *engine)

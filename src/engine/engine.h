@@ -5,11 +5,12 @@
 #pragma once
 
 #include "async/loop.h"
+#include "engine/pool.h"
 #include "engine/scheduler.h"
 #include "model/settings.h"
 
 struct engine {
-	struct context *context; /* referenced */
+	struct supervisor *supervisor; /* referenced */
 	const struct device *device;
 	const struct settings *settings;
 	struct worker *worker;
@@ -20,7 +21,7 @@ struct engine {
 	GQueue transfers;      /* the loads and saves that are moving */
 	uint64_t reserved;     /* device memory held or asked for */
 
-	struct timer review; /* the overseer's */
+	struct timer review; /* calls timeout_enforce() */
 
 	struct error end; /* why it ended; code 0 while it lives */
 	bool faulted;	  /* nobody asked for the end */
@@ -28,7 +29,7 @@ struct engine {
 	struct waiters departure;
 };
 
-struct engine *engine_start(struct context *context, struct error *err);
+struct engine *engine_start(struct supervisor *supervisor, struct error *err);
 struct engine *engine_ref(struct engine *engine);
 void engine_unref(struct engine *engine);
 DEFINE_AUTO(engine, engine_unref)

@@ -8,6 +8,7 @@ sources += files(
   'scheduler.c',
   'staging.c',
   'storage.c',
+  'supervisor.c',
   'timeline.c',
   'timeout.c',
   'worker.c',

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "model/settings.h"
 
 #include <stdint.h>
 
@@ -25,12 +25,6 @@ struct pool_source {
 	void *data;
 	uint64_t alignment;   /* of every block */
 	uint64_t granularity; /* of the regions' sizes; a multiple of the alignment */
-};
-
-struct pool_limits {
-	uint64_t max_pooled;	/* the largest block that shares a slab */
-	uint64_t slab_capacity; /* the fewest blocks in a slab */
-	uint64_t size;		/* the most free memory kept in the cache */
 };
 
 struct pool_figures {

@@ -23,6 +23,7 @@ struct lane {
 struct scheduler {
 	struct worker *worker;
 	struct channel *channel;
+	const struct device_info *device;
 	const struct settings *settings;
 	struct profile *profile;
 	bool spins;
@@ -76,8 +77,8 @@ static int choose_lane(struct scheduler *scheduler, const struct batch *batch)
 		chosen = earlier->lane;
 		follows_last |= earlier->sequence + 1 == scheduler->lanes[chosen].submitted;
 	}
-	/* OpenCL lets only one queue at a time change a cl_mem, and a slab is one. */
-	if (scheduler->settings->memory == MEMORY_CL_MEM && scheduler->open_lanes) {
+	if (!scheduler->device->memory_capabilities[scheduler->settings->memory].lanes_overlap &&
+	    scheduler->open_lanes) {
 		follows_last = chosen <= 0;
 		chosen = 0;
 	}
@@ -299,8 +300,8 @@ static bool poll_lanes(void *data, bool before_sleep)
 	return collect(scheduler);
 }
 
-struct scheduler *scheduler_create(struct worker *worker, const struct settings *settings,
-				   struct profile *profile, bool spins)
+struct scheduler *scheduler_create(struct worker *worker, const struct device_info *device,
+				   const struct settings *settings, struct profile *profile)
 {
 	struct scheduler *scheduler = g_new0(struct scheduler, 1);
 
@@ -308,7 +309,9 @@ struct scheduler *scheduler_create(struct worker *worker, const struct settings 
 	scheduler->channel = worker_channel(worker);
 	scheduler->settings = settings;
 	scheduler->profile = profile;
-	scheduler->spins = spins;
+	scheduler->device = device;
+	/* On a CPU device, spinning would take a core from the kernels. */
+	scheduler->spins = device->kind != DEVICE_CPU;
 	scheduler->poller = (struct poller){ .poll = poll_lanes, .data = scheduler };
 	return scheduler;
 }

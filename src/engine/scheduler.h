@@ -9,9 +9,8 @@
 #include "engine/worker.h"
 #include "model/settings.h"
 
-/* With `spins`, the event loop stays awake while work is flowing. */
-struct scheduler *scheduler_create(struct worker *worker, const struct settings *settings,
-				   struct profile *profile, bool spins);
+struct scheduler *scheduler_create(struct worker *worker, const struct device_info *device,
+				   const struct settings *settings, struct profile *profile);
 void scheduler_destroy(struct scheduler *scheduler);
 
 /* For queues: takes over a new, empty batch. */

@@ -12,8 +12,8 @@
 struct staging {
 	struct engine *engine;
 	GQueue spare; /* the most recently used first */
-	unsigned count, permits, pledges;
-	struct stage *set_aside; /* while there are pledges; it is not counted */
+	unsigned count, kept, reservations;
+	struct stage *set_aside; /* while there are reservations; it is not counted */
 	struct lock aside_lock;	 /* held while that is in use */
 	struct waiters returned;
 	struct timer idle;
@@ -105,7 +105,7 @@ struct stage *stage_take(struct engine *engine, struct error *err)
 
 	while (engine_is_alive(engine, err)) {
 		if (!staging->spare.length &&
-		    staging->count >= MAX(engine->settings->staging_count, staging->permits + 1)) {
+		    staging->count >= MAX(engine->settings->staging_count, staging->kept + 1)) {
 			if (!task_wait_cancellable(&staging->returned, err))
 				break;
 			continue;
@@ -120,17 +120,17 @@ struct stage *stage_take(struct engine *engine, struct error *err)
 	return NULL;
 }
 
-bool staging_pledge(struct engine *engine, struct error *err)
+bool staging_reserve(struct engine *engine, struct error *err)
 {
 	struct staging *staging = engine->staging;
 
-	staging->pledges++;
+	staging->reservations++;
 	if (staging->set_aside)
 		return true;
 
 	AUTO(stage) stage = stage_take(engine, err);
 	if (!stage) {
-		staging_release_pledge(engine);
+		staging_unreserve(engine);
 	} else if (!staging->set_aside) {
 		lock_acquire(&staging->aside_lock);
 		staging->set_aside = stage;
@@ -139,11 +139,11 @@ bool staging_pledge(struct engine *engine, struct error *err)
 	return stage != NULL;
 }
 
-void staging_release_pledge(struct engine *engine)
+void staging_unreserve(struct engine *engine)
 {
 	struct staging *staging = engine->staging;
 
-	if (--staging->pledges || !staging->set_aside)
+	if (--staging->reservations || !staging->set_aside)
 		return;
 
 	AUTO(stage) stage = g_steal_pointer(&staging->set_aside);
@@ -151,7 +151,7 @@ void staging_release_pledge(struct engine *engine)
 	staging->count++;
 }
 
-struct stage *stage_take_pledged(struct engine *engine, struct error *err)
+struct stage *stage_take_reserved(struct engine *engine, struct error *err)
 {
 	struct staging *staging = engine->staging;
 	struct stage *taken = stage_take(engine, err);
@@ -171,22 +171,22 @@ void stage_unref(struct stage *stage)
 		storage_unref(&stage->storage);
 }
 
-bool staging_take_permit(struct staging *staging)
+bool staging_try_keep(struct staging *staging)
 {
-	if (staging->permits >= staging->engine->settings->staging_count / 2)
+	if (staging->kept >= staging->engine->settings->staging_count / 2)
 		return false;
-	staging->permits++;
+	staging->kept++;
 	return true;
 }
 
-void staging_return_permit(struct staging *staging)
+void staging_stop_keeping(struct staging *staging)
 {
-	staging->permits--;
+	staging->kept--;
 }
 
 bool staging_has_plenty(const struct staging *staging)
 {
 	uint64_t most = staging->engine->settings->staging_count;
 
-	return staging->permits < most / 2 && (staging->spare.length || staging->count < most);
+	return staging->kept < most / 2 && (staging->spare.length || staging->count < most);
 }

@@ -20,23 +20,23 @@ void staging_trim(struct staging *staging);
 struct stage *stage_take(struct engine *engine, struct error *err);
 
 /*
- * For work that must not fail for want of memory once it has begun. A pledge waits, cancellably,
- * until one stage is set aside, on which stage_take_pledged() falls back. It is released once the
- * work's commands are done.
+ * Work that must not fail for want of memory once it has begun first reserves a stage. That waits,
+ * cancellably, until one stage is set aside, which all such work shares. stage_take_reserved() uses
+ * that one when no other can be had. The work unreserves once its commands are done.
  */
-bool staging_pledge(struct engine *engine, struct error *err);
-void staging_release_pledge(struct engine *engine);
-struct stage *stage_take_pledged(struct engine *engine, struct error *err);
+bool staging_reserve(struct engine *engine, struct error *err);
+void staging_unreserve(struct engine *engine);
+struct stage *stage_take_reserved(struct engine *engine, struct error *err);
 
 void stage_unref(struct stage *stage);
 DEFINE_AUTO(stage, stage_unref)
 
 /*
- * A stage that an open file keeps between requests needs a permit. Only half of them can have one,
- * so that idle files never starve the others.
+ * An open file asks before it keeps a stage from one request to the next. At most half of the
+ * stages may be kept, so that idle files never starve the others.
  */
-bool staging_take_permit(struct staging *staging);
-void staging_return_permit(struct staging *staging);
+bool staging_try_keep(struct staging *staging);
+void staging_stop_keeping(struct staging *staging);
 
-/* Whether a stage and a permit can be had without waiting for anyone. */
+/* Whether a stage can be had, and kept, without waiting for anyone. */
 bool staging_has_plenty(const struct staging *staging);

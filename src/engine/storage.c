@@ -1,7 +1,7 @@
 #include "engine/storage.h"
 
 #include "base/units.h"
-#include "context/context.h"
+#include "engine/supervisor.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,12 +66,13 @@ struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint6
 {
 	uint64_t margin = alignment > engine->device->info.alignment ? alignment : 0;
 	uint64_t guard = engine->settings->check ? GUARD_BYTES : 0;
-	struct profile *profile = engine->context->profile;
+	struct profile *profile = engine->supervisor->profile;
 	int64_t start = profile_begin(profile);
 	struct block block = { 0 };
 
-	if (margin && engine->settings->memory == MEMORY_CL_MEM) {
-		error_set(err, EINVAL, "cl_mem memory has no addresses to align beyond %u bytes",
+	if (margin && !supervisor_capabilities(engine->supervisor)->has_addresses) {
+		error_set(err, EINVAL, "%s memory has no addresses to align beyond %u bytes",
+			  memory_model_names[engine->settings->memory],
 			  engine->device->info.alignment);
 		return NULL;
 	}
@@ -106,7 +107,7 @@ bool storage_can_grow(const struct storage *storage)
 bool storage_grow(struct storage *storage, uint64_t size, struct error *err)
 {
 	struct pooled_storage *pooled = (struct pooled_storage *)storage;
-	struct profile *profile = storage->engine->context->profile;
+	struct profile *profile = storage->engine->supervisor->profile;
 	int64_t start = profile_begin(profile);
 	uint64_t before = storage->capacity;
 
@@ -131,7 +132,7 @@ static void release_import(struct resource *resource)
 
 struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err)
 {
-	struct profile *profile = engine->context->profile;
+	struct profile *profile = engine->supervisor->profile;
 	int64_t start = profile_begin(profile);
 	struct answer answer;
 

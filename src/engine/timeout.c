@@ -5,7 +5,7 @@
 /* The timeout is chosen for kernels. Starting a driver or pinning memory may take longer. */
 #define PATIENCE_WITH_WORKER 10
 
-int64_t worker_stall_time(const struct engine *engine)
+int64_t engine_stall_time(const struct engine *engine)
 {
 	struct lane_times lanes = scheduler_lane_times(engine->scheduler);
 
@@ -26,7 +26,7 @@ void timeout_enforce(void *data)
 
 	int64_t launched = scheduler_lane_times(engine->scheduler).oldest_launch;
 	int64_t kernel_left = timeout - (launched ? g_get_monotonic_time() - launched : 0);
-	int64_t worker_left = PATIENCE_WITH_WORKER * timeout - worker_stall_time(engine);
+	int64_t worker_left = PATIENCE_WITH_WORKER * timeout - engine_stall_time(engine);
 	g_autofree char *why = NULL;
 
 	if (kernel_left <= 0)

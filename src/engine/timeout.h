@@ -7,4 +7,4 @@
 void timeout_enforce(void *data);
 
 /* For how many microseconds the worker has had work, none of it a launch, and finished none. */
-int64_t worker_stall_time(const struct engine *engine);
+int64_t engine_stall_time(const struct engine *engine);

@@ -9,16 +9,17 @@ static void buffer_destroy(void *data)
 	if (buffer->type->finish)
 		buffer->type->finish(buffer);
 	storage_unref(buffer->contents.storage);
+	space_unref(buffer->space);
 	g_free(buffer);
 }
 
-struct entry *buffer_create(struct context *context, const struct buffer_type *type,
+struct entry *buffer_create(struct memory_space *space, const struct buffer_type *type,
 			    mode_t permissions)
 {
 	struct buffer *buffer = g_new0(struct buffer, 1);
 
 	buffer->type = type;
-	buffer->context = context;
+	buffer->space = space_ref(space);
 	buffer->entry = entry_create(ENTRY_BUFFER, permissions, buffer, buffer_destroy);
 	return buffer->entry;
 }
@@ -28,7 +29,8 @@ bool buffer_is_lost(const struct buffer *buffer)
 	const struct storage *storage = buffer->contents.storage;
 
 	return buffer->contents.size && storage &&
-	       (storage->resource.spoiled || (buffer->type->pooled && !storage_is_alive(storage)));
+	       (storage->resource.spoiled ||
+		(buffer->type->ends_with_engine && !storage_is_alive(storage)));
 }
 
 bool buffer_is_whole(const struct buffer *buffer, struct error *err)
@@ -80,6 +82,27 @@ bool buffer_bind(struct buffer *buffer, struct error *err)
 	return buffer_is_bound(buffer) || buffer->type->bind(buffer, err);
 }
 
+bool buffer_suits_kernel(const struct buffer *buffer)
+{
+	return buffer_is_bound(buffer) &&
+	       (!buffer->type->suits_kernel || buffer->type->suits_kernel(buffer));
+}
+
+bool buffer_prepare_for_kernel(struct buffer *buffer, struct error *err)
+{
+	AUTO(entry) held = entry_ref(buffer->entry);
+
+	return buffer_is_bound(buffer) ? buffer->type->prepare_for_kernel(buffer, err)
+				       : buffer_bind(buffer, err);
+}
+
+struct storage *buffer_kernel_storage(const struct buffer *buffer)
+{
+	struct storage *copy = buffer->type->device_copy ? buffer->type->device_copy(buffer) : NULL;
+
+	return copy ? copy : buffer->contents.storage;
+}
+
 void buffer_swap(struct buffer *a, struct buffer *b)
 {
 	struct contents contents = a->contents;
@@ -96,8 +119,7 @@ void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t end, bool w
 
 	if (writes)
 		buffer_touch(buffer);
-	/* Only pooled memory comes with what it held before. */
-	if (end > contents->written && buffer->type->pooled)
+	if (end > contents->written && buffer->type->needs_zeroing)
 		storage_zero(queue, buffer_span(buffer, contents->written),
 			     end - contents->written);
 	contents->written = MAX(contents->written, end);

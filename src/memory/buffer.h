@@ -4,39 +4,79 @@
  */
 #pragma once
 
-#include "context/context.h"
 #include "engine/storage.h"
+#include "memory/space.h"
+
+#include <sys/uio.h>
 
 #define MAX_BUFFER_SIZE (UINT64_C(1) << 50)
 
+#define AT_END UINT64_MAX
+
 struct buffer;
 
-/* Where a buffer's bytes live. The functions may wait; see the wrappers below. */
+/* Is handed bytes, which last until it returns. It must not wait. */
+typedef void reader_sink(const struct iovec *parts, int count, void *data);
+
+/* Where a buffer's bytes live. The wrappers below tell what each function does. */
 struct buffer_type {
-	/* Its storage comes from a pool, may be exchanged for other, and ends with the engine. */
-	bool pooled;
+	bool ends_with_engine;	/* a fault or a reset loses the contents */
+	bool needs_zeroing;	/* new storage comes with whatever it held before */
+	bool can_swap;		/* nobody else knows where the storage is; see buffer_swap() */
+	bool can_be_mapped;	/* other processes may use the memory without asking */
+	bool changes_unseen;	/* kernels may change it while its `version` stays the same */
+	uint64_t max_alignment; /* 0 for no limit */
+
 	bool (*reserve)(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err);
 	bool (*resize)(struct buffer *buffer, uint64_t size, struct error *err);
-	/* Optional: without it, a buffer with any bytes has storage. */
+
+	/* Optional. Without these, a buffer that has any bytes has storage. */
 	bool (*is_bound)(const struct buffer *buffer);
 	bool (*bind)(struct buffer *buffer, struct error *err);
-	/* Optional. */
+
+	/* Optional. Without these, a kernel can use any bound buffer where it is. */
+	bool (*suits_kernel)(const struct buffer *buffer);
+	bool (*prepare_for_kernel)(struct buffer *buffer, struct error *err);
+	/* Optional. Returns the copy that kernels get in the buffer's place, or NULL. */
+	struct storage *(*device_copy)(const struct buffer *buffer);
+
+	/* Optional, for memory that the server can reach. Without these, bytes go through stages.
+	 */
+	bool (*write)(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
+		      struct error *err);
+	bool (*read)(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,
+		     void *data, struct error *err);
+
+	/* For the types whose storage comes from one of the engine's pools. */
+	struct pool *(*pool)(const struct engine *engine);
+	/* Optional. Releases `state`. */
 	void (*finish)(struct buffer *buffer);
 };
 
 extern const struct buffer_type device_buffer, shared_buffer;
 
+/* The addresses at which kernels have been given a buffer, and which they may have stored. */
+enum addresses_given {
+	GIVEN_NO_ADDRESS = 0,
+	GIVEN_PLAIN_ADDRESS = 1 << 0,
+	GIVEN_CHECKED_ADDRESS = 1 << 1, /* where it lies while `check` is on */
+	GIVEN_BOTH_ADDRESSES = GIVEN_PLAIN_ADDRESS | GIVEN_CHECKED_ADDRESS,
+};
+
 struct contents {
 	struct storage *storage;
 	uint64_t size;
 	uint64_t written; /* bytes from here on count as zero, whatever the storage holds */
-	/* Where kernels have seen it. After that it moves only to grow, or to get guards. */
-	enum sight { UNSEEN, SEEN_BARE, SEEN_GUARDED, SEEN_BOTH } seen;
+	/*
+	 * Until a kernel has been given its address, a buffer may move to make room for others.
+	 * After that it moves only when its size changes, or when `check` is turned on.
+	 */
+	enum addresses_given addresses_given;
 };
 
 struct buffer {
 	const struct buffer_type *type;
-	struct context *context;
+	struct memory_space *space; /* referenced */
 	struct entry *entry;
 	struct contents contents;
 	uint64_t alignment; /* 0 for the device's own */
@@ -45,7 +85,7 @@ struct buffer {
 };
 
 /* Returns the entry of an empty buffer with no name. */
-struct entry *buffer_create(struct context *context, const struct buffer_type *type,
+struct entry *buffer_create(struct memory_space *space, const struct buffer_type *type,
 			    mode_t permissions);
 
 static inline struct span buffer_span(const struct buffer *buffer, uint64_t offset)
@@ -68,11 +108,14 @@ bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err);
 bool buffer_is_bound(const struct buffer *buffer);
 bool buffer_bind(struct buffer *buffer, struct error *err);
 
-/* For a pooled buffer while `check` is on. Adding them waits, and moves it. */
-bool buffer_lacks_guards(const struct buffer *buffer);
-bool buffer_add_guards(struct buffer *buffer, struct error *err);
+/* Whether a kernel can use it as it is. If not, preparing it takes it one step closer. */
+bool buffer_suits_kernel(const struct buffer *buffer);
+bool buffer_prepare_for_kernel(struct buffer *buffer, struct error *err);
 
-/* Exchanges the contents of two pooled buffers of one type and context. */
+/* Where a kernel finds the bytes: in the buffer's own storage, or in a copy on the device. */
+struct storage *buffer_kernel_storage(const struct buffer *buffer);
+
+/* Exchanges the contents of two buffers of one space, whose common type has `can_swap`. */
 void buffer_swap(struct buffer *a, struct buffer *b);
 
 /* Before a command uses the bytes below `end`: adds to `queue` the zeroing that they still need. */

@@ -1,7 +1,7 @@
 #include "memory/copy.h"
 
 #include "base/units.h"
-#include "memory/host_buffer.h"
+
 #include "memory/peer_copy.h"
 
 #include <inttypes.h>
@@ -48,7 +48,7 @@ bool buffer_copy(struct queue *queue, struct position to, struct position from, 
 		return true;
 	if (to.buffer == from.buffer && to.offset < from.offset + size &&
 	    from.offset < to.offset + size) {
-		AUTO(engine) engine = context_engine(to.buffer->context, err);
+		AUTO(engine) engine = supervisor_engine(to.buffer->space->supervisor, err);
 
 		between =
 			engine ? storage_allocate(engine, engine->device_pool, size, 0, err) : NULL;
@@ -115,7 +115,7 @@ static bool await_writers(const struct buffer *source, struct error *err)
 
 bool buffer_copy_range(struct position to, struct position from, uint64_t *size, struct error *err)
 {
-	bool crosses = to.buffer->context != from.buffer->context;
+	bool crosses = to.buffer->space != from.buffer->space;
 
 	if (!available(from) || !*size) {
 		*size = 0;
@@ -126,7 +126,8 @@ bool buffer_copy_range(struct position to, struct position from, uint64_t *size,
 		return false;
 
 	AUTO(peer_copy)
-	peer_copy = crosses ? peer_copy_create(to.buffer->context, from.buffer->context,
+	peer_copy = crosses ? peer_copy_create(to.buffer->space->supervisor,
+					       from.buffer->space->supervisor,
 					       CLAMP(available(from), 1, *size), err)
 			    : NULL;
 	if ((crosses && !peer_copy) || !prepare_range(to, from, size, err) ||
@@ -147,7 +148,7 @@ bool buffer_copy_range(struct position to, struct position from, uint64_t *size,
 		return peer_copy_run(peer_copy, queue, position_span(to), from_queue,
 				     position_span(from), *size, err);
 	storage_copy(queue, position_span(to), position_span(from), *size);
-	/* Host memory may be mapped, where nothing else would make its user wait. */
-	return (to.buffer->type != &host_buffer && from.buffer->type != &host_buffer) ||
+	/* Nothing would make a process that has mapped the memory wait for the copy. */
+	return (!to.buffer->type->can_be_mapped && !from.buffer->type->can_be_mapped) ||
 	       queue_await(queue, err);
 }

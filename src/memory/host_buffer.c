@@ -5,9 +5,11 @@
 
 #include <string.h>
 
+#define HOST_ALIGNMENT 4096
+
 struct host_state {
 	struct block block; /* of the host pool; without a slab until the buffer needs memory */
-	struct storage *shadow;
+	struct storage *device_copy;
 	struct lock lock; /* held while the server uses the memory, or changes where it is */
 };
 
@@ -65,7 +67,7 @@ static bool take_memory(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct host_state *state = buffer->state;
 
-	if (!pool_allocate(buffer->context->host_pool, MAX(size, 1), &state->block, err))
+	if (!pool_allocate(buffer->space->host_pool, MAX(size, 1), &state->block, err))
 		return false;
 
 	struct mapping *mapping = mapping_of(buffer);
@@ -75,11 +77,11 @@ static bool take_memory(struct buffer *buffer, uint64_t size, struct error *err)
 	return true;
 }
 
-/* With the lock held. */
+/* The caller holds the lock. */
 static bool make_room(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct host_state *state = buffer->state;
-	struct pool *pool = buffer->context->host_pool;
+	struct pool *pool = buffer->space->host_pool;
 
 	if (!state->block.slab && !take_memory(buffer, size, err))
 		return false;
@@ -97,7 +99,7 @@ static bool make_room(struct buffer *buffer, uint64_t size, struct error *err)
 	return true;
 }
 
-/* With a turn. What a mapping stored past the end does not count. */
+/* The caller has a turn. Whatever a process has stored past the old end is zeroed. */
 static bool extend(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct contents *contents = &buffer->contents;
@@ -137,7 +139,7 @@ static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
 		return true;
 
 	contents->size = contents->written = size;
-	contents->seen = UNSEEN;
+	contents->addresses_given = GIVEN_NO_ADDRESS;
 	mapping_clear(mapping_of(buffer), size, storage_is_alive(contents->storage));
 	if (contents->storage)
 		contents->storage->resource.spoiled = false;
@@ -162,7 +164,7 @@ static bool bind(struct buffer *buffer, struct error *err)
 	if (is_bound(buffer))
 		return true;
 
-	AUTO(engine) engine = context_engine(buffer->context, err);
+	AUTO(engine) engine = supervisor_engine(buffer->space->supervisor, err);
 	const struct mapping *mapping = mapping_of(buffer);
 	struct storage *import =
 		engine ? storage_import(engine, mapping->fd, mapping->file_size, err) : NULL;
@@ -194,21 +196,19 @@ static void finish(struct buffer *buffer)
 
 	if (!mapping)
 		return;
-	storage_unref(state->shadow);
+	storage_unref(state->device_copy);
 	/* The worker has a mapping of its own, for the commands that still use it. */
 	if (mapping->exposed ||
 	    (import && (import->resource.references > 1 || import->resource.spoiled))) {
-		pool_discard(buffer->context->host_pool, &state->block);
+		pool_discard(buffer->space->host_pool, &state->block);
 		return;
 	}
 	mapping->import = g_steal_pointer(&buffer->contents.storage);
-	pool_free(buffer->context->host_pool, &state->block);
+	pool_free(buffer->space->host_pool, &state->block);
 }
 
-const struct buffer_type host_buffer = { false, reserve, resize, is_bound, bind, finish };
-
-bool host_buffer_write(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
-		       struct error *err)
+static bool write_bytes(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
+			struct error *err)
 {
 	g_auto(owned_access) access = { 0 };
 
@@ -223,8 +223,8 @@ bool host_buffer_write(struct buffer *buffer, uint64_t offset, const void *data,
 	return write_exactly(mapping_of(buffer)->fd, data, size, (off_t)offset, err);
 }
 
-bool host_buffer_read(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,
-		      void *data, struct error *err)
+static bool read_bytes(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,
+		       void *data, struct error *err)
 {
 	g_auto(owned_access) access = { 0 };
 
@@ -241,7 +241,11 @@ bool host_buffer_read(struct buffer *buffer, uint64_t offset, size_t size, reade
 
 bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err)
 {
-	/* Whoever holds the lock may be waiting for a kernel, but not while there are no bytes. */
+	/*
+	 * A buffer with bytes has its memory already, so it does not take the lock, whose holder
+	 * may be waiting for a kernel. An empty one does need memory, and no kernel can be using
+	 * it.
+	 */
 	if (!buffer->contents.size && !reserve(buffer, 0, false, err))
 		return false;
 
@@ -249,46 +253,66 @@ bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err)
 	struct mapping *mapping = mapping_of(buffer);
 	if (!mapping_expose(mapping, err))
 		return false;
-	/* Pages that were cut off stay pinned, but are the file's no more. */
+	/* Exposing may have shortened the file, and the import must not be used past its end. */
 	if (import)
 		import->capacity = MIN(import->capacity, mapping->file_size);
 	g_string_append_printf(path, "/proc/%d/fd/%d", getpid(), mapping->fd);
 	return true;
 }
 
-struct storage *buffer_shadow(const struct buffer *buffer)
+/* Kernels get a copy on the device where they cannot reach host memory, or are being checked. */
+static bool needs_device_copy(const struct buffer *buffer)
+{
+	const struct supervisor *supervisor = buffer->space->supervisor;
+
+	return !supervisor_capabilities(supervisor)->reaches_host || supervisor->settings.check;
+}
+
+static struct storage *device_copy(const struct buffer *buffer)
 {
 	const struct host_state *state = buffer->state;
 
-	return buffer->type == &host_buffer && state && !context_reaches_host(buffer->context)
-		       ? state->shadow
-		       : NULL;
+	return state && needs_device_copy(buffer) ? state->device_copy : NULL;
 }
 
-bool buffer_lacks_shadow(const struct buffer *buffer)
+static bool suits_kernel(const struct buffer *buffer)
 {
-	const struct storage *shadow = buffer_shadow(buffer);
+	const struct storage *copy = device_copy(buffer);
 
-	return buffer->type == &host_buffer && buffer->contents.size &&
-	       !context_reaches_host(buffer->context) &&
-	       (!storage_is_alive(shadow) || shadow->capacity < buffer->contents.size ||
-		(buffer->context->settings.check && !shadow->guarded));
+	if (!buffer->contents.size || !needs_device_copy(buffer))
+		return true;
+	return storage_is_alive(copy) && copy->capacity >= buffer->contents.size &&
+	       (copy->guarded || !buffer->space->supervisor->settings.check);
 }
 
-bool host_buffer_make_shadow(struct buffer *buffer, struct error *err)
+static bool make_device_copy(struct buffer *buffer, struct error *err)
 {
-	AUTO(entry) held = entry_ref(buffer->entry);
-	AUTO(engine) engine = context_engine(buffer->context, err);
+	AUTO(engine) engine = supervisor_engine(buffer->space->supervisor, err);
 	struct host_state *state = buffer->state;
-	struct storage *shadow =
+	struct storage *copy =
 		engine ? storage_allocate(engine, engine->device_pool, buffer->contents.size,
 					  buffer->alignment, err)
 		       : NULL;
 
-	if (!shadow)
+	if (!copy)
 		return false;
-	shadow->resource.can_spoil = false;
-	storage_unref(state->shadow);
-	state->shadow = shadow;
+	copy->resource.can_spoil = false;
+	storage_unref(state->device_copy);
+	state->device_copy = copy;
 	return true;
 }
+
+const struct buffer_type host_buffer = {
+	.can_be_mapped = true,
+	.max_alignment = HOST_ALIGNMENT,
+	.reserve = reserve,
+	.resize = resize,
+	.is_bound = is_bound,
+	.bind = bind,
+	.suits_kernel = suits_kernel,
+	.prepare_for_kernel = make_device_copy,
+	.device_copy = device_copy,
+	.write = write_bytes,
+	.read = read_bytes,
+	.finish = finish,
+};

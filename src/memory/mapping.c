@@ -3,7 +3,7 @@
 #include "async/parallel.h"
 #include "base/memfd.h"
 #include "base/units.h"
-#include "context/context.h"
+#include "memory/space.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -35,11 +35,6 @@ static uint64_t page_size(void)
 	return sysconf(_SC_PAGESIZE);
 }
 
-uint64_t machine_memory(void)
-{
-	return sysconf(_SC_PHYS_PAGES) * page_size();
-}
-
 /* The others are kept for workers, builds and transfers. */
 static uint64_t half_of_descriptors(void)
 {
@@ -54,7 +49,7 @@ static bool fail_to_map(struct error *err)
 	return fail(err, ENOSPC, "cannot get host memory: %s", g_strerror(errno));
 }
 
-static bool reserve(void *context, uint64_t size, struct region *region, struct error *err)
+static bool reserve(void *space, uint64_t size, struct region *region, struct error *err)
 {
 	unsigned most = MIN(half_of_descriptors(), MAX_MAPPINGS);
 
@@ -69,7 +64,7 @@ static bool reserve(void *context, uint64_t size, struct region *region, struct 
 	if (memory == MAP_FAILED)
 		return fail_to_map(err);
 
-	struct mapping mapping = { context, g_steal_fd(&fd), memory };
+	struct mapping mapping = { space, g_steal_fd(&fd), memory };
 	mapping_count++;
 	*region = (struct region){ (uintptr_t)g_memdup2(&mapping, sizeof(mapping)), 0, size };
 	return true;
@@ -90,7 +85,7 @@ static bool grow(G_GNUC_UNUSED void *data, struct region *region, uint64_t size,
 static void count_bytes(struct mapping *mapping, uint64_t file_size)
 {
 	total_size += file_size - mapping->file_size;
-	mapping->context->host_bytes += file_size - mapping->file_size;
+	mapping->space->host_bytes += file_size - mapping->file_size;
 	mapping->file_size = file_size;
 }
 
@@ -106,9 +101,9 @@ static void release(G_GNUC_UNUSED void *data, const struct region *region)
 	g_free(mapping);
 }
 
-struct pool_source mapping_source(struct context *context)
+struct pool_source mapping_source(struct memory_space *space)
 {
-	return (struct pool_source){ reserve, release, grow, context, page_size(), page_size() };
+	return (struct pool_source){ reserve, release, grow, space, page_size(), page_size() };
 }
 
 static bool set_file_size(struct mapping *mapping, uint64_t size, struct error *err)
@@ -125,13 +120,13 @@ bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err)
 	if (size <= mapping->file_size)
 		return true;
 
-	const struct context *context = mapping->context;
+	const struct memory_space *space = mapping->space;
 	uint64_t more = size - mapping->file_size, memory = machine_memory();
-	if (context->host_bytes + more > context->settings.host_limit)
+	if (space->host_bytes + more > space->supervisor->settings.host_limit)
 		return fail(err, ENOSPC,
 			    "no room for %" PRIu64 " bytes: %" PRIu64
 			    " are in use, and host_limit is %" PRIu64,
-			    size, context->host_bytes, context->settings.host_limit);
+			    size, space->host_bytes, space->supervisor->settings.host_limit);
 	if (total_size + more > memory)
 		return fail(err, ENOSPC,
 			    "no room for %" PRIu64 " bytes: the machine has %" PRIu64

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "engine/storage.h"
+#include "memory/space.h"
 
 struct mapping {
-	struct context *context;
+	struct memory_space *space;
 	int fd;
 	uint8_t *memory;    /* with room for the whole region */
 	uint64_t file_size; /* which never falls once the file has been exposed */
@@ -13,9 +14,7 @@ struct mapping {
 	struct storage *import; /* kept pinned while the region waits in the pool */
 };
 
-uint64_t machine_memory(void);
-
-struct pool_source mapping_source(struct context *context);
+struct pool_source mapping_source(struct memory_space *space);
 
 static inline struct mapping *block_mapping(const struct block *block)
 {

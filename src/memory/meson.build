@@ -7,6 +7,7 @@ sources += files(
   'peer_copy.c',
   'pooled_buffer.c',
   'reader.c',
+  'space.c',
   'transfer.c',
   'upload.c',
   'view_reader.c',

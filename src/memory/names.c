@@ -17,14 +17,13 @@ bool name_is_view(const char *name, size_t *length, enum scalar_type *type)
 	return true;
 }
 
-const struct buffer_type *folder_buffer_type(const struct context *context, struct entry *folder)
+const struct buffer_type *folder_buffer_type(const struct memory_space *space, struct entry *folder)
 {
 	const struct entry *root = entry_root(folder);
 
-	if (root == context->buffers)
+	if (root == space->buffers)
 		return &device_buffer;
-	if (root == context->shared && context->device->info.has_shared_memory &&
-	    context->settings.memory == MEMORY_USM)
+	if (root == space->shared && supervisor_capabilities(space->supervisor)->has_shared)
 		return &shared_buffer;
 	return &host_buffer;
 }
@@ -41,14 +40,14 @@ static bool skip_prefix(const char **path, size_t *length, const char *prefix)
 }
 
 /* A path is in buffers/ unless it says otherwise. */
-static struct entry *follow(struct context *context, const char *path, size_t length)
+static struct entry *follow(struct memory_space *space, const char *path, size_t length)
 {
-	struct entry *top = context->buffers;
+	struct entry *top = space->buffers;
 
 	if (skip_prefix(&path, &length, "host/"))
-		top = context->host;
+		top = space->host;
 	else if (skip_prefix(&path, &length, "shared/"))
-		top = context->shared;
+		top = space->shared;
 	else if (length && *path == '/')
 		return NULL;
 	else
@@ -56,10 +55,10 @@ static struct entry *follow(struct context *context, const char *path, size_t le
 	return entry_find(top, path, length);
 }
 
-struct buffer *buffer_find(struct context *context, const char *path, size_t length,
+struct buffer *buffer_find(struct memory_space *space, const char *path, size_t length,
 			   struct error *err)
 {
-	struct entry *entry = follow(context, path, length);
+	struct entry *entry = follow(space, path, length);
 	int shown = (int)MIN(length, 200);
 
 	if (entry && entry->kind == ENTRY_BUFFER)
@@ -88,12 +87,12 @@ bool name_suits_buffer(const struct entry *folder, const char *name, struct erro
 	return true;
 }
 
-struct entry *buffer_find_folder(struct context *context, const char *path, const char **name,
+struct entry *buffer_find_folder(struct memory_space *space, const char *path, const char **name,
 				 struct error *err)
 {
 	const char *slash = strrchr(path, '/');
 	size_t length = slash ? slash - path : 0;
-	struct entry *folder = follow(context, path, slash ? length + 1 : 0);
+	struct entry *folder = follow(space, path, slash ? length + 1 : 0);
 
 	*name = slash ? slash + 1 : path;
 	if (!folder || !folder->children) {
@@ -101,7 +100,8 @@ struct entry *buffer_find_folder(struct context *context, const char *path, cons
 			  (int)MIN(length, 200), path);
 		return NULL;
 	}
-	return context_is_open(context, err) && name_suits_buffer(folder, *name, err) &&
+	return supervisor_is_open(space->supervisor, err) &&
+			       name_suits_buffer(folder, *name, err) &&
 			       (entry_child(folder, *name) || entry_has_room(folder, NULL, err))
 		       ? folder
 		       : NULL;
@@ -112,17 +112,16 @@ char *buffer_path(const struct buffer *buffer)
 	const struct entry *root = entry_root(buffer->entry);
 	g_autofree char *path = entry_path(buffer->entry, root);
 
-	return g_strconcat(root == buffer->context->host     ? "host/"
-			   : root == buffer->context->shared ? "shared/"
-							     : "",
+	return g_strconcat(root == buffer->space->host	   ? "host/"
+			   : root == buffer->space->shared ? "shared/"
+							   : "",
 			   path, NULL);
 }
 
 static void append_buffer(struct entry *entry, void *text)
 {
 	const struct buffer *buffer = entry->object;
-	const struct storage *storage =
-		buffer_shadow(buffer) ? buffer_shadow(buffer) : buffer->contents.storage;
+	const struct storage *storage = buffer_kernel_storage(buffer);
 	g_autofree char *path = buffer_path(buffer);
 	char address[24] = "-";
 
@@ -147,17 +146,26 @@ static void append_figures(GString *text, const char *prefix, const struct pool 
 			       100.0 * (double)figures.hits / (double)MAX(figures.requests, 1));
 }
 
-void context_append_memory(GString *text, const struct context *context)
+static bool has_any_shared(const struct device_info *device)
 {
-	const struct engine *engine = context_live_engine(context);
+	for (int model = 0; model < MEMORY_MODEL_COUNT; model++)
+		if (device->memory_capabilities[model].has_shared)
+			return true;
+	return false;
+}
 
-	g_string_append_printf(text, "kind: %s\n", memory_model_names[context->settings.memory]);
+void space_append_report(GString *text, const struct memory_space *space)
+{
+	const struct engine *engine = supervisor_live_engine(space->supervisor);
+
+	g_string_append_printf(text, "kind: %s\n",
+			       memory_model_names[space->supervisor->settings.memory]);
 	append_figures(text, "", engine ? engine->device_pool : NULL);
-	append_figures(text, "host_", context->host_pool);
-	if (context->device->info.has_shared_memory)
+	append_figures(text, "host_", space->host_pool);
+	if (has_any_shared(&space->supervisor->device->info))
 		append_figures(text, "shared_", engine ? engine->shared_pool : NULL);
 	g_string_append_printf(text, "\n%14s %18s  %s\n", "size", "address", "buffer");
-	entry_walk(context->buffers, append_buffer, text);
-	entry_walk(context->host, append_buffer, text);
-	entry_walk(context->shared, append_buffer, text);
+	entry_walk(space->buffers, append_buffer, text);
+	entry_walk(space->host, append_buffer, text);
+	entry_walk(space->shared, append_buffer, text);
 }

@@ -8,21 +8,22 @@
 bool name_is_view(const char *name, size_t *length, enum scalar_type *type);
 
 /* The type of the buffers that are made in a folder. */
-const struct buffer_type *folder_buffer_type(const struct context *context, struct entry *folder);
+const struct buffer_type *folder_buffer_type(const struct memory_space *space,
+					     struct entry *folder);
 
 /* Fails unless a buffer can be given this name in the folder. */
 bool name_suits_buffer(const struct entry *folder, const char *name, struct error *err);
 
 /* Fails with ENOENT, and returns NULL. */
-struct buffer *buffer_find(struct context *context, const char *path, size_t length,
+struct buffer *buffer_find(struct memory_space *space, const char *path, size_t length,
 			   struct error *err);
 
 /* Finds the folder in which a buffer can have this path, and its name there. */
-struct entry *buffer_find_folder(struct context *context, const char *path, const char **name,
+struct entry *buffer_find_folder(struct memory_space *space, const char *path, const char **name,
 				 struct error *err);
 
-/* The text of the file `memory`. */
 /* As a command would name it. */
 char *buffer_path(const struct buffer *buffer);
 
-void context_append_memory(GString *text, const struct context *context);
+/* Appends the text of the file `memory`. */
+void space_append_report(GString *text, const struct memory_space *space);

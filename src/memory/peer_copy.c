@@ -26,11 +26,11 @@ static bool import_piece(struct piece *piece, struct engine *to, struct engine *
 	       (piece->to = storage_import(to, fd, size, err));
 }
 
-struct peer_copy *peer_copy_create(struct context *to, struct context *from, uint64_t size,
+struct peer_copy *peer_copy_create(struct supervisor *to, struct supervisor *from, uint64_t size,
 				   struct error *err)
 {
-	AUTO(engine) target = context_engine(to, err);
-	AUTO(engine) source = target ? context_engine(from, err) : NULL;
+	AUTO(engine) target = supervisor_engine(to, err);
+	AUTO(engine) source = target ? supervisor_engine(from, err) : NULL;
 	AUTO(peer_copy) peer_copy = g_new0(struct peer_copy, 1);
 
 	peer_copy->piece_count = MIN(divide_up(size, BYTES_FOR_A_PIECE), MOST_PIECES);

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "context/context.h"
 #include "engine/storage.h"
+#include "engine/supervisor.h"
 
 /* Waits for all the memory that a copy of about `size` bytes takes. Returns NULL on failure. */
-struct peer_copy *peer_copy_create(struct context *to, struct context *from, uint64_t size,
+struct peer_copy *peer_copy_create(struct supervisor *to, struct supervisor *from, uint64_t size,
 				   struct error *err);
 void peer_copy_destroy(struct peer_copy *peer_copy);
 DEFINE_AUTO(peer_copy, peer_copy_destroy)

@@ -16,15 +16,14 @@ static uint64_t capacity(const struct buffer *buffer)
 /* Waits. When it succeeds, the buffer can move there. */
 static struct storage *allocate(const struct buffer *buffer, uint64_t size, struct error *err)
 {
-	AUTO(engine) engine = context_engine(buffer->context, err);
+	AUTO(engine) engine = supervisor_engine(buffer->space->supervisor, err);
 
 	if (!engine)
 		return NULL;
 
-	bool shared = buffer->type == &shared_buffer && engine->settings->memory == MEMORY_USM;
 	AUTO(storage)
-	storage = storage_allocate(engine, shared ? engine->shared_pool : engine->device_pool, size,
-				   buffer->alignment, err);
+	storage =
+		storage_allocate(engine, buffer->type->pool(engine), size, buffer->alignment, err);
 	return storage && engine_is_alive(engine, err) && buffer_is_whole(buffer, err)
 		       ? g_steal_pointer(&storage)
 		       : NULL;
@@ -54,26 +53,26 @@ static bool move(struct buffer *buffer, uint64_t size, struct error *err)
 	if (!storage)
 		return false;
 	if (grows ? storage->capacity <= capacity(buffer)
-		  : storage->capacity < contents->size || contents->seen ||
+		  : storage->capacity < contents->size || contents->addresses_given ||
 			    capacity(buffer) <= storage->capacity)
 		return true;
 	relocate(buffer, storage);
-	contents->seen = UNSEEN;
+	contents->addresses_given = GIVEN_NO_ADDRESS;
 	return true;
 }
 
-bool buffer_lacks_guards(const struct buffer *buffer)
+static bool suits_kernel(const struct buffer *buffer)
 {
-	return buffer->context->settings.check && buffer->type->pooled && buffer->contents.size &&
-	       !buffer->contents.storage->guarded;
+	return !buffer->space->supervisor->settings.check || !buffer->contents.size ||
+	       buffer->contents.storage->guarded;
 }
 
-bool buffer_add_guards(struct buffer *buffer, struct error *err)
+/* Moves the buffer to storage that has guards. */
+static bool add_guards(struct buffer *buffer, struct error *err)
 {
-	AUTO(entry) held = entry_ref(buffer->entry);
 	AUTO(storage) storage = allocate(buffer, buffer->contents.size, err);
 
-	if (storage && buffer_lacks_guards(buffer) && storage->capacity >= buffer->contents.size)
+	if (storage && !suits_kernel(buffer) && storage->capacity >= buffer->contents.size)
 		relocate(buffer, storage);
 	return storage != NULL;
 }
@@ -94,7 +93,8 @@ static void note_roomy(struct entry *entry, void *roomy)
 	const struct buffer *buffer = entry->object;
 	uint64_t size = buffer->contents.size;
 
-	if (size && !buffer->contents.seen && capacity(buffer) > size + size / 4 + 2 * MIB)
+	if (size && !buffer->contents.addresses_given &&
+	    capacity(buffer) > size + size / 4 + 2 * MIB)
 		g_ptr_array_add(roomy, entry_ref(entry));
 }
 
@@ -105,7 +105,7 @@ static bool tighten_others(const struct buffer *buffer)
 	struct error ignored;
 	bool any = false;
 
-	entry_walk(buffer->context->buffers, note_roomy, roomy);
+	entry_walk(buffer->space->buffers, note_roomy, roomy);
 	for (unsigned i = 0; i < roomy->len; i++) {
 		struct buffer *other = ((struct entry *)roomy->pdata[i])->object;
 
@@ -152,11 +152,27 @@ static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
 	contents->written = MIN(contents->written, size);
 	buffer_touch(buffer);
 	if (shrinks && capacity(buffer) > 2 * size + MIB) {
-		contents->seen = UNSEEN;
+		contents->addresses_given = GIVEN_NO_ADDRESS;
 		move(buffer, size, &ignored);
 	}
 	return true;
 }
 
-const struct buffer_type device_buffer = { true, reserve, resize };
-const struct buffer_type shared_buffer = { true, reserve, resize };
+static struct pool *device_pool(const struct engine *engine)
+{
+	return engine->device_pool;
+}
+
+/* The kind of memory may have changed since the buffer was made. */
+static struct pool *shared_pool(const struct engine *engine)
+{
+	return supervisor_capabilities(engine->supervisor)->has_shared ? engine->shared_pool
+								       : engine->device_pool;
+}
+
+#define POOLED_BUFFER                                                                              \
+	.ends_with_engine = true, .needs_zeroing = true, .can_swap = true, .reserve = reserve,     \
+	.resize = resize, .suits_kernel = suits_kernel, .prepare_for_kernel = add_guards
+
+const struct buffer_type device_buffer = { POOLED_BUFFER, .pool = device_pool };
+const struct buffer_type shared_buffer = { POOLED_BUFFER, .pool = shared_pool };

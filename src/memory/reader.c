@@ -10,7 +10,7 @@ struct window {
 	struct stage *stage;
 	struct batch *download;
 	uint64_t offset, size;
-	bool has_permit;
+	bool may_be_kept;
 };
 
 struct reader {
@@ -41,8 +41,8 @@ static void drop_first(struct reader *reader)
 {
 	struct window *window = reader->windows;
 
-	if (window->has_permit)
-		staging_return_permit(window->stage->storage.engine->staging);
+	if (window->may_be_kept)
+		staging_stop_keeping(window->stage->storage.engine->staging);
 	batch_unref(window->download);
 	stage_unref(window->stage);
 	for (reader->window_count--; window < reader->windows + reader->window_count; window++)
@@ -91,7 +91,7 @@ static void add_window(struct reader *reader, struct stage *stage, uint64_t offs
 	reader->version = buffer->version;
 	reader->windows[reader->window_count++] =
 		(struct window){ stage, batch_ref(reader->queue->last), offset, size,
-				 staging_take_permit(stage->storage.engine->staging) };
+				 staging_try_keep(stage->storage.engine->staging) };
 }
 
 static uint64_t stored_end(const struct buffer *buffer, uint64_t offset, size_t size)
@@ -181,20 +181,19 @@ bool reader_read(struct reader *reader, uint64_t offset, size_t size, reader_sin
 		 struct error *err)
 {
 	size = MIN(size, MAX_READ);
-	if (reader->buffer->type == &host_buffer)
-		return host_buffer_read(reader->buffer, offset, size, sink, data, err);
+	if (reader->buffer->type->read)
+		return reader->buffer->type->read(reader->buffer, offset, size, sink, data, err);
 	lock_acquire(&reader->lock);
 	reader->run = offset == reader->expected ? reader->run + size : 0;
 
 	bool read =
 		cover(reader, offset, size, err) && deliver(reader, offset, size, sink, data, err);
-	/* A global changes with any launch of its program, which its version does not show. */
-	if (!reader->buffer->type->pooled)
+	if (reader->buffer->type->changes_unseen)
 		drop_all(reader);
 	if (read)
 		read_ahead(reader);
 	for (unsigned i = 0; i < reader->window_count; i++)
-		if (!reader->windows[i].has_permit)
+		if (!reader->windows[i].may_be_kept)
 			drop_all(reader);
 	lock_release(&reader->lock);
 	return read;

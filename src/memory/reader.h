@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "memory/host_buffer.h"
+#include "memory/buffer.h"
 
 #define MAX_READ MIB
 

@@ -20,8 +20,8 @@ struct transfer {
 	struct file_order order; /* but for its path, which does not last */
 	int fd;			 /* of the file to load */
 	struct replacement replacement;
-	struct storage *storage; /* an alias */
-	struct engine *pledged;	 /* that has set a stage aside for it; or NULL */
+	struct storage *storage;    /* an alias */
+	struct engine *reserved_in; /* that has set a stage aside for it; or NULL */
 	struct batch *turn;
 	struct error error; /* of a step off-thread; code 0 if it succeeded */
 };
@@ -117,8 +117,8 @@ static bool move_through_stage(struct transfer *transfer, struct queue *queue, b
 			       struct error *err)
 {
 	AUTO(stage)
-	stage = (transfer->pledged ? stage_take_pledged : stage_take)(transfer->storage->engine,
-								      err);
+	stage = (transfer->reserved_in ? stage_take_reserved
+				       : stage_take)(transfer->storage->engine, err);
 	struct chunk chunk = { transfer, stage ? stage->memory : NULL, .err = err };
 
 	*more = stage && parallel_next_chunk(&transfer->parallel, stage->storage.capacity,
@@ -161,7 +161,7 @@ static bool move_all(struct transfer *transfer, struct error *err)
 		return false;
 
 	struct engine *engine = transfer->storage->engine;
-	struct profile *profile = engine->context->profile;
+	struct profile *profile = engine->supervisor->profile;
 	int64_t start = profile_begin(profile);
 
 	g_queue_push_tail(&engine->transfers, transfer);
@@ -179,12 +179,12 @@ static bool move_all(struct transfer *transfer, struct error *err)
 	return true;
 }
 
-static void release_pledge(struct transfer *transfer)
+static void release_reservation(struct transfer *transfer)
 {
-	AUTO(engine) engine = g_steal_pointer(&transfer->pledged);
+	AUTO(engine) engine = g_steal_pointer(&transfer->reserved_in);
 
 	if (engine)
-		staging_release_pledge(engine);
+		staging_unreserve(engine);
 }
 
 /* Waits. Returns whether all went well, and otherwise says what did not. */
@@ -195,7 +195,7 @@ static bool transfer_end(struct transfer *transfer, struct error *err)
 	bool succeeded = !transfer->error.code;
 	if (!succeeded)
 		*err = transfer->error;
-	release_pledge(transfer);
+	release_reservation(transfer);
 	storage_unref(transfer->storage);
 	g_free(transfer->path);
 	g_free(transfer);
@@ -237,21 +237,21 @@ static void transfer_start(struct transfer *transfer, struct queue *queue, struc
 	task_start(run_transfer, transfer);
 }
 
-static bool lacks_pledge(const struct transfer *transfer, const struct buffer *buffer)
+static bool lacks_reservation(const struct transfer *transfer, const struct buffer *buffer)
 {
 	const struct storage *storage = buffer->contents.storage;
 
-	return storage && !storage->host_visible && transfer->pledged != storage->engine;
+	return storage && !storage->host_visible && transfer->reserved_in != storage->engine;
 }
 
-static bool pledge(struct transfer *transfer, const struct buffer *buffer, struct error *err)
+static bool reserve_stage(struct transfer *transfer, const struct buffer *buffer, struct error *err)
 {
 	AUTO(engine) engine = engine_ref(buffer->contents.storage->engine);
 
-	release_pledge(transfer);
-	if (staging_pledge(engine, err))
-		transfer->pledged = g_steal_pointer(&engine);
-	return transfer->pledged != NULL;
+	release_reservation(transfer);
+	if (staging_reserve(engine, err))
+		transfer->reserved_in = g_steal_pointer(&engine);
+	return transfer->reserved_in != NULL;
 }
 
 /* Waits until the buffer can take the file. Its size changes only once all memory is at hand. */
@@ -262,9 +262,10 @@ static bool make_fit(struct transfer *transfer, struct buffer *buffer, struct er
 	if ((!size || buffer_is_lost(buffer)) && !buffer_resize(buffer, 0, err))
 		return false;
 	while (size && (buffer->contents.size != size || !buffer_is_bound(buffer) ||
-			lacks_pledge(transfer, buffer)))
+			lacks_reservation(transfer, buffer)))
 		if (!buffer_reserve(buffer, size, false, err) || !buffer_bind(buffer, err) ||
-		    (lacks_pledge(transfer, buffer) && !pledge(transfer, buffer, err)) ||
+		    (lacks_reservation(transfer, buffer) &&
+		     !reserve_stage(transfer, buffer, err)) ||
 		    !buffer_resize(buffer, size, err))
 			return false;
 	return buffer_is_whole(buffer, err);

@@ -33,8 +33,8 @@ static struct stage *prepare(struct buffer *buffer, uint64_t offset, size_t size
 bool buffer_write(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
 		  const struct acceptance *acceptance, struct error *err)
 {
-	if (buffer->type == &host_buffer) {
-		bool written = host_buffer_write(buffer, offset, data, size, err);
+	if (buffer->type->write) {
+		bool written = buffer->type->write(buffer, offset, data, size, err);
 
 		if (written && acceptance)
 			acceptance->accepted(acceptance->data);

@@ -1,7 +1,7 @@
 /* Writing to a buffer. The bytes are on their way on return, in order with every command. */
 #pragma once
 
-#include "memory/host_buffer.h"
+#include "memory/buffer.h"
 
 /* Told that the write can no longer fail, as early as that is sure. It must not wait. */
 struct acceptance {

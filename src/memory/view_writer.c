@@ -2,6 +2,7 @@
 
 #include "async/parallel.h"
 #include "base/numbers.h"
+#include "memory/host_buffer.h"
 #include "memory/upload.h"
 
 #include <string.h>
@@ -33,7 +34,7 @@ struct part {
 	struct error error; /* code 0 if it parsed */
 };
 
-/* The parallel counts parts. */
+/* Each task takes one part. */
 struct parts {
 	struct parallel parallel;
 	struct part list[MOST_PARTS];
@@ -58,13 +59,13 @@ static bool set_aside(struct view_writer *view, struct error *err)
 {
 	struct buffer *buffer = view->buffer;
 
-	if (buffer->type->pooled) {
-		view->previous = buffer_create(buffer->context, buffer->type, 0);
+	if (buffer->type->can_swap) {
+		view->previous = buffer_create(buffer->space, buffer->type, 0);
 		buffer_swap(buffer, view->previous->object);
 		return true;
 	}
 	if (!buffer_is_lost(buffer))
-		view->previous = buffer_create(buffer->context, &host_buffer, 0);
+		view->previous = buffer_create(buffer->space, &host_buffer, 0);
 	return (!view->previous || copy_bytes(view->previous->object, buffer, err)) &&
 	       buffer_resize(buffer, 0, err);
 }
@@ -118,7 +119,7 @@ static void undo(struct view_writer *view)
 		return;
 	if (view->start == VIEW_CREATE)
 		entry_remove(buffer->entry);
-	else if (previous && buffer->type->pooled)
+	else if (previous && buffer->type->can_swap)
 		buffer_swap(buffer, previous->object);
 	else if (buffer_resize(buffer, view->base, &ignored) && previous)
 		copy_bytes(buffer, previous->object, &ignored);

@@ -7,8 +7,19 @@
 /* Best first. */
 enum device_kind { DEVICE_GPU, DEVICE_ACCELERATOR, DEVICE_CPU, DEVICE_KIND_COUNT };
 
-/* How the driver hands out memory, best first. All but cl_mem have addresses. */
+/* How the driver hands out memory, best first. Only back ends know what each means. */
 enum memory_model { MEMORY_USM, MEMORY_SVM, MEMORY_CL_MEM, MEMORY_CUDA, MEMORY_MODEL_COUNT };
+
+/* What memory of one model can do on a device. */
+struct memory_capabilities {
+	bool has_addresses;   /* kernels can be given any address in it, and can store it */
+	bool has_shared;      /* it also comes in a kind that migrates between host and device */
+	bool reaches_host;    /* kernels that use it can use imported host memory too */
+	bool lanes_overlap;   /* several lanes may use it at once */
+	bool grows;	      /* a region can grow with no copy */
+	bool has_slabs;	      /* several buffers may share a region */
+	bool faults_past_end; /* nothing lies straight after a region, so that using it faults */
+};
 
 enum image_format {
 	IMAGE_SOURCE, /* in the language of the device's back end */
@@ -34,6 +45,7 @@ struct device_info {
 	char details[1024]; /* further "key: value" lines of `info`, which only this back end has */
 	uint32_t kind;
 	uint32_t memory_models; /* a bit for each */
+	struct memory_capabilities memory_capabilities[MEMORY_MODEL_COUNT];
 	uint32_t image_formats; /* a bit for each */
 	uint32_t compute_units;
 	uint32_t alignment;
@@ -47,7 +59,4 @@ struct device_info {
 	bool has_fp16, has_fp64;
 	bool has_global_offset;
 	bool has_dynamic_shared; /* a launch may ask for more local memory as a whole */
-	bool has_shared_memory;	 /* the kind that migrates, with MEMORY_USM */
-	bool reaches_host;	 /* kernels can use imported memory, but not with MEMORY_CL_MEM */
-	bool grows_regions;
 };

@@ -119,7 +119,9 @@ enum argument_kind { ARGUMENT_BYTES, ARGUMENT_POINTER, ARGUMENT_LOCAL };
 
 struct argument {
 	uint32_t kind;
-	uint32_t size; /* of the bytes or the local array */
+	/* Of the bytes or the local array; or what the buffer has from `place` on, at most 4G - 1.
+	 */
+	uint32_t size;
 	/* A pointer, null if the region is 0. For bytes, the offset counts from the command. */
 	struct place place;
 };

@@ -1,8 +1,8 @@
 #include "model/settings.h"
 
+#include "base/memfd.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "memory/mapping.h"
 #include "model/device.h"
 
 #include <string.h>

@@ -1,8 +1,14 @@
 /* What `set` and the mount options change. */
 #pragma once
 
-#include "engine/pool.h"
+#include "base/error.h"
 #include "model/info.h"
+
+struct pool_limits {
+	uint64_t max_pooled;	/* the largest block that shares a slab */
+	uint64_t slab_capacity; /* the fewest blocks in a slab */
+	uint64_t size;		/* the most free memory kept in the cache */
+};
 
 struct settings {
 	uint64_t memory; /* an enum memory_model */

@@ -25,17 +25,18 @@ static void part_destroy(void *data)
 	g_free(part);
 }
 
-struct edition *edition_create(struct context *context, const char *name, GHashTable *files,
-			       pid_t editor)
+struct edition *edition_create(struct supervisor *supervisor, const struct build_cache *cache,
+			       const char *name, GHashTable *files, pid_t editor)
 {
 	static uint64_t last_serial;
 	struct edition *edition = g_rc_box_new(struct edition);
 
-	*edition = (struct edition){ context_ref(context),
+	*edition = (struct edition){ supervisor_ref(supervisor),
+				     cache,
 				     g_strdup(name),
 				     ++last_serial,
 				     editor,
-				     { context->device, files },
+				     { supervisor->device, files },
 				     g_ptr_array_new_with_free_func(part_destroy),
 				     .log = g_string_new(NULL),
 				     .repeatable = true };
@@ -57,7 +58,7 @@ static void edition_finish(void *data)
 	recipe_finish(&edition->recipe);
 	g_string_free(edition->log, TRUE);
 	g_free(edition->name);
-	context_unref(edition->context);
+	supervisor_unref(edition->supervisor);
 }
 
 void edition_unref(struct edition *edition)
@@ -123,25 +124,29 @@ static void build_part(void *data)
 {
 	struct part *part = data;
 	AUTO(edition) edition = part->edition;
-	struct context *context = edition->context;
-	struct build build = { &edition->recipe,	part->unit,
-			       context->cache,		(int64_t)context->settings.build_timeout,
-			       context->settings.trace, .abandoned = edition->abandoned };
-	int64_t start = profile_begin(context->profile);
+	struct supervisor *supervisor = edition->supervisor;
+	struct build build = { &edition->recipe,
+			       part->unit,
+			       edition->cache,
+			       (int64_t)supervisor->settings.build_timeout,
+			       supervisor->settings.trace,
+			       .abandoned = edition->abandoned };
+	int64_t start = profile_begin(supervisor->profile);
 
 	part->build = &build;
 	build_run(&build);
 	part->build = NULL;
-	profile_end(context->profile, start, ACTIVITY_BUILD, edition->name,
+	profile_end(supervisor->profile, start, ACTIVITY_BUILD, edition->name,
 		    g_bytes_get_size(part->unit->code));
 	if (build.compiler.trace)
-		journal_add_trace(&context->journal, g_bytes_get_data(build.compiler.trace, NULL),
+		journal_add_trace(&supervisor->journal,
+				  g_bytes_get_data(build.compiler.trace, NULL),
 				  g_bytes_get_size(build.compiler.trace));
 	g_string_append(edition->log, build.log->str);
 	edition->repeatable &= build.repeatable;
 	part->binary = g_steal_pointer(&build.binary);
 	if (part->binary)
-		journal_note(&context->journal, edition->editor, "built %s%s", edition->name,
+		journal_note(&supervisor->journal, edition->editor, "built %s%s", edition->name,
 			     build.was_cached ? " from the cache" : "");
 	else
 		part->failure = g_memdup2(&build.error, sizeof(build.error));
@@ -237,7 +242,7 @@ bool member_resolve(struct member *member, struct error *err)
 struct module *part_module(struct part *part, struct error *err)
 {
 	if (!part->module || part->module->engine->end.code) {
-		AUTO(engine) engine = context_engine(part->edition->context, err);
+		AUTO(engine) engine = supervisor_engine(part->edition->supervisor, err);
 
 		if (!engine)
 			return NULL;

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "context/context.h"
+#include "engine/supervisor.h"
+#include "program/cache.h"
 #include "program/module.h"
 #include "program/recipe.h"
 
@@ -42,7 +43,8 @@ struct members {
 };
 
 struct edition {
-	struct context *context;
+	struct supervisor *supervisor; /* referenced */
+	const struct build_cache *cache;
 	char *name;
 	uint64_t serial;
 	pid_t editor;
@@ -56,8 +58,8 @@ struct edition {
 };
 
 /* Takes over `files`. */
-struct edition *edition_create(struct context *context, const char *name, GHashTable *files,
-			       pid_t editor);
+struct edition *edition_create(struct supervisor *supervisor, const struct build_cache *cache,
+			       const char *name, GHashTable *files, pid_t editor);
 struct edition *edition_ref(struct edition *edition);
 void edition_unref(struct edition *edition);
 DEFINE_AUTO(edition, edition_unref)

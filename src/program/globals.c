@@ -118,7 +118,14 @@ static void finish(struct buffer *buffer)
 	g_free(buffer->state);
 }
 
-static const struct buffer_type global_buffer = { false, reserve, resize, is_bound, bind, finish };
+static const struct buffer_type global_buffer = {
+	.changes_unseen = true,
+	.reserve = reserve,
+	.resize = resize,
+	.is_bound = is_bound,
+	.bind = bind,
+	.finish = finish,
+};
 
 void globals_renew(struct program *program)
 {
@@ -130,7 +137,7 @@ void globals_renew(struct program *program)
 		entry_remove(old->pdata[i]);
 	for (unsigned i = 0; members && i < members->len; i++) {
 		struct global_state state = { edition_ref(program->edition), members->pdata[i] };
-		AUTO(entry) entry = buffer_create(program->context, &global_buffer, 0644);
+		AUTO(entry) entry = buffer_create(program->space, &global_buffer, 0644);
 		struct buffer *buffer = entry->object;
 
 		buffer->state = g_memdup2(&state, sizeof(state));

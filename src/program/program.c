@@ -31,18 +31,20 @@ static void program_destroy(void *data)
 
 	set_outcome(program, NULL, NULL);
 	entry_unref(program->globals);
-	context_unref(program->context);
+	space_unref(program->space);
 	g_free(program);
 }
 
-struct entry *program_create(struct context *context, mode_t permissions)
+struct entry *program_create(struct memory_space *space, const struct build_cache *cache,
+			     mode_t permissions)
 {
 	static const char *const inputs[] = { "image", "options", "constants" };
-	AUTO(entry) libraries = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
+	AUTO(entry) libraries = folder_create(0755);
 	struct program *program = g_new0(struct program, 1);
 
-	program->context = context_ref(context);
-	program->globals = entry_create(ENTRY_FOLDER, 0755, NULL, NULL);
+	program->space = space_ref(space);
+	program->cache = cache;
+	program->globals = folder_create(0755);
 	program->entry = entry_create(ENTRY_PROGRAM, permissions, program, program_destroy);
 	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
 		AUTO(entry) document = document_create(0644);
@@ -112,8 +114,8 @@ static void build_once(struct program *program)
 	}
 
 	AUTO(edition)
-	edition = edition_create(program->context, program->entry->name, snapshot(program),
-				 program->editor);
+	edition = edition_create(program->space->supervisor, program->cache, program->entry->name,
+				 snapshot(program), program->editor);
 	program->opening = edition;
 	bool prepared = edition_prepare(edition, &err), same = is_same(program->edition, edition);
 	bool opened = same || (prepared && !edition->abandoned && edition_open(edition, &err));
@@ -127,7 +129,7 @@ static void build_once(struct program *program)
 
 		error_set(&err, ENOEXEC, "%s did not build: %s (see programs/%s/log)",
 			  edition->name, cause, edition->name);
-		journal_error(&program->context->journal, program->editor, &err);
+		journal_error(&program->space->supervisor->journal, program->editor, &err);
 	}
 	if (!same)
 		set_outcome(program, g_steal_pointer(&edition), opened ? NULL : &err);

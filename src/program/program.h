@@ -4,10 +4,12 @@
  */
 #pragma once
 
+#include "memory/space.h"
 #include "program/edition.h"
 
 struct program {
-	struct context *context;
+	struct memory_space *space; /* referenced; its globals are buffers there */
+	const struct build_cache *cache;
 	struct entry *entry;
 	uint64_t edits, settled_edits;
 	pid_t editor;
@@ -23,7 +25,8 @@ struct program {
 };
 
 /* Returns the entry of a program with an empty image and no name. */
-struct entry *program_create(struct context *context, mode_t permissions);
+struct entry *program_create(struct memory_space *space, const struct build_cache *cache,
+			     mode_t permissions);
 
 /* Takes away its name, and ends its build. */
 void program_remove(struct entry *entry);

@@ -55,7 +55,7 @@ static void prepare(struct context *context)
 	entry_link(context->graphs, "g", graph);
 	entry_link(context->queues, "q", queue);
 	run_lines(context, (struct input){ preparation, strlen(preparation) });
-	g_assert_nonnull(entry_child(context->host, "x"));
+	g_assert_nonnull(entry_child(context->space->host, "x"));
 }
 
 static void run_input(void *data)
@@ -71,8 +71,8 @@ static void run_input(void *data)
 	g_assert_cmpstr(whole, ==, pieces);
 	prepare(context);
 	run_lines(context, *input);
-	context_append_memory(shown, context);
-	settings_append(shown, &context->settings);
+	space_append_report(shown, context->space);
+	settings_append(shown, &context->supervisor->settings);
 	g_assert_true(g_utf8_validate_len(shown->str, shown->len, NULL));
 	context_close(context, "the input has ended");
 	context_unref(context);
