@@ -1,4 +1,4 @@
-foreach name : ['cuda', 'descriptor', 'geometry', 'images', 'numbers', 'pool', 'scalar', 'words']
+foreach name : ['cuda', 'descriptor', 'geometry', 'images', 'numbers', 'outside', 'pool', 'scalar', 'words']
   test(
     name,
     executable(

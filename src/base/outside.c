@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+/* In one path, as in Linux. */
+#define MAX_LINKS 40
+
 static bool fail_path(const char *path, struct error *err)
 {
 	if (errno == EDEADLK)
@@ -69,30 +72,84 @@ int outside_open(pid_t client, const char *path, uint64_t *size, struct error *e
 	return g_steal_fd(&fd);
 }
 
+static char *real_path(int fd)
+{
+	g_autofree char *link = fd < 0 ? NULL : own_link(fd);
+
+	return link ? g_file_read_link(link, NULL) : NULL;
+}
+
+/* Where open() would create a file that is missing: at the end of any links. Sets errno. */
+static char *find_missing(pid_t client, const char *path)
+{
+	g_autofree char *next = g_strdup(path);
+
+	for (int links = 0; links <= MAX_LINKS; links++) {
+		g_autofree char *directory = g_path_get_dirname(next);
+		g_autofree char *name = g_path_get_basename(next);
+		g_auto(owned_fd) found = resolve(client, directory);
+		g_autofree char *real = real_path(found);
+
+		if (!real)
+			return NULL;
+
+		g_autofree char *place = g_build_filename(real, name, NULL);
+		g_autofree char *target = g_file_read_link(place, NULL);
+		if (!target)
+			return g_steal_pointer(&place);
+		g_free(next);
+		next = g_build_filename(g_path_is_absolute(target) ? "" : real, target, NULL);
+	}
+	errno = ELOOP;
+	return NULL;
+}
+
 /* The target's path with no links in it. `*exists` says whether `status` was set. */
 static char *find_target(pid_t client, const char *path, struct stat *status, bool *exists,
 			 struct error *err)
 {
 	g_auto(owned_fd) found = resolve(client, path);
-	g_autofree char *name = NULL;
 
 	*exists = found >= 0 || errno != ENOENT || g_str_has_suffix(path, "/");
 	if (*exists && !is_regular(found, path, status, err))
 		return NULL;
-	if (!*exists) {
-		g_autofree char *directory = g_path_get_dirname(path);
 
-		found = resolve(client, directory);
-		name = g_path_get_basename(path);
-	}
-
-	g_autofree char *link = found < 0 ? NULL : own_link(found);
-	g_autofree char *real = link ? g_file_read_link(link, NULL) : NULL;
-	if (!real || (*exists && access(link, W_OK))) {
+	char *target = *exists ? real_path(found) : find_missing(client, path);
+	if (!target)
 		fail_path(path, err);
+	return target;
+}
+
+static char *target_key(const char *target)
+{
+	g_autofree char *directory = g_path_get_dirname(target);
+	struct stat status;
+
+	if (stat(directory, &status))
 		return NULL;
-	}
-	return g_build_filename(real, name, NULL);
+	return g_strdup_printf("%ju:%ju%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+			       strrchr(target, '/'));
+}
+
+char *outside_key(pid_t client, const char *path)
+{
+	struct error ignored;
+	struct stat status;
+	bool exists;
+	g_autofree char *target = find_target(client, path, &status, &exists, &ignored);
+
+	return target ? target_key(target) : NULL;
+}
+
+/* A user may give a file to a group of their own, and only root may give it to another user. */
+static bool take_identity(int fd, const struct stat *old)
+{
+	G_GNUC_UNUSED int refused = fchown(fd, (uid_t)-1, old->st_gid);
+
+	if (fchmod(fd, old->st_mode & ACCESSPERMS))
+		return false;
+	refused = fchown(fd, old->st_uid, (gid_t)-1);
+	return true;
 }
 
 bool replacement_start(struct replacement *replacement, pid_t client, const char *path,
@@ -102,9 +159,12 @@ bool replacement_start(struct replacement *replacement, pid_t client, const char
 	bool exists;
 
 	*replacement =
-		(struct replacement){ find_target(client, path, &old, &exists, err), NULL, -1 };
+		(struct replacement){ find_target(client, path, &old, &exists, err), .fd = -1 };
 	if (!replacement->target)
 		return false;
+	if ((exists && access(replacement->target, W_OK)) ||
+	    !(replacement->key = target_key(replacement->target)))
+		return fail_path(path, err);
 
 	g_autofree char *directory = g_path_get_dirname(replacement->target);
 	g_autofree char *temporary = g_build_filename(directory, ".xpufs-XXXXXX", NULL);
@@ -112,8 +172,7 @@ bool replacement_start(struct replacement *replacement, pid_t client, const char
 	if (replacement->fd < 0)
 		return fail_path(path, err);
 	replacement->temporary = g_steal_pointer(&temporary);
-	return !exists || !fchmod(replacement->fd, old.st_mode & ACCESSPERMS) ||
-	       fail_path(path, err);
+	return !exists || take_identity(replacement->fd, &old) || fail_path(path, err);
 }
 
 bool replacement_commit(struct replacement *replacement, struct error *err)
@@ -132,5 +191,6 @@ void replacement_finish(struct replacement *replacement)
 	if (replacement->temporary)
 		g_unlink(replacement->temporary);
 	g_free(replacement->temporary);
+	g_free(replacement->key);
 	g_free(replacement->target);
 }
