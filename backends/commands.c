@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "base/units.h"
+#include "serve.h"
 
 /* Some drivers count a transfer's bytes in 32 bits. */
 #define LARGEST_PIECE GIB
@@ -8,7 +9,6 @@
 #define WIDE_PATTERN 16
 /* A driver takes any number of commands, and memory for each. */
 #define MOST_IN_FLIGHT 4096
-#define SPARE_MARK LANE_SLOTS
 
 struct replay {
 	GBytes *commands;
@@ -98,13 +98,10 @@ static enum outcome run_replay(struct lane *lane, const struct replay_command *c
 	enum outcome outcome =
 		backend.capture && !replay->graph ? capture(lane, replay, err) : ACCEPTED;
 	uint64_t in_flight = 0;
-	bool passed;
 
 	for (uint64_t i = 0; i < command->count && outcome == ACCEPTED; i++) {
 		if (in_flight >= MOST_IN_FLIGHT) {
-			lane_report_earlier();
-			if (!backend.mark(lane, SPARE_MARK, err) ||
-			    !backend.passed(lane, SPARE_MARK, true, &passed, err))
+			if (!lane_await_idle(err))
 				return FAULTED;
 			in_flight = 0;
 		}

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "commands.h"
+#include "verify.h"
 
 #include <linux/futex.h>
 #include <stdio.h>
@@ -18,6 +19,8 @@
 #define CPU_NAP_MICROSECONDS 200
 #define LONGEST_NAP_MICROSECONDS 5000
 
+#define SPARE_MARK LANE_SLOTS
+
 struct lane_thread {
 	struct channel *channel;
 	struct lane_ring *ring;
@@ -29,6 +32,15 @@ struct lane_thread {
 };
 
 static _Thread_local struct lane_thread *own_thread;
+
+static enum outcome run_command(struct lane_thread *thread, struct command *command,
+				struct error *err)
+{
+	if (command->kind == COMMAND_VERIFY)
+		return verify_guards(thread->lane, thread->index, (struct verify_command *)command,
+				     err);
+	return command_submit(thread->lane, command, err);
+}
 
 static void submit(struct lane_thread *thread)
 {
@@ -44,10 +56,10 @@ static void submit(struct lane_thread *thread)
 			serve_fault(&err);
 	}
 	for (uint32_t offset = 0; offset < slot->size;) {
-		const struct command *command = (const struct command *)(slot->commands + offset);
+		struct command *command = (struct command *)(slot->commands + offset);
 		enum outcome outcome = failed && !command->essential
 					       ? ACCEPTED
-					       : command_submit(thread->lane, command, &err);
+					       : run_command(thread, command, &err);
 
 		if (outcome == FAULTED)
 			serve_fault(&err);
@@ -106,12 +118,44 @@ static void sleep_until_submitted(struct lane_thread *thread, const struct times
 }
 
 /* A GPU's own wait would either burn a core or wake late, so the lane naps and asks again. */
-static void pass_time(struct lane_thread *thread, int64_t quiet)
+static int64_t nap_after(const struct lane_thread *thread, int64_t quiet)
 {
 	int64_t nap = MIN(quiet / PATIENCE, LONGEST_NAP_MICROSECONDS);
 
-	if (!thread->spins)
-		nap = MAX(nap, CPU_NAP_MICROSECONDS);
+	return thread->spins ? nap : MAX(nap, CPU_NAP_MICROSECONDS);
+}
+
+bool lane_await_idle(struct error *err)
+{
+	struct lane_thread *thread = own_thread;
+	int64_t start = g_get_monotonic_time();
+	bool passed = false;
+
+	if (!backend.mark(thread->lane, SPARE_MARK, err))
+		return false;
+	for (;;) {
+		while (thread->completed + 1 != thread->taken && report(thread, false))
+			continue;
+
+		bool is_oldest = thread->completed + 1 == thread->taken;
+		trace_is_polling = thread->spins;
+		if (is_oldest &&
+		    !backend.passed(thread->lane, SPARE_MARK, !thread->spins, &passed, err))
+			return false;
+		trace_is_polling = false;
+		if (passed)
+			return true;
+
+		int64_t nap = nap_after(thread, g_get_monotonic_time() - start);
+		if (nap >= SHORTEST_NAP_MICROSECONDS)
+			g_usleep(nap);
+	}
+}
+
+static void pass_time(struct lane_thread *thread, int64_t quiet)
+{
+	int64_t nap = nap_after(thread, quiet);
+
 	if (thread->completed == thread->taken && (!thread->spins || quiet >= SPIN_MICROSECONDS))
 		sleep_until_submitted(thread, NULL);
 	else if (nap >= SHORTEST_NAP_MICROSECONDS)

@@ -3,6 +3,7 @@
 #include "base/memfd.h"
 #include "base/units.h"
 #include "commands.h"
+#include "verify.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -39,21 +40,26 @@ void serve_fault(const struct error *err)
 	_exit(EXIT_FAILURE);
 }
 
+/* A page that nothing can use follows the memory, so that an overrun faults and harms no other. */
 static struct region *import(int fd, size_t size, uint64_t *address, struct error *err)
 {
-	size = round_up(size, sysconf(_SC_PAGESIZE));
-
-	struct import import = { mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
-				 size };
+	size_t page = sysconf(_SC_PAGESIZE), usable = round_up(size, page);
+	struct import import = {
+		mmap(NULL, usable + page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), usable + page
+	};
 
 	if (import.memory == MAP_FAILED) {
 		error_set(err, ENOSPC, "cannot map host memory: %s", g_strerror(errno));
 		return NULL;
 	}
 
-	struct region *region = backend.import(import.memory, size, address, err);
+	struct region *region = NULL;
+	if (mprotect((char *)import.memory + usable, page, PROT_NONE))
+		error_set(err, ENOSPC, "cannot map host memory: %s", g_strerror(errno));
+	else
+		region = backend.import(import.memory, usable, address, err);
 	if (!region) {
-		munmap(import.memory, size);
+		munmap(import.memory, import.size);
 		return NULL;
 	}
 	g_mutex_lock(&worker.lock);
@@ -184,7 +190,7 @@ void serve(const char *driver, unsigned index)
 		serve_fault(&err);
 	}
 	tracing = &worker.channel->tracing;
-	if (!backend.open(driver, index, &info, &err))
+	if (!backend.open(driver, index, &info, &err) || !verify_init(&err))
 		serve_fault(&err);
 	worker.spins = info.kind != DEVICE_CPU;
 	worker.imports = g_hash_table_new(NULL, NULL);

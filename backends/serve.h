@@ -11,3 +11,6 @@ G_NORETURN void serve_fault(const struct error *err);
 
 /* Starts the thread of a lane. With `spins`, it stays awake while work is flowing. */
 void lane_start(struct channel *channel, unsigned index, bool spins);
+
+/* For a lane's thread: waits until its commands so far have run, and reports earlier batches. */
+bool lane_await_idle(struct error *err);

@@ -8,11 +8,7 @@ static bool feed_script(struct request *request, const char *text, size_t size, 
 {
 	struct command_file *state = request->file->state;
 
-	if (script_feed(state->script, text, size, last, request->pid, &request->error))
-		return true;
-	if (state->undo)
-		state->undo(request->file);
-	return false;
+	return script_feed(state->script, text, size, last, request->pid, &request->error);
 }
 
 static bool has_rest(const struct file *file)
@@ -27,8 +23,9 @@ bool open_commands(struct request *request)
 	struct command_file *state = request->file->state = g_new0(struct command_file, 1);
 
 	state->stream.type = &type;
-	state->script = script_create(
-		node->context, node->type == &control_type ? NULL : node->entry, node->kernel);
+	state->script =
+		script_create(node->context, node->type == &control_type ? NULL : node->entry,
+			      node->kernel, node->created);
 	return true;
 }
 
@@ -38,7 +35,6 @@ void release_commands(struct file *file)
 
 	stream_finish(&state->stream);
 	script_destroy(state->script);
-	g_free(state->previous);
 	g_free(state);
 }
 

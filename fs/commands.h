@@ -7,8 +7,6 @@
 struct command_file {
 	struct stream stream;
 	struct script *script;
-	void (*undo)(struct file *file); /* after a failure; optional */
-	char *previous;			 /* for `undo` */
 };
 
 bool open_commands(struct request *request);

@@ -4,54 +4,42 @@
 #include "command/graph.h"
 #include "types.h"
 
-#include <string.h>
-
-static GString *text_of(const struct entry *entry)
+static struct node_list *nodes_of(const struct entry *entry)
 {
-	return ((struct graph *)entry->object)->text;
+	return ((struct graph *)entry->object)->nodes;
 }
 
 static bool show_graph(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
-	g_string_append(text, text_of(node->entry)->str);
+	node_list_append_text(text, nodes_of(node->entry));
 	return true;
 }
 
 static void stat_graph(const struct node *node, struct stat *status)
 {
-	status->st_size = (off_t)text_of(node->entry)->len;
+	status->st_size = (off_t)nodes_of(node->entry)->size;
 }
 
 static bool truncate_graph(struct request *request, uint64_t size)
 {
-	if (size && size != text_of(request->entry)->len)
-		return fail(&request->error, EINVAL, "a graph can only be emptied, not cut");
-	graph_rewrite(request->entry, size, "", 0);
+	const struct command_file *state = request->file ? request->file->state : NULL;
+
+	if (size)
+		return size == nodes_of(request->entry)->size ||
+		       fail(&request->error, EINVAL, "a graph can only be emptied, not cut");
+
+	struct graph_writer *writer = state ? script_graph_writer(state->script)
+					    : graph_writer_create(request->entry, false);
+	graph_writer_clear(writer);
+	if (!state)
+		graph_writer_destroy(writer);
 	return true;
-}
-
-/* Half a graph must never be replayed. */
-static void restore_graph(struct file *file)
-{
-	const struct command_file *state = file->state;
-
-	if (state->previous)
-		graph_rewrite(file->entry, 0, state->previous, strlen(state->previous));
-	else
-		entry_remove(file->entry);
 }
 
 static bool open_graph(struct request *request)
 {
-	struct file *file = request->file;
-
-	open_commands(request);
-
-	struct command_file *state = file->state;
-	state->undo = restore_graph;
-	if ((file->flags & O_ACCMODE) != O_RDONLY && !request->node->created)
-		state->previous = g_strdup(text_of(request->entry)->str);
-	return !(file->flags & O_TRUNC) || truncate_graph(request, 0);
+	return open_commands(request) &&
+	       (!(request->file->flags & O_TRUNC) || truncate_graph(request, 0));
 }
 
 static const struct node_type graph_type = {

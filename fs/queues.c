@@ -14,8 +14,7 @@ struct drain_watch {
 
 static bool await_queue(struct request *request)
 {
-	return named_queue_await(request->entry->object, &request->error) ||
-	       fail_within(&request->error, "queues/%s", request->entry->name);
+	return named_queue_await(request->entry->object, &request->error);
 }
 
 static bool read_queue(struct request *request, uint64_t offset, size_t size)

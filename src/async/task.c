@@ -191,6 +191,26 @@ static void wake(struct waiters *waiters, struct task *task)
 	g_queue_push_tail_link(&tasks.ready, &task->link);
 }
 
+static void end_timed_wait(void *data)
+{
+	struct task *task = data;
+
+	if (task->cancellable_wait)
+		wake(task->cancellable_wait, task);
+}
+
+bool task_wait_cancellable_for(struct waiters *waiters, int64_t microseconds, struct error *err)
+{
+	struct timer limit = { .expired = end_timed_wait, .data = tasks.current };
+
+	if (microseconds)
+		timer_start(&limit, microseconds);
+
+	bool wanted = task_wait_cancellable(waiters, err);
+	timer_stop(&limit);
+	return wanted;
+}
+
 void task_wake_all(struct waiters *waiters)
 {
 	while (waiters->tasks.head)

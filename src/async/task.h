@@ -43,6 +43,9 @@ void task_wait(struct waiters *waiters);
 /* Waits until woken, or fails with EINTR once the task is cancelled. */
 bool task_wait_cancellable(struct waiters *waiters, struct error *err);
 
+/* The same, but unless `microseconds` is 0 it also returns once they have passed. */
+bool task_wait_cancellable_for(struct waiters *waiters, int64_t microseconds, struct error *err);
+
 void task_wake_all(struct waiters *waiters);
 
 /* Says that nobody wants the task's result any more. */

@@ -106,6 +106,7 @@ void entry_link(struct entry *folder, const char *name, struct entry *entry)
 	if (replaced)
 		entry_remove(replaced);
 	entry->parent = folder;
+	entry->removed = false;
 	entry->named_at = ++namings;
 	g_hash_table_insert(folder->children, entry->name, entry);
 	entry_touch(folder);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <string.h>
 
 #define MAX_WORDS 1024
 
@@ -25,6 +26,11 @@ static inline struct words words_after(struct words words, unsigned skipped)
 
 /* Reads a count that may end in K, M or G. */
 bool size_parse(const char *text, size_t length, uint64_t *size, struct error *err);
+
+static inline bool size_parse_word(const char *word, uint64_t *size, struct error *err)
+{
+	return size_parse(word, strlen(word), size, err);
+}
 
 /* Appends a size as size_parse() reads it. */
 void size_append(GString *text, uint64_t size);

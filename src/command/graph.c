@@ -1,19 +1,25 @@
 #include "command/graph.h"
 
-#include "command/recording.h"
+#include "base/units.h"
+#include "command/plan.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#define MAX_DEPTH 8
-#define LINES_IN_A_TURN 256
+#define MAX_GRAPH (256 * MIB)
+
+struct graph_writer {
+	struct entry *entry;
+	uint64_t number;
+	bool has_made_it;
+	struct node_list *cleared; /* what it has emptied the graph of, or NULL */
+};
 
 static void graph_destroy(void *data)
 {
 	struct graph *graph = data;
 
-	recording_unref(graph->recording);
-	g_string_free(graph->text, TRUE);
+	plan_unref(graph->plan);
+	node_list_unref(graph->nodes);
 	g_free(graph);
 }
 
@@ -21,94 +27,84 @@ struct entry *graph_create(mode_t permissions)
 {
 	struct graph *graph = g_new0(struct graph, 1);
 
-	graph->text = g_string_new(NULL);
+	graph->nodes = node_list_create();
 	return entry_create(ENTRY_GRAPH, permissions, graph, graph_destroy);
 }
 
-void graph_rewrite(struct entry *entry, size_t kept, const char *text, size_t size)
+static void note_change(struct entry *entry)
 {
 	struct graph *graph = entry->object;
 
-	g_string_append_len(g_string_truncate(graph->text, kept), text, (gssize)size);
-	g_clear_pointer(&graph->recording, recording_unref);
-	graph->edits++;
+	g_clear_pointer(&graph->plan, plan_unref);
+	graph->version++;
 	entry_touch(entry);
 }
 
-static bool run_lines(const struct entry *entry, struct runner *runner, struct error *err)
+struct graph_writer *graph_writer_create(struct entry *entry, bool has_made_it)
 {
-	g_autofree char *text = g_strdup(((struct graph *)entry->object)->text->str);
-	char *rest = text;
+	static uint64_t last_number;
+	struct graph_writer writer = { entry_ref(entry), ++last_number, has_made_it };
 
-	for (uint64_t number = 1; rest; number++) {
-		if (!runner_run_line(runner, strsep(&rest, "\n"), err))
-			return fail_within(err, "graphs/%s, line %" PRIu64, entry->name, number);
-		if (!runner_keep_pace(runner, err))
-			return false;
-		if (number % LINES_IN_A_TURN == 0)
-			task_yield();
-	}
+	return g_memdup2(&writer, sizeof(writer));
+}
+
+void graph_writer_destroy(struct graph_writer *writer)
+{
+	if (!writer)
+		return;
+	node_list_unref(writer->cleared);
+	entry_unref(writer->entry);
+	g_free(writer);
+}
+
+/* The graph as it would be if this writer had done nothing. */
+static struct node_list *nodes_without(const struct graph_writer *writer)
+{
+	const struct graph *graph = writer->entry->object;
+	struct node_list *nodes = node_list_create();
+
+	if (graph->last_cleared == writer->number)
+		node_list_extend(nodes, writer->cleared, writer->number);
+	node_list_extend(nodes, graph->nodes, writer->number);
+	return nodes;
+}
+
+void graph_writer_clear(struct graph_writer *writer)
+{
+	struct graph *graph = writer->entry->object;
+	struct node_list *cleared = nodes_without(writer);
+
+	node_list_unref(writer->cleared);
+	writer->cleared = cleared;
+	node_list_unref(graph->nodes);
+	graph->nodes = node_list_create();
+	graph->last_cleared = writer->number;
+	note_change(writer->entry);
+}
+
+bool graph_writer_append(struct graph_writer *writer, const char *line, struct error *err)
+{
+	struct graph *graph = writer->entry->object;
+
+	if (graph->nodes->size > MAX_GRAPH)
+		return fail(err, EFBIG, "a graph may have at most %" PRIu64 " bytes", MAX_GRAPH);
+	if (!node_list_append(&graph->nodes, writer->number, line, err))
+		return false;
+	note_change(writer->entry);
 	return true;
 }
 
-/* Runs the lines as any others, and keeps what they came to. */
-static bool interpret(struct entry *entry, struct runner *runner, struct error *err)
+void graph_writer_undo(struct graph_writer *writer)
 {
-	struct graph *graph = entry->object;
-	uint64_t edits = graph->edits;
-	g_autofree char *title = g_strconcat("graphs/", entry->name, NULL);
-	AUTO(queue) queue = queue_ref(runner->queue);
-	AUTO(recording) recording = recording_start(queue, title);
-	struct recording *outer = runner->recording; /* which has given up */
+	struct graph *graph = writer->entry->object;
+	struct node_list *nodes = nodes_without(writer);
+	bool cleared_by_other = graph->last_cleared && graph->last_cleared != writer->number;
 
-	runner->recording = recording;
-	runner->depth++;
-	bool ran = run_lines(entry, runner, err);
-	runner->depth--;
-	runner->recording = outer;
-	recording_stop(queue);
-
-	if (ran && graph->edits == edits) {
-		recording_unref(graph->recording);
-		graph->recording = g_steal_pointer(&recording);
-	}
-	return ran;
-}
-
-static bool goes_by_lines(const struct settings *settings)
-{
-	return settings->sync || settings->check || settings_watch_commands(settings);
-}
-
-bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, struct error *err)
-{
-	AUTO(entry) held = entry_ref(entry);
-	struct context *context = runner->context;
-	const struct graph *graph = entry->object;
-	uint64_t resets = context->resets;
-
-	if (runner->depth == MAX_DEPTH)
-		return fail(err, E2BIG, "graphs may replay each other at most %d deep", MAX_DEPTH);
-	for (; count; count--) {
-		AUTO(recording)
-		recording = graph->recording && !goes_by_lines(&context->supervisor->settings)
-				    ? recording_ref(graph->recording)
-				    : NULL;
-
-		if (recording && recording_holds(recording) &&
-		    !recording_prepare(recording, context, err))
-			return false;
-		if (recording && recording_holds(recording)) {
-			recording_replay(recording, runner->queue, count, runner->line);
-			return true;
-		}
-		if (!interpret(entry, runner, err))
-			return false;
-		if (count > 1)
-			task_yield();
-		if (count > 1 && context->resets != resets)
-			return fail(err, EIO, "the device was reset while graphs/%s was running",
-				    entry->name);
-	}
-	return true;
+	node_list_unref(graph->nodes);
+	graph->nodes = nodes;
+	if (!cleared_by_other)
+		graph->last_cleared = 0;
+	note_change(writer->entry);
+	if (writer->has_made_it && !cleared_by_other && !nodes->size)
+		entry_remove(writer->entry);
 }

@@ -1,18 +1,26 @@
-/* The files of `graphs/`: stored lines. An entry owns each. */
+/* The files of `graphs/`. A graph is a list of nodes, one for each command, and an entry owns it.
+ */
 #pragma once
 
-#include "command/runner.h"
+#include "command/node_list.h"
 
 struct graph {
-	GString *text;
-	uint64_t edits;
-	struct recording *recording; /* of the last time that the lines were run, or NULL */
+	struct node_list *nodes;
+	uint64_t version;      /* rises with each change */
+	uint64_t last_cleared; /* the number of the writer who last emptied it */
+	struct plan *plan;     /* from the last time that the nodes were run, or NULL */
 };
 
 struct entry *graph_create(mode_t permissions);
 
-/* Keeps the first `kept` bytes of the text, and appends others. */
-void graph_rewrite(struct entry *entry, size_t kept, const char *text, size_t size);
+/* What one open file does to a graph, so that this can be undone without touching others' lines. */
+struct graph_writer *graph_writer_create(struct entry *entry, bool has_made_it);
+void graph_writer_destroy(struct graph_writer *writer);
 
-/* Waits as its lines do. */
-bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, struct error *err);
+void graph_writer_clear(struct graph_writer *writer);
+
+/* Checks the line, which has no line end, and appends it. */
+bool graph_writer_append(struct graph_writer *writer, const char *line, struct error *err);
+
+/* Takes its lines out, and brings back what it cleared. */
+void graph_writer_undo(struct graph_writer *writer);

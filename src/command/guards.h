@@ -1,17 +1,23 @@
-/* `set check on`: the bytes around a launch's buffers are marked before it, and looked at after. */
+/*
+ * Finds overruns. The bytes next to a launch's buffers are marked before it, and the worker looks
+ * at them afterwards. If any has changed, the launch fails, and whatever it may have hit is lost.
+ */
 #pragma once
 
-#include "context/context.h"
 #include "memory/buffer.h"
+#include "model/signature.h"
 
-/* Waits. Returns guards with room for so many buffers, or NULL. */
-struct guards *guards_create(struct context *context, unsigned most, struct error *err);
-void guards_destroy(struct guards *guards);
-DEFINE_AUTO(guards, guards_destroy)
+/* `where` stands before the error, and names the kernel. */
+struct guards *guards_create(const char *where);
+void guards_unref(struct guards *guards);
+DEFINE_AUTO(guards, guards_unref)
 
-/* Before the launch is added. `storage` is where the kernel finds the buffer. */
+/*
+ * Before the launch is added. `element` is what the kernel takes the buffer to hold, or NULL. If it
+ * is floats, the marks are NaN.
+ */
 void guards_mark(struct guards *guards, struct queue *queue, const struct buffer *buffer,
-		 struct storage *storage);
+		 const struct element *element, bool writes);
 
-/* Straight after it is added. Waits for it, and fails with EIO if it has changed a mark. */
-bool guards_verify(struct guards *guards, struct queue *queue, struct error *err);
+/* After the launch is added. */
+void guards_verify(struct guards *guards, struct queue *queue, struct origin launch);

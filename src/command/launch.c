@@ -3,9 +3,8 @@
 #include "base/units.h"
 #include "command/geometry.h"
 #include "command/guards.h"
-#include "command/recording.h"
+#include "command/launch_history.h"
 #include "memory/copy.h"
-#include "memory/host_buffer.h"
 #include "memory/names.h"
 #include "program/globals.h"
 
@@ -26,7 +25,6 @@ struct launch {
 	const GPtrArray *provided; /* the entries of globals, for the references with no name */
 	struct descriptor descriptor;
 	struct geometry geometry;
-	struct guards *guards;			/* NULL unless `check` is on */
 	struct buffer *buffers[MAX_REFERENCES]; /* for each reference; good until the next wait */
 };
 
@@ -168,10 +166,12 @@ static struct span reference_span(const struct launch *launch, unsigned index)
 			      launch->descriptor.values.references[index].offset };
 }
 
-/* Brings the copies on the device up to date before the launch, or their buffers after it. */
-static void update_device_copies(const struct launch *launch, bool back)
+/* Brings the copies on the device up to date before the launch, or their buffers after it. Returns
+ * whether there are any. */
+static bool update_device_copies(const struct launch *launch, bool back)
 {
 	const struct values *values = &launch->descriptor.values;
+	bool any = false;
 
 	for (unsigned i = 0; i < values->reference_count; i++) {
 		const struct buffer *buffer = launch->buffers[i];
@@ -182,8 +182,9 @@ static void update_device_copies(const struct launch *launch, bool back)
 			continue;
 		storage_copy(launch->runner->queue, back ? own : copy, back ? copy : own,
 			     buffer->contents.size);
-		recording_give_up(launch->runner->recording);
+		any = true;
 	}
+	return any;
 }
 
 static struct argument encode_pointer(const struct launch *launch, unsigned reference)
@@ -240,36 +241,87 @@ static void encode(struct launch *launch, uint64_t kernel, struct launch_command
 	command->head.size = round_up(bytes_at + values->byte_count, alignof(struct command));
 }
 
-static void submit(struct launch *launch, struct module *module, unsigned kernel)
+static struct launch_key make_key(const struct launch *launch, unsigned kernel)
+{
+	const struct values *values = &launch->descriptor.values;
+	const struct geometry *geometry = &launch->geometry;
+	uint64_t shape = launch_key_add(0, kernel);
+
+	for (int axis = 0; axis < 3; axis++) {
+		shape = launch_key_add(shape, geometry->groups[axis]);
+		shape = launch_key_add(shape, geometry->offset[axis] << 32 ^ geometry->local[axis]);
+	}
+	for (unsigned i = 0; i < values->reference_count; i++) {
+		const struct reference *reference = &values->references[i];
+
+		shape = launch_key_add(shape, launch->buffers[i]->contents.size);
+		shape = launch_key_add(shape, reference->offset << 1 | reference->read_only);
+	}
+	return (struct launch_key){ shape,
+				    launch_key_add_bytes(0, values->bytes, values->byte_count) };
+}
+
+/* With `check` on, buffers that are only read get guards too, so that reading on gives NaN. */
+static struct guards *mark_guards(const struct launch *launch, const char *title)
+{
+	const struct values *values = &launch->descriptor.values;
+	g_autoptr(GString) where = g_string_new(title);
+
+	runner_prepend_frames(launch->runner, where);
+
+	struct guards *guards = guards_create(where->str);
+	for (unsigned i = 0; i < values->reference_count; i++) {
+		const struct reference *reference = &values->references[i];
+		const struct element *element =
+			is_indirect(reference)
+				? NULL
+				: &launch->signature->parameters[reference->parameter].element;
+
+		if (!reference->read_only || launch->context->supervisor->settings.check)
+			guards_mark(guards, launch->runner->queue, launch->buffers[i], element,
+				    !reference->read_only);
+	}
+	return guards;
+}
+
+static void submit(struct launch *launch, struct module *module, unsigned kernel,
+		   struct operation *operation)
 {
 	const struct values *values = &launch->descriptor.values;
 	struct runner *runner = launch->runner;
+	const struct origin origin = { module->titles[kernel], runner->line };
+	const struct launch_key key = make_key(launch, kernel);
+	bool checks = launch->context->supervisor->settings.check;
 	struct use uses[MAX_REFERENCES + 1];
-	union {
-		struct launch_command launch;
-		char room[BATCH_BYTES];
-	} command;
 
+	operation->buffer_count = values->reference_count;
 	for (unsigned i = 0; i < values->reference_count; i++) {
 		struct buffer *buffer = launch->buffers[i];
 		bool writes = !values->references[i].read_only;
 
+		/* Nothing has waited since the buffers were prepared. */
+		g_assert(buffer_kernel_storage(buffer)->engine == module->engine);
 		buffer_use(buffer, runner->queue, buffer->contents.size, writes);
 		buffer->contents.addresses_given = addresses_after_launch(buffer);
-		if (launch->guards)
-			guards_mark(launch->guards, runner->queue, buffer,
-				    buffer_kernel_storage(buffer));
-		recording_note_buffer(runner->recording, buffer, writes);
+		operation->buffers[i] = (struct buffer_use){ buffer, writes };
 		uses[i] = storage_use(reference_span(launch, i).storage, writes);
 	}
 	uses[values->reference_count] = module_use(module);
-	encode(launch, module->kernels[kernel], &command.launch);
+	encode(launch, module->kernels[kernel], &operation->command.launch);
 
-	update_device_copies(launch, false);
-	queue_add(runner->queue, module->engine->scheduler, &command.launch.head, uses,
-		  values->reference_count + 1,
-		  &(struct origin){ module->titles[kernel], runner->line });
+	AUTO(guards)
+	guards = checks || !history_vouches_for(module, key, runner->queue)
+			 ? mark_guards(launch, origin.kernel)
+			 : NULL;
+	operation->is_repeatable = !update_device_copies(launch, false) && !checks;
+	queue_add(runner->queue, module->engine->scheduler, &operation->command.head, uses,
+		  values->reference_count + 1, &origin);
+	queue_describe(runner->queue, ACTIVITY_LAUNCH, origin.kernel, 0);
 	update_device_copies(launch, true);
+	if (guards) {
+		guards_verify(guards, runner->queue, origin);
+		history_add(module, key, runner->queue);
+	}
 	runner->has_added = true;
 }
 
@@ -290,7 +342,7 @@ static bool refer_to_provided(struct launch *launch, const struct module *module
 }
 
 static bool add_kernel(struct runner *runner, struct program *program, const struct member *kernel,
-		       struct words words, struct error *err)
+		       struct words words, struct operation *operation, struct error *err)
 {
 	struct context *context = runner->context;
 	struct launch launch; /* too large to clear for each line */
@@ -304,35 +356,46 @@ static bool add_kernel(struct runner *runner, struct program *program, const str
 			      &launch.geometry, err) ||
 	    !check_local_memory(&launch, err))
 		return false;
-	if (geometry_is_empty(&launch.geometry)) {
-		recording_give_up(runner->recording);
+	operation->is_repeatable = false;
+	if (geometry_is_empty(&launch.geometry))
 		return find_buffers(&launch, err);
-	}
 
 	AUTO(module) module = part_module(kernel->part, err);
-	if (!module || !module_prepare(module, kernel->index, kernel->name, err) ||
-	    (launch.signature->traits & KERNEL_USES_GLOBALS &&
-	     (!globals_connect(program, kernel->part, module, err) ||
-	      !refer_to_provided(&launch, module, err))))
+	if (!module || !module_prepare(module, kernel->index, kernel->name, err))
+		return false;
+	if (launch.signature->traits & KERNEL_USES_GLOBALS &&
+	    (!globals_connect(program, kernel->part, module, err) ||
+	     !refer_to_provided(&launch, module, err)))
+		return false;
+	if (!prepare_buffers(&launch, err))
+		return false;
+	/* Each of those steps may have waited, and the engine may have ended meanwhile. */
+	if (!engine_is_alive(module->engine, err))
 		return false;
 
-	bool checks = context->supervisor->settings.check;
-	AUTO(guards)
-	guards = checks ? guards_create(context, launch.descriptor.values.reference_count, err)
-			: NULL;
-	if ((checks && !guards) || !prepare_buffers(&launch, err) ||
-	    !engine_is_alive(module->engine, err))
-		return false;
-	if (checks)
-		recording_give_up(runner->recording);
-	recording_note_part(runner->recording, program, kernel->part, module);
-	launch.guards = guards;
-	submit(&launch, module, kernel->index);
-	return !checks || guards_verify(guards, runner->queue, err);
+	submit(&launch, module, kernel->index, operation);
+	/* So may the program have changed, whose old edition goes when this returns. */
+	operation->is_repeatable &=
+		program->edition == kernel->part->edition && !program->entry->removed;
+	operation->program = program;
+	operation->part = kernel->part;
+	return true;
+}
+
+/* With `check` on, the write itself tells of an overrun, in a named queue too. */
+static bool await_check(struct runner *runner, struct error *err)
+{
+	AUTO(queue) queue = queue_ref(runner->queue);
+
+	if (queue_await(queue, err))
+		return true;
+	if (queue->failure)
+		failure_report(queue->failure);
+	return false;
 }
 
 bool launch_add(struct runner *runner, struct program *program, const char *name,
-		struct words words, struct error *err)
+		struct words words, struct operation *operation, struct error *err)
 {
 	AUTO(entry) held = entry_ref(program->entry);
 	struct member *kernel = program_kernel(program, name, err);
@@ -341,6 +404,9 @@ bool launch_add(struct runner *runner, struct program *program, const char *name
 		return false;
 
 	AUTO(edition) edition = edition_ref(program->edition);
-	return member_resolve(kernel, err) && (add_kernel(runner, program, kernel, words, err) ||
-					       fail_within(err, "%s/%s", held->name, name));
+	if (!member_resolve(kernel, err))
+		return false;
+	if (!add_kernel(runner, program, kernel, words, operation, err))
+		return fail_within(err, "%s/%s", held->name, name);
+	return !runner->context->supervisor->settings.check || await_check(runner, err);
 }

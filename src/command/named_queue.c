@@ -1,18 +1,108 @@
 #include "command/named_queue.h"
 
-static void named_queue_destroy(void *data)
+#include <inttypes.h>
+
+/* Past so many failures that nobody waits for, new ones go to the log and count as reported. */
+#define MAX_UNREPORTED 1024
+
+static void log_failure(const struct named_queue *named, const struct failure *failure)
+{
+	struct error err = failure->error;
+
+	error_prefix(&err, "%s", named->queue->title);
+	journal_error(&named->context->supervisor->journal, 0, &err);
+}
+
+static void start_queue(struct named_queue *named, const char *title)
+{
+	AUTO(queue) old = named->queue;
+
+	named->queue = queue_create(QUEUE_NAMED);
+	named->queue->title = g_strdup(title);
+}
+
+struct queue *named_queue_current(struct named_queue *named)
+{
+	struct failure *failure = named->queue->failure;
+
+	if (failure && named->unreported.length == MAX_UNREPORTED) {
+		log_failure(named, failure);
+		failure_report(failure);
+	} else if (failure) {
+		g_queue_push_tail(&named->unreported, failure_ref(failure));
+	}
+	if (failure)
+		start_queue(named, named->queue->title);
+	if (named->entry->parent == named->context->queues &&
+	    (!named->queue->title || named->entry->named_at != named->titled_at)) {
+		g_free(named->queue->title);
+		named->queue->title = g_strconcat("queues/", named->entry->name, NULL);
+		named->titled_at = named->entry->named_at;
+	}
+	return named->queue;
+}
+
+/* A failure may also be reported through a queue that waited for this one. */
+static struct failure *first_unreported(struct named_queue *named)
+{
+	GQueue *failures = &named->unreported;
+
+	named_queue_current(named);
+	while (failures->length && ((struct failure *)failures->head->data)->reported_at)
+		failure_unref(g_queue_pop_head(failures));
+	return g_queue_peek_head(failures);
+}
+
+static void report_all(struct named_queue *named)
+{
+	for (struct failure *failure; (failure = first_unreported(named));)
+		failure_report(failure);
+}
+
+static void named_queue_free(void *data)
 {
 	struct named_queue *named = data;
-	GPtrArray *unnamed = named->context->unnamed_queues;
 
-	for (unsigned i = unnamed->len; i--;)
-		if (!((struct queue *)unnamed->pdata[i])->unfinished)
-			g_ptr_array_remove_index_fast(unnamed, i);
-	if (named->queue->unfinished)
-		g_ptr_array_add(unnamed, queue_ref(named->queue));
+	g_queue_unlink(&named->context->all_queues, &named->link);
+	g_queue_clear_full(&named->unreported, (GDestroyNotify)failure_unref);
 	queue_unref(named->queue);
-	g_free(named->unreported);
 	g_free(named);
+}
+
+static bool is_removed(const struct named_queue *named)
+{
+	return named->entry->parent == named->context->removed_queues;
+}
+
+static void settle_removed(void *data, G_GNUC_UNUSED bool succeeded)
+{
+	AUTO(entry) entry = data;
+	struct named_queue *named = entry->object;
+	const struct failure *failure = first_unreported(named);
+
+	if (failure)
+		log_failure(named, failure);
+	if (failure && named->context->removed_queues->below <= MAX_UNREPORTED)
+		return;
+	report_all(named);
+	entry_remove(entry);
+}
+
+/* Its name and its open files are gone. It stays until its work is done and has been heard of. */
+static void keep_removed(void *data)
+{
+	struct named_queue *named = data;
+	struct context *context = named->context;
+
+	if (context->supervisor->closed || (!first_unreported(named) && !named->queue->last)) {
+		named_queue_free(named);
+		return;
+	}
+	named->entry = entry_create(ENTRY_QUEUE, 0, named, named_queue_free);
+
+	g_autofree char *name = g_strdup_printf("%" PRIu64, named->entry->id);
+	entry_link(context->removed_queues, name, named->entry);
+	queue_observe(named->queue, settle_removed, named->entry);
 }
 
 struct entry *named_queue_create(struct context *context, mode_t permissions)
@@ -20,64 +110,82 @@ struct entry *named_queue_create(struct context *context, mode_t permissions)
 	struct named_queue *named = g_new0(struct named_queue, 1);
 
 	named->context = context;
-	named->queue = queue_create();
-	return entry_create(ENTRY_QUEUE, permissions, named, named_queue_destroy);
+	named->link.data = named;
+	named->entry = entry_create(ENTRY_QUEUE, permissions, named, keep_removed);
+	start_queue(named, NULL);
+	g_queue_push_tail_link(&context->all_queues, &named->link);
+	return named->entry;
 }
 
-struct queue *named_queue_current(struct named_queue *named)
+/* Fails with the oldest of its unreported failures, and counts them all as reported. */
+static bool report(struct named_queue *named, struct error *err)
 {
-	if (named->queue->error) {
-		if (!named->unreported)
-			named->unreported = g_memdup2(named->queue->error, sizeof(struct error));
-		queue_unref(named->queue);
-		named->queue = queue_create();
-	}
-	return named->queue;
+	const struct failure *failure = first_unreported(named);
+
+	if (!failure)
+		return true;
+	*err = failure->error;
+	error_prefix(err, "%s", named->queue->title);
+	report_all(named);
+	if (is_removed(named))
+		entry_remove(named->entry);
+	return false;
 }
 
 bool named_queue_await(struct named_queue *named, struct error *err)
 {
-	if (!queue_await(named->queue, err) && !task_is_wanted(err))
-		return false;
-	named_queue_current(named);
+	AUTO(queue) queue = queue_ref(named->queue);
 
-	g_autofree struct error *failure = g_steal_pointer(&named->unreported);
-	if (failure)
-		*err = *failure;
-	return !failure;
+	return (queue_await(queue, err) || task_is_wanted(err)) && report(named, err);
 }
 
 bool named_queues_await(struct context *context, struct error *err)
 {
-	g_autoptr(GPtrArray) entries = entry_list(context->queues);
-	AUTO(queue) all = queue_create();
+	g_autoptr(GPtrArray) batches = NULL;
 
-	for (unsigned i = 0; i < entries->len; i++)
-		entry_ref(entries->pdata[i]);
-	g_ptr_array_set_free_func(entries, (GDestroyNotify)entry_unref);
-	named_queues_precede(context, all);
-	if (!queue_await(all, err) && !task_is_wanted(err))
-		return false;
+	for (GList *link = context->all_queues.head; link; link = link->next) {
+		struct batch *last = ((struct named_queue *)link->data)->queue->last;
 
-	for (unsigned i = 0; i < entries->len; i++) {
-		const struct entry *entry = entries->pdata[i];
-		struct named_queue *named = entry->object;
-
-		named_queue_current(named);
-		if (named->unreported && !named_queue_await(named, err))
-			return fail_within(err, "queues/%s", entry->name);
+		if (last)
+			batch_list_add(&batches, last);
 	}
+	if (!batches_await(batches, err))
+		return false;
+	for (GList *link = context->all_queues.head; link; link = link->next)
+		if (!report(link->data, err))
+			return false;
 	return true;
 }
 
-void named_queues_precede(struct context *context, struct queue *queue)
+void named_queues_precede(struct context *context, struct named_queue *named, struct queue *queue,
+			  uint64_t line)
 {
-	g_autoptr(GPtrArray) entries = entry_list(context->queues);
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
+	struct named_queue *failed = NULL;
 
-	for (unsigned i = 0; i < entries->len; i++)
-		queue_follow(
-			queue,
-			((struct named_queue *)((struct entry *)entries->pdata[i])->object)->queue);
-	for (unsigned i = 0; i < context->unnamed_queues->len; i++)
-		queue_follow(queue, context->unnamed_queues->pdata[i]);
+	for (GList *link = named ? &named->link : context->all_queues.head; link;
+	     link = named ? NULL : link->next) {
+		struct named_queue *other = link->data;
+
+		if (other->queue == queue)
+			continue;
+		if (first_unreported(other) && !failed)
+			failed = other;
+		g_ptr_array_add(others, other->queue);
+	}
+	queue_follow(queue, (struct queue **)others->pdata, others->len, line);
+	if (failed)
+		queue_follow_failure(queue, failed->queue, first_unreported(failed), line);
+}
+
+void named_queues_forget_removed(struct context *context)
+{
+	g_autoptr(GPtrArray) entries = entry_list(context->removed_queues);
+
+	for (unsigned i = 0; i < entries->len; i++) {
+		struct entry *entry = entries->pdata[i];
+
+		report_all(entry->object);
+		entry_remove(entry);
+	}
 }

@@ -5,9 +5,12 @@
 
 struct named_queue {
 	struct context *context;
-	struct queue *queue;	  /* after a failure, a new one takes its place */
-	struct error *unreported; /* the first failure that nobody has waited for */
-	struct lock lock;	  /* held by a writer while it adds its lines */
+	struct queue *queue; /* after a failure, a new one takes its place */
+	GQueue unreported;   /* the failures of earlier ones, the oldest first */
+	struct lock lock;    /* held by a writer while it adds its lines */
+	uint64_t titled_at;  /* when its entry got the name that the queue's title has */
+	GList link;	     /* among all of the context */
+	struct entry *entry; /* in `queues`, or once that is gone, in `removed_queues` */
 };
 
 struct entry *named_queue_create(struct context *context, mode_t permissions);
@@ -18,8 +21,15 @@ struct queue *named_queue_current(struct named_queue *named);
 /* Waits, cancellably, for what has been written so far. Reports a failure, once. */
 bool named_queue_await(struct named_queue *named, struct error *err);
 
-/* The same for all of a context's queues, removed ones too. */
+/* The same for all of a context's queues, removed ones too. It reports one queue's failure. */
 bool named_queues_await(struct context *context, struct error *err);
 
-/* Holds what is added to `queue` from now on until all that they have so far is done. */
-void named_queues_precede(struct context *context, struct queue *queue);
+/*
+ * For `wait` on this line of a named queue: the same as the two above, but it is `queue` that waits
+ * and fails. `named` is NULL for all.
+ */
+void named_queues_precede(struct context *context, struct named_queue *named, struct queue *queue,
+			  uint64_t line);
+
+/* Lets go of the failures of removed queues, which the log has told of. */
+void named_queues_forget_removed(struct context *context);

@@ -1,17 +1,22 @@
 #include "command/runner.h"
 
-#include "command/verbs.h"
+#include <inttypes.h>
 
 /* Batches in a queue, past which its writer waits. */
 #define QUEUE_DEPTH 4096
+/* Looking at the clock costs a good part of what the quickest line does. */
+#define LINES_BETWEEN_LOOKS 16
 
-bool runner_run_line(struct runner *runner, char *line, struct error *err)
+void runner_prepend_frames(const struct runner *runner, GString *text)
 {
-	char *list[MAX_WORDS];
-	struct words words = { .list = list };
+	for (const struct frame *frame = runner->frame; frame; frame = frame->outer) {
+		g_autofree char *step = frame->graph_line
+						? g_strdup_printf("graphs/%s, line %" PRIu64 ": ",
+								  frame->name, frame->graph_line)
+						: g_strconcat(frame->name, ": ", NULL);
 
-	return supervisor_is_open(runner->context->supervisor, err) &&
-	       words_split(line, &words, err) && (!words.count || verb_run(runner, words, err));
+		g_string_prepend(text, step);
+	}
 }
 
 bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err)
@@ -21,7 +26,7 @@ bool runner_await_backlog(struct runner *runner, unsigned batches, struct error 
 	while (queue->unfinished > batches) {
 		AUTO(engine) engine = engine_ref(runner->context->supervisor->engine);
 
-		if (!scheduler_await_progress(engine->scheduler, err))
+		if (!scheduler_await_progress(engine->scheduler, 0, err))
 			return false;
 	}
 	return true;
@@ -29,7 +34,15 @@ bool runner_await_backlog(struct runner *runner, unsigned batches, struct error 
 
 bool runner_keep_pace(struct runner *runner, struct error *err)
 {
-	if (runner->queue->error || runner->context->supervisor->settings.sync)
+	if (++runner->lines_run % LINES_BETWEEN_LOOKS == 0)
+		task_yield_if_due();
+	if (runner->queue->failure || runner->context->supervisor->settings.sync)
 		return queue_await(runner->queue, err);
 	return runner_await_backlog(runner, QUEUE_DEPTH, err);
+}
+
+bool runner_await_earlier(struct runner *runner, struct error *err)
+{
+	return (!runner->has_added && !runner_is_asynchronous(runner)) ||
+	       queue_await(runner->queue, err);
 }

@@ -10,8 +10,6 @@
 #include <string.h>
 
 #define MAX_LINE (128 * KIB)
-#define MAX_GRAPH (256 * MIB)
-#define LINES_IN_A_TURN 256
 /* In a context. A write goes on after its writer has been killed. */
 #define MAX_WRITERS 2048
 
@@ -19,7 +17,9 @@ struct script {
 	struct runner runner;
 	struct entry *target;
 	char *kernel;
+	struct graph_writer *graph; /* if the target is one */
 	GString *line;
+	bool follows_cr; /* the last line ended in CR, so an LF that comes next belongs to it */
 	struct lock own_lock;
 	struct lock *lock; /* held while lines are taken, but not while they finish */
 };
@@ -29,17 +29,19 @@ static bool targets(const struct script *script, enum entry_kind kind)
 	return script->target && script->target->kind == kind;
 }
 
-struct script *script_create(struct context *context, struct entry *target, const char *kernel)
+struct script *script_create(struct context *context, struct entry *target, const char *kernel,
+			     bool has_made_target)
 {
 	struct script *script = g_new0(struct script, 1);
 
 	script->target = target ? entry_ref(target) : NULL;
 	script->kernel = g_strdup(kernel);
 	script->line = g_string_new(NULL);
-	script->runner =
-		(struct runner){ context, .asynchronous = targets(script, ENTRY_QUEUE), .line = 1 };
-	script->lock = script->runner.asynchronous ? &((struct named_queue *)target->object)->lock
-						   : &script->own_lock;
+	script->runner = (struct runner){ context, .line = 1 };
+	script->lock = targets(script, ENTRY_QUEUE) ? &((struct named_queue *)target->object)->lock
+						    : &script->own_lock;
+	if (targets(script, ENTRY_GRAPH))
+		script->graph = graph_writer_create(target, has_made_target);
 	return script;
 }
 
@@ -47,6 +49,7 @@ void script_destroy(struct script *script)
 {
 	g_string_free(script->line, TRUE);
 	g_free(script->kernel);
+	graph_writer_destroy(script->graph);
 	entry_unref(script->target);
 	queue_unref(script->runner.queue);
 	g_free(script);
@@ -57,29 +60,36 @@ bool script_has_rest(const struct script *script)
 	return script->line->len > 0;
 }
 
-static bool store_line(struct entry *entry, char *line, struct error *err)
+struct graph_writer *script_graph_writer(const struct script *script)
 {
-	g_autofree char *stored = g_strconcat(line, "\n", NULL);
-	size_t size = ((struct graph *)entry->object)->text->len;
-	char *list[MAX_WORDS];
-	struct words words = { .list = list };
-
-	if (!words_split(line, &words, err) || (words.count && !verb_check(words, err)))
-		return false;
-	if (size > MAX_GRAPH)
-		return fail(err, EFBIG, "a graph may have at most %" PRIu64 " bytes", MAX_GRAPH);
-	graph_rewrite(entry, size, stored, strlen(stored));
-	return true;
+	return script->graph;
 }
 
-static bool launch_line(struct script *script, char *line, struct error *err)
+/* Not inlined, so that the operation is not on the stack while a graph replays another. */
+G_NO_INLINE static bool launch(struct script *script, struct words words, struct error *err)
+{
+	struct operation operation;
+
+	return launch_add(&script->runner, script->target->object, script->kernel, words,
+			  &operation, err);
+}
+
+/* Splits the line in place. */
+static bool run_line(struct script *script, char *line, struct error *err)
 {
 	char *list[MAX_WORDS];
 	struct words words = { .list = list };
 
-	return words_split(line, &words, err) &&
-	       (!words.count ||
-		launch_add(&script->runner, script->target->object, script->kernel, words, err));
+	if (!supervisor_is_open(script->runner.context->supervisor, err) ||
+	    !words_split(line, &words, err))
+		return false;
+	if (!words.count)
+		return true;
+	if (targets(script, ENTRY_PROGRAM))
+		return launch(script, words, err);
+
+	const struct verb *verb = verb_find(words, err);
+	return verb && verb_run(&script->runner, verb, words_after(words, 1), err);
 }
 
 static bool take_line(struct script *script, struct error *err)
@@ -93,11 +103,24 @@ static bool take_line(struct script *script, struct error *err)
 		return fail(err, EINVAL, "expected text, not NUL bytes");
 
 	char *line = script->line->str + (script->line->len - length);
-	if (targets(script, ENTRY_GRAPH))
-		return store_line(script->target, line, err);
-	if (targets(script, ENTRY_PROGRAM))
-		return launch_line(script, line, err);
-	return runner_run_line(&script->runner, line, err);
+	return script->graph ? graph_writer_append(script->graph, line, err)
+			     : run_line(script, line, err);
+}
+
+/* A line ends in LF, CR LF or CR. Returns the first of those bytes, or NULL. */
+static const char *find_line_end(const char *text, const char *end)
+{
+	/* Text with only one kind must not be searched to its end for the other, line after line.
+	 */
+	for (size_t size; text < end; text += size) {
+		size = MIN(end - text, 256);
+
+		const char *lf = memchr(text, '\n', size);
+		const char *cr = memchr(text, '\r', lf ? (size_t)(lf - text) : size);
+		if (cr || lf)
+			return cr ? cr : lf;
+	}
+	return NULL;
 }
 
 static bool take_lines(struct script *script, const char *text, size_t size, bool last,
@@ -106,23 +129,27 @@ static bool take_lines(struct script *script, const char *text, size_t size, boo
 	struct runner *runner = &script->runner;
 
 	for (const char *end = text + size; text < end || (last && script->line->len);) {
-		const char *newline = text < end ? memchr(text, '\n', end - text) : NULL;
-		const char *stop = newline ? newline : end;
+		if (text < end && script->follows_cr) {
+			script->follows_cr = false;
+			text += *text == '\n';
+			continue;
+		}
 
+		const char *line_end = find_line_end(text, end), *stop = line_end ? line_end : end;
 		if (script->line->len + (stop - text) > MAX_LINE)
 			return fail(err, E2BIG, "a line may have at most %" PRIu64 " bytes",
 				    MAX_LINE);
 		g_string_append_len(script->line, text, stop - text);
-		if (!newline && !last)
+		if (!line_end && !last)
 			break;
-		text = newline ? newline + 1 : end;
+		script->follows_cr = line_end && *line_end == '\r';
+		text = line_end ? line_end + 1 : end;
 
 		bool taken = take_line(script, err) && runner_keep_pace(runner, err);
 		g_string_truncate(script->line, 0);
 		if (!taken)
 			return false;
-		if (++runner->line % LINES_IN_A_TURN == 0)
-			task_yield();
+		runner->line++;
 	}
 	return true;
 }
@@ -130,14 +157,8 @@ static bool take_lines(struct script *script, const char *text, size_t size, boo
 /* An open file stays with one queue, so that what it writes after a failure is dropped too. */
 static struct queue *first_queue(const struct script *script)
 {
-	struct queue *queue = script->runner.asynchronous
-				      ? queue_ref(named_queue_current(script->target->object))
-				      : queue_create();
-
-	queue->spoils_nothing = !script->runner.asynchronous;
-	if (script->runner.asynchronous && !queue->title)
-		queue->title = g_strconcat("queues/", script->target->name, NULL);
-	return queue;
+	return targets(script, ENTRY_QUEUE) ? queue_ref(named_queue_current(script->target->object))
+					    : queue_create(QUEUE_AWAITED);
 }
 
 static bool feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
@@ -153,13 +174,13 @@ static bool feed(struct script *script, const char *text, size_t size, bool last
 	runner->pid = writer;
 	runner->has_added = false;
 
-	bool taken = !runner->queue->error && take_lines(script, text, size, last, &bad_line);
+	bool taken = !runner->queue->failure && take_lines(script, text, size, last, &bad_line);
 	uint64_t line = runner->line;
 	AUTO(queue) queue = queue_ref(runner->queue);
 	lock_release(script->lock);
 
 	/* An earlier line's failure on the device comes first, unless a reset has come since. */
-	if ((!runner->asynchronous || queue->error) && !queue_await(queue, err))
+	if ((queue->kind == QUEUE_AWAITED || queue->failure) && !queue_await(queue, err))
 		return queue != runner->queue;
 	if (taken)
 		return true;
@@ -182,5 +203,8 @@ bool script_feed(struct script *script, const char *text, size_t size, bool last
 
 	bool fed = feed(script, text, size, last, writer, err);
 	context->writers--;
+	/* Half a graph must never be replayed. */
+	if (!fed && script->graph)
+		graph_writer_undo(script->graph);
 	return fed;
 }

@@ -7,7 +7,8 @@
  * `target` says what the lines are. NULL: commands to run and wait for. A program: descriptors for
  * its `kernel`. A named queue: commands to add to it. A graph: commands to store in it.
  */
-struct script *script_create(struct context *context, struct entry *target, const char *kernel);
+struct script *script_create(struct context *context, struct entry *target, const char *kernel,
+			     bool has_made_target);
 void script_destroy(struct script *script);
 
 /*
@@ -16,6 +17,9 @@ void script_destroy(struct script *script);
  */
 bool script_feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
 		 struct error *err);
+
+/* Of a script whose target is a graph. A failure undoes all that it has done. */
+struct graph_writer *script_graph_writer(const struct script *script);
 
 /* Whether it holds the start of a line. */
 bool script_has_rest(const struct script *script);

@@ -4,9 +4,28 @@
 #include "base/words.h"
 #include "command/runner.h"
 
-/* Checks the verb and the count of its words, and nothing that depends on the moment. */
-bool verb_check(struct words words, struct error *err);
+struct operation;
 
-bool verb_run(struct runner *runner, struct words words, struct error *err);
+/* It has one of the two functions, which get the words after its name. */
+struct verb {
+	const char *name;
+	const char *usage;
+	unsigned least, most;
+	bool (*run)(struct runner *runner, struct words words, struct error *err);
+	/* For a verb that only gives the device work, and tells what that was. */
+	bool (*operate)(struct runner *runner, struct words words, struct operation *operation,
+			struct error *err);
+};
+
+/* Checks the first word and the count of the others, and nothing that depends on the moment. */
+const struct verb *verb_find(struct words words, struct error *err);
+
+/* Waits if it has to. Work for the device is only added to the runner's queue. */
+bool verb_run(struct runner *runner, const struct verb *verb, struct words words,
+	      struct error *err);
+
+/* The same. If the verb has `operate`, this tells what it gave the device. */
+bool verb_operate(struct runner *runner, const struct verb *verb, struct words words,
+		  struct operation *operation, struct error *err);
 
 void verbs_append_usage(GString *text);

@@ -12,7 +12,7 @@
 #define FOLDERS(context)                                                                           \
 	{                                                                                          \
 		&(context)->identity, &(context)->programs, &(context)->queues,                    \
-			&(context)->graphs, &(context)->contexts                                   \
+			&(context)->removed_queues, &(context)->graphs, &(context)->contexts       \
 	}
 
 struct context *context_create(const struct device *device, const struct build_cache *cache)
@@ -26,7 +26,6 @@ struct context *context_create(const struct device *device, const struct build_c
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		*folders[i] = folder_create(0755);
 	context->identity->object = context;
-	context->unnamed_queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_unref);
 	return context;
 }
 
@@ -42,7 +41,6 @@ static void context_finish(void *data)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		entry_unref(*folders[i]);
-	g_ptr_array_unref(context->unnamed_queues);
 	space_unref(context->space);
 	supervisor_unref(context->supervisor);
 }
@@ -89,7 +87,7 @@ void context_trim(struct context *context)
 	AUTO(engine) engine = engine_ref(context->supervisor->engine);
 	engine_trim(engine);
 	staging_trim(engine->staging);
-	worker_await_posts(engine->worker);
+	worker_await_posts(engine->worker, 0);
 }
 
 bool context_set(struct context *context, const char *key, const char *value, struct error *err)

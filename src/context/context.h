@@ -11,7 +11,8 @@ struct context {
 	/* Gives the directory and its fixed files their numbers and times. Its object is this. */
 	struct entry *identity;
 	struct entry *programs, *queues, *graphs, *contexts;
-	GPtrArray *unnamed_queues; /* struct queue: removed with work still to do */
+	struct entry *removed_queues; /* those with work to do, or a failure to report */
+	GQueue all_queues;	      /* struct named_queue */
 	uint64_t resets;
 	unsigned writers; /* writes of lines that are under way */
 	struct watch owner;

@@ -18,7 +18,9 @@ struct engine {
 	struct pool *device_pool, *shared_pool;
 	struct staging *staging;
 	GQueue recent_modules; /* resources, referenced */
+	GQueue storages;       /* all that come from the pools */
 	GQueue transfers;      /* the loads and saves that are moving */
+	uint64_t return_count; /* of storage to the pools */
 	uint64_t reserved;     /* device memory held or asked for */
 
 	struct timer review; /* calls timeout_enforce() */

@@ -8,12 +8,15 @@
 #define MAX_CACHED_REGIONS 1024
 /* The powers of two and the midpoints between them. */
 #define CLASS_COUNT 128
+#define SMALLEST_MARGIN 256
+#define LARGEST_MARGIN (16 * KIB)
 
 struct slab {
 	struct region region;
 	GQueue *shelf; /* of its class; NULL for a large block */
 	GList link;    /* on the shelf while it has room */
 	uint64_t block_size;
+	uint64_t stride; /* from one slot to the next */
 	uint32_t capacity, used;
 	uint32_t freed_count;
 	uint32_t freed[]; /* slots to reuse; the others from `used` on are untouched */
@@ -22,6 +25,7 @@ struct slab {
 struct pool {
 	struct pool_source source;
 	const struct pool_limits *limits;
+	bool forbids_slabs;
 	GQueue shelves[CLASS_COUNT];
 	GArray *cache; /* struct region, oldest first */
 	uint64_t cache_bytes, held_bytes;
@@ -36,6 +40,16 @@ struct pool *pool_create(struct pool_source source, const struct pool_limits *li
 	pool->limits = limits;
 	pool->cache = g_array_new(FALSE, FALSE, sizeof(struct region));
 	return pool;
+}
+
+uint64_t pool_margin(uint64_t size, uint64_t alignment)
+{
+	return round_up(CLAMP(size / 64, SMALLEST_MARGIN, LARGEST_MARGIN), alignment);
+}
+
+void pool_allow_slabs(struct pool *pool, bool allowed)
+{
+	pool->forbids_slabs = !allowed;
 }
 
 void pool_destroy(struct pool *pool)
@@ -118,15 +132,17 @@ static void count_live(struct pool *pool, uint64_t size)
 	pool->figures.peak = MAX(pool->figures.peak, pool->figures.live);
 }
 
-static struct slab *slab_create(struct region region, GQueue *shelf, uint64_t block_size)
+static struct slab *slab_create(struct region region, GQueue *shelf, uint64_t block_size,
+				uint64_t stride)
 {
-	uint32_t capacity = region.size / block_size;
+	uint32_t capacity = MAX(region.size / stride, 1);
 	struct slab *slab = g_malloc(sizeof(*slab) + capacity * sizeof(*slab->freed));
 
 	*slab = (struct slab){ .region = region,
 			       .shelf = shelf,
 			       .link.data = slab,
 			       .block_size = block_size,
+			       .stride = stride,
 			       .capacity = capacity };
 	if (shelf)
 		g_queue_push_head_link(shelf, &slab->link);
@@ -136,7 +152,7 @@ static struct slab *slab_create(struct region region, GQueue *shelf, uint64_t bl
 static void take_block(struct pool *pool, struct slab *slab, bool hit, struct block *block)
 {
 	uint32_t slot = slab->freed_count ? slab->freed[--slab->freed_count] : slab->used;
-	uint64_t offset = slot * slab->block_size;
+	uint64_t offset = slot * slab->stride, region_end = slab->region.size + slab->region.margin;
 
 	if (++slab->used == slab->capacity && slab->shelf)
 		g_queue_unlink(slab->shelf, &slab->link);
@@ -145,7 +161,10 @@ static void take_block(struct pool *pool, struct slab *slab, bool hit, struct bl
 				 offset,
 				 slab->region.address ? slab->region.address + offset : 0,
 				 slab->block_size,
-				 slab->region.host_visible };
+				 slab->region.host_visible,
+				 (slab->capacity > 1 ? offset + slab->stride : region_end) -
+					 offset - slab->block_size,
+				 region_end };
 	count_live(pool, block->size);
 	pool->figures.requests++;
 	pool->figures.hits += hit;
@@ -165,8 +184,9 @@ static unsigned size_class(const struct pool *pool, uint64_t *size)
 static bool allocate_small(struct pool *pool, uint64_t size, struct block *block, struct error *err)
 {
 	GQueue *shelf = &pool->shelves[size_class(pool, &size)];
+	uint64_t stride = size + pool_margin(size, pool->source.alignment);
 	uint64_t slab_size =
-		region_size(pool, MAX(SMALLEST_SLAB, size * pool->limits->slab_capacity));
+		region_size(pool, MAX(SMALLEST_SLAB, stride * pool->limits->slab_capacity));
 	struct region region = { 0 };
 
 	if (shelf->head) {
@@ -177,7 +197,7 @@ static bool allocate_small(struct pool *pool, uint64_t size, struct block *block
 	bool hit = take_cached(pool, slab_size, &region);
 	if (hit || reserve(pool, slab_size, &region, err) ||
 	    (err->code == ENOSPC && reserve(pool, region_size(pool, size), &region, err))) {
-		take_block(pool, slab_create(region, shelf, size), hit, block);
+		take_block(pool, slab_create(region, shelf, size, stride), hit, block);
 		return true;
 	}
 
@@ -195,14 +215,14 @@ bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct
 {
 	struct region region = { 0 };
 
-	if (size <= pool->limits->max_pooled)
+	if (size <= pool->limits->max_pooled && !pool->forbids_slabs)
 		return allocate_small(pool, size, block, err);
 
 	size = region_size(pool, size);
 	bool hit = take_cached(pool, size, &region);
 	if (!hit && !reserve(pool, size, &region, err))
 		return false;
-	take_block(pool, slab_create(region, NULL, region.size), hit, block);
+	take_block(pool, slab_create(region, NULL, region.size, region.size), hit, block);
 	return true;
 }
 
@@ -214,7 +234,7 @@ void pool_free(struct pool *pool, const struct block *block)
 	if (slab->used-- == slab->capacity && slab->shelf)
 		g_queue_push_head_link(slab->shelf, &slab->link);
 	if (slab->used) {
-		slab->freed[slab->freed_count++] = block->offset / slab->block_size;
+		slab->freed[slab->freed_count++] = block->offset / slab->stride;
 		return;
 	}
 
@@ -251,6 +271,8 @@ bool pool_grow(struct pool *pool, struct block *block, uint64_t size, struct err
 	count_live(pool, region->size - block->size);
 	block->size = block->slab->block_size = region->size;
 	block->address = region->address;
+	block->margin = region->margin;
+	block->region_end = region->size + region->margin;
 	return true;
 }
 

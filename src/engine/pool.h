@@ -14,6 +14,7 @@ struct region {
 	uint64_t address; /* 0 where memory has no addresses */
 	uint64_t size;
 	bool host_visible;
+	uint64_t margin; /* further bytes that the source has added, and that no block gets */
 };
 
 struct pool_source {
@@ -42,10 +43,19 @@ struct block {
 	uint64_t address; /* 0 where memory has no addresses */
 	uint64_t size;
 	bool host_visible;
+	/* The bytes straight after it that belong to no block, so that an overrun shows there. */
+	uint64_t margin;
+	uint64_t region_end; /* the offset at which the region ends, with its own margin */
 };
+
+/* A fitting margin for a block or a region of this size. */
+uint64_t pool_margin(uint64_t size, uint64_t alignment);
 
 /* `limits` is borrowed, and may change. */
 struct pool *pool_create(struct pool_source source, const struct pool_limits *limits);
+
+/* Whether small blocks from now on may share a slab. At first they may. */
+void pool_allow_slabs(struct pool *pool, bool allowed);
 
 /* Every block has been freed. */
 void pool_destroy(struct pool *pool);

@@ -2,35 +2,25 @@
 
 #include "engine/scheduler.h"
 
+#include <inttypes.h>
+
 /* Few, so that the device starts while the rest of a long write is being parsed. */
 #define FIRST_BATCH_COMMANDS 32
 
-struct write {
-	struct resource *resource;
-	uint32_t offset; /* of its command */
+struct observer {
+	GList link;
+	const struct batch *batch; /* the queue's last when it was added */
+	uint32_t offset;	   /* how far that batch's commands went then */
+	void (*settle)(void *data, bool succeeded);
+	void *data;
 };
 
-void resource_init(struct resource *resource, void (*destroy)(struct resource *resource))
-{
-	*resource = (struct resource){ .references = 1, .destroy = destroy };
-}
-
-void resource_ref(struct resource *resource)
-{
-	resource->references++;
-}
-
-void resource_unref(struct resource *resource)
-{
-	if (!--resource->references)
-		resource->destroy(resource);
-}
-
-struct queue *queue_create(void)
+struct queue *queue_create(enum queue_kind kind)
 {
 	struct queue *queue = g_rc_box_new0(struct queue);
 
-	queue->link.data = queue;
+	queue->kind = kind;
+	queue->unsent_link.data = queue->waiting_link.data = queue;
 	return queue;
 }
 
@@ -39,10 +29,12 @@ struct queue *queue_ref(struct queue *queue)
 	return g_rc_box_acquire(queue);
 }
 
-static void queue_finish(void *queue)
+static void queue_finish(void *data)
 {
-	g_free(((struct queue *)queue)->error);
-	g_free(((struct queue *)queue)->title);
+	struct queue *queue = data;
+
+	failure_unref(queue->failure);
+	g_free(queue->title);
 }
 
 void queue_unref(struct queue *queue)
@@ -51,186 +43,54 @@ void queue_unref(struct queue *queue)
 		g_rc_box_release_full(queue, queue_finish);
 }
 
-struct batch *batch_ref(struct batch *batch)
+bool queue_is_sound(const struct queue *queue, struct error *err)
 {
-	return g_rc_box_acquire(batch);
+	if (queue->failure)
+		*err = queue->failure->error;
+	return !queue->failure;
 }
 
-static void batch_finish(void *batch)
+/* Takes over `after`. The scheduler holds the one reference, until the batch is done. */
+static struct batch *start_batch(struct queue *queue, struct scheduler *scheduler,
+				 enum batch_kind kind, GPtrArray *after)
 {
-	queue_unref(((struct batch *)batch)->queue);
-}
-
-void batch_unref(struct batch *batch)
-{
-	if (batch)
-		g_rc_box_release_full(batch, batch_finish);
-}
-
-/* Notes a batch in `*list`, which is made on first need. Nothing is added to it from now on. */
-static void note_batch(GPtrArray **list, struct batch *batch)
-{
-	if (!*list)
-		*list = g_ptr_array_new_with_free_func((GDestroyNotify)batch_unref);
-	if (!g_ptr_array_find(*list, batch, NULL))
-		g_ptr_array_add(*list, batch_ref(batch));
-	batch->closed = true;
-}
-
-/* Notes the batches that come before a use, but for those of `own`. */
-static void note_conflicts(GPtrArray **list, struct use use, const struct queue *own)
-{
-	struct batch *writer = use.resource->writer;
-
-	if (writer && writer->queue != own)
-		note_batch(list, writer);
-	for (GSList *link = use.writes ? use.resource->readers : NULL; link; link = link->next)
-		if (((struct batch *)link->data)->queue != own)
-			note_batch(list, link->data);
-}
-
-bool resource_is_busy(struct use use)
-{
-	return use.resource->writer || (use.writes && use.resource->readers);
-}
-
-static bool await_done(struct batch *batch, struct error *err)
-{
-	batch->closed = true;
-	if (!batch->done)
-		scheduler_send(batch->scheduler);
-	while (!batch->done)
-		if (!task_wait_cancellable(&batch->waiters, err))
-			return false;
-	return true;
-}
-
-bool resource_await(struct use use, struct error *err)
-{
-	g_autoptr(GPtrArray) conflicts = NULL;
-
-	note_conflicts(&conflicts, use, NULL);
-	for (unsigned i = 0; conflicts && i < conflicts->len; i++)
-		if (!await_done(conflicts->pdata[i], err))
-			return false;
-	return true;
-}
-
-/* Whether the use already comes after all that it must, by an earlier one in the same batch. */
-static bool is_recorded(const struct batch *batch, struct use use)
-{
-	const struct resource *resource = use.resource;
-
-	if (use.writes)
-		return resource->writer == batch && !resource->readers;
-	return resource->writer == batch || (resource->readers && resource->readers->data == batch);
-}
-
-static int compare_queue(const void *batch, const void *queue)
-{
-	return ((const struct batch *)batch)->queue != queue;
-}
-
-static void record_use(struct batch *batch, struct use use)
-{
-	struct resource *resource = use.resource;
-
-	if (is_recorded(batch, use))
-		return;
-	resource_ref(resource);
-	g_array_append_val(batch->uses, use);
-	if (use.writes) {
-		resource->writer = batch;
-		g_slist_free(g_steal_pointer(&resource->readers));
-		return;
-	}
-
-	GSList *earlier = g_slist_find_custom(resource->readers, batch->queue, compare_queue);
-	if (earlier)
-		resource->readers = g_slist_delete_link(resource->readers, earlier);
-	resource->readers = g_slist_prepend(resource->readers, batch);
-}
-
-static void record_write(struct batch *batch, struct use use)
-{
-	struct write write = { use.resource, batch->commands->len };
-
-	if (!use.writes || !use.resource->can_spoil)
-		return;
-	if (!batch->writes)
-		batch->writes = g_array_new(FALSE, FALSE, sizeof(write));
-	g_array_append_val(batch->writes, write);
-}
-
-/* The scheduler holds the one reference, until the batch is done. */
-static struct batch *start_batch(struct queue *queue, struct scheduler *scheduler, GPtrArray *after)
-{
-	struct batch *batch = g_rc_box_new0(struct batch);
-
 	if (queue->last)
-		note_batch(&after, queue->last);
-	*batch = (struct batch){ .queue = queue_ref(queue),
-				 .scheduler = scheduler,
-				 .commands = g_byte_array_sized_new(512),
-				 .uses = g_array_new(FALSE, FALSE, sizeof(struct use)),
-				 .after = after,
-				 .lane = -1 };
-	queue->last = batch;
+		batch_list_add(&after, queue->last);
+
+	struct batch *batch = queue->last = batch_create(queue, scheduler, kind, after);
 	queue->unfinished++;
 	scheduler_add(scheduler, batch);
 	return batch;
 }
 
-static void clear_launch(void *launch)
+static bool has_room(const struct batch *batch, const struct command *command)
 {
-	g_ref_string_release(((struct batch_launch *)launch)->origin.kernel);
-}
-
-static void record_launch(struct batch *batch, const struct origin *origin)
-{
-	struct batch_launch launch = { batch->commands->len, *origin };
-
-	if (!batch->launches) {
-		batch->launches = g_array_new(FALSE, FALSE, sizeof(launch));
-		g_array_set_clear_func(batch->launches, clear_launch);
-		scheduler_note_slow(batch->scheduler);
-	}
-	g_ref_string_acquire(origin->kernel);
-	g_array_append_val(batch->launches, launch);
-	batch->activity = (struct activity){ ACTIVITY_LAUNCH, origin->kernel };
+	return batch && batch->state == BATCH_OPEN &&
+	       batch->command_count < FIRST_BATCH_COMMANDS * batch->queue->unfinished &&
+	       batch->commands->len + command->size <= BATCH_BYTES;
 }
 
 void queue_add(struct queue *queue, struct scheduler *scheduler, const struct command *command,
 	       const struct use *uses, unsigned use_count, const struct origin *origin)
 {
 	struct batch *batch = queue->last;
-	bool alone = scheduler_watches_commands(scheduler);
+	bool is_watched = scheduler_watches_commands(scheduler);
+	bool joins = !is_watched && has_room(batch, command);
 	GPtrArray *after = NULL;
 
-	if (batch && (alone || batch->command_count >= FIRST_BATCH_COMMANDS * queue->unfinished ||
-		      batch->commands->len + command->size > BATCH_BYTES))
-		batch->closed = true;
-
 	/* A batch waits only for older ones, so there can be no cycle. */
-	bool open = batch && !batch->closed;
 	for (unsigned i = 0; i < use_count; i++)
-		if (!open || !is_recorded(batch, uses[i]))
-			note_conflicts(&after, uses[i], queue);
-	if (!open || after)
-		batch = start_batch(queue, scheduler, after);
+		if (!joins || !batch_covers_use(batch, uses[i]))
+			batch_list_add_conflicts(&after, uses[i], queue);
+	if (!joins || after)
+		batch = start_batch(queue, scheduler,
+				    is_watched ? BATCH_WATCHED : BATCH_OF_COMMANDS, after);
 
-	for (unsigned i = 0; i < use_count; i++) {
-		record_use(batch, uses[i]);
-		if (!command->essential && !queue->spoils_nothing)
-			record_write(batch, uses[i]);
-	}
-	if (origin)
-		record_launch(batch, origin);
-	g_byte_array_append(batch->commands, (const uint8_t *)command, command->size);
-	batch->command_count++;
-	batch->alone = batch->closed = alone;
-	if (queue->tap && !command->essential)
-		g_byte_array_append(queue->tap, (const uint8_t *)command, command->size);
+	for (unsigned i = 0; i < use_count; i++)
+		batch_add_use(batch, uses[i], command->essential);
+	if (origin && !batch->origins)
+		scheduler_note_launch(scheduler);
+	batch_add_command(batch, command, origin);
 }
 
 void queue_describe(struct queue *queue, enum activity_kind kind, const char *name, uint64_t bytes)
@@ -238,102 +98,151 @@ void queue_describe(struct queue *queue, enum activity_kind kind, const char *na
 	queue->last->activity = (struct activity){ kind, name, .bytes = bytes };
 }
 
-void queue_follow(struct queue *queue, struct queue *other)
+void queue_follow(struct queue *queue, struct queue *const *others, unsigned count, uint64_t line)
 {
-	GPtrArray *after = NULL;
+	GPtrArray *after = NULL, *prerequisites = NULL;
 
-	if (!other->last || other == queue)
+	for (unsigned i = 0; i < count; i++) {
+		if (!others[i]->last || others[i] == queue)
+			continue;
+		batch_list_add(&after, others[i]->last);
+		batch_list_add(&prerequisites, others[i]->last);
+	}
+	if (!after)
 		return;
-	note_batch(&after, other->last);
-	start_batch(queue, other->last->scheduler, after);
+
+	struct batch *batch = start_batch(queue, ((struct batch *)after->pdata[0])->scheduler,
+					  BATCH_OF_COMMANDS, after);
+	batch->prerequisites = prerequisites;
+	batch->wait_line = line;
 }
 
-struct batch *queue_add_turn(struct queue *queue, struct scheduler *scheduler, struct use use)
+struct failure *queue_failure_of_wait(const struct queue *other, struct failure *failure,
+				      uint64_t line)
+{
+	struct error err = failure->error;
+
+	error_prefix(&err, "line %" PRIu64 ": wait: %s", line, other->title);
+	return failure_create(&err, failure);
+}
+
+void queue_follow_failure(struct queue *queue, const struct queue *other, struct failure *failure,
+			  uint64_t line)
+{
+	if (queue->last)
+		start_batch(queue, queue->last->scheduler, BATCH_OF_COMMANDS, NULL)->failure =
+			queue_failure_of_wait(other, failure, line);
+	else if (!queue->failure)
+		queue->failure = queue_failure_of_wait(other, failure, line);
+}
+
+void queue_observe(struct queue *queue, void (*settle)(void *data, bool succeeded), void *data)
+{
+	if (!queue->last || queue->failure) {
+		settle(data, !queue->failure);
+		return;
+	}
+
+	struct observer *observer = g_new(struct observer, 1);
+	*observer = (struct observer){
+		{ observer }, queue->last, queue->last->commands->len, settle, data
+	};
+	g_queue_push_tail_link(&queue->observers, &observer->link);
+}
+
+static void tell(struct queue *queue, GList *link, bool succeeded)
+{
+	g_autofree struct observer *observer = link->data;
+
+	g_queue_unlink(&queue->observers, link);
+	observer->settle(observer->data, succeeded);
+}
+
+void queue_note_completion(struct queue *queue, const struct batch *batch, int64_t refused)
+{
+	queue->unfinished--;
+	if (queue->last == batch)
+		queue->last = NULL;
+	while (queue->observers.head) {
+		const struct observer *oldest = queue->observers.head->data;
+
+		if (oldest->batch != batch || (queue->failure && oldest->offset > refused))
+			break;
+		tell(queue, queue->observers.head, true);
+	}
+	while (queue->failure && queue->observers.tail)
+		tell(queue, queue->observers.tail, false);
+}
+
+struct batch *queue_add_turn(struct queue *queue, struct scheduler *scheduler, struct use use,
+			     struct batch *earlier)
 {
 	GPtrArray *after = NULL;
 
-	note_conflicts(&after, use, queue);
+	if (earlier)
+		batch_list_add(&after, earlier);
+	batch_list_add_conflicts(&after, use, queue);
 
-	struct batch *turn = start_batch(queue, scheduler, after);
-	turn->closed = true;
-	turn->turn = TURN_AWAITED;
-	scheduler_note_slow(scheduler);
-	record_use(turn, use);
-	record_write(turn, use);
+	struct batch *turn = start_batch(queue, scheduler, BATCH_TURN, after);
+	batch_add_use(turn, use, false);
 	return batch_ref(turn);
 }
 
 bool turn_await(struct batch *turn, struct error *err)
 {
-	while (turn->turn == TURN_AWAITED && !turn->done)
+	while (turn->state == BATCH_WAITING)
 		if (!task_wait_cancellable(&turn->waiters, err))
 			return false;
-	if (turn->done)
-		*err = *turn->queue->error;
-	return !turn->done;
+	g_assert(turn->state == BATCH_GRANTED || turn->state == BATCH_FAILED);
+	return turn->state == BATCH_GRANTED || queue_is_sound(turn->queue, err);
 }
 
-void turn_end(struct batch *turn, const struct error *failure)
+void turn_end(struct batch *turn, const struct error *error)
 {
-	if (turn && !turn->done && turn->turn == TURN_GRANTED)
-		scheduler_end_turn(turn->scheduler, turn, failure);
-	else if (turn)
-		turn->turn = TURN_ABANDONED;
+	if (turn && turn->state == BATCH_GRANTED)
+		scheduler_end_turn(turn->scheduler, turn, error);
+	else if (turn && turn->state == BATCH_WAITING)
+		batch_set_abandoned(turn);
 	batch_unref(turn);
+}
+
+/* The caller holds a reference. */
+static bool await_done(struct batch *batch, struct error *err)
+{
+	batch_close(batch);
+	if (!batch_is_done(batch))
+		scheduler_send(batch->scheduler);
+	while (!batch_is_done(batch))
+		if (!task_wait_cancellable(&batch->waiters, err))
+			return false;
+	return true;
 }
 
 bool batch_await(struct batch *batch, struct error *err)
 {
 	AUTO(batch) held = batch_ref(batch);
 
-	if (!await_done(batch, err))
-		return false;
-	if (batch->failed)
-		*err = *batch->queue->error;
-	return !batch->failed;
+	return await_done(batch, err) &&
+	       (batch->state == BATCH_SUCCEEDED || queue_is_sound(batch->queue, err));
+}
+
+bool batches_await(const GPtrArray *batches, struct error *err)
+{
+	for (unsigned i = 0; batches && i < batches->len; i++)
+		if (!await_done(batches->pdata[i], err))
+			return false;
+	return true;
 }
 
 bool queue_await(struct queue *queue, struct error *err)
 {
-	if (queue->last)
-		return batch_await(queue->last, err);
-	if (queue->error)
-		*err = *queue->error;
-	return !queue->error;
+	return queue->last ? batch_await(queue->last, err) : queue_is_sound(queue, err);
 }
 
-static void end_use(struct batch *batch, struct resource *resource)
+bool resource_await(struct use use, struct error *err)
 {
-	if (resource->writer == batch)
-		resource->writer = NULL;
-	resource->readers = g_slist_remove(resource->readers, batch);
-	resource_unref(resource);
-}
+	g_autoptr(GPtrArray) conflicts = NULL;
 
-void batch_complete(struct batch *batch, const struct error *cause, uint32_t dropped)
-{
-	struct queue *queue = batch->queue;
-
-	if (cause && !queue->error)
-		queue->error = g_memdup2(cause, sizeof(*cause));
-	batch->done = true;
-	batch->failed = queue->error != NULL;
-	queue->unfinished--;
-	if (queue->last == batch)
-		queue->last = NULL;
-
-	for (unsigned i = 0; batch->writes && i < batch->writes->len; i++) {
-		const struct write *write = &g_array_index(batch->writes, struct write, i);
-
-		write->resource->spoiled |= write->offset >= dropped;
-	}
-	g_clear_pointer(&batch->writes, g_array_unref);
-	for (unsigned i = 0; i < batch->uses->len; i++)
-		end_use(batch, g_array_index(batch->uses, struct use, i).resource);
-	g_clear_pointer(&batch->uses, g_array_unref);
-	g_clear_pointer(&batch->after, g_ptr_array_unref);
-	g_clear_pointer(&batch->launches, g_array_unref);
-	g_clear_pointer(&batch->commands, g_byte_array_unref);
-	task_wake_all(&batch->waiters);
-	batch_unref(batch);
+	batch_list_add_conflicts(&conflicts, use, NULL);
+	return batches_await(conflicts, err);
 }

@@ -29,18 +29,17 @@ struct scheduler {
 	bool spins;
 	struct lane lanes[LANE_COUNT];
 	int open_lanes;
-	GQueue waiting; /* the queues that have unsent batches */
-	GQueue turns;	/* granted */
-	bool may_send;	/* something has changed since they were last tried */
+	GQueue unsent; /* the queues that have unsent batches */
+	/* Each of those is in one of these two, or among the `blocked` of one batch. */
+	GQueue ready, awaiting_lane;
+	GQueue turns; /* granted */
+	/* Completing a batch calls observers, which must not happen while a command is added. */
+	GQueue dropped_turns;
+	bool is_aborted;
 	unsigned unfinished;
 	unsigned slow;	      /* unfinished batches that are turns or hold a launch */
 	struct poller poller; /* added while anything is unfinished */
 	struct waiters progress;
-};
-
-static const struct error lost_input = {
-	EIO,
-	"a buffer was lost, because a command that would have written it has failed or was dropped"
 };
 
 static uint32_t in_flight(const struct lane *lane)
@@ -48,63 +47,78 @@ static uint32_t in_flight(const struct lane *lane)
 	return lane->submitted - lane->completed;
 }
 
-static int idle_lane(struct scheduler *scheduler)
+static bool lanes_overlap(const struct scheduler *scheduler)
 {
-	for (int i = 0; i < scheduler->open_lanes; i++)
+	return scheduler->device->memory_capabilities[scheduler->settings->memory].lanes_overlap;
+}
+
+/* Returns a lane for a batch that follows nothing in flight, or -1. It may not be open yet. */
+static int free_lane(const struct scheduler *scheduler)
+{
+	if (!lanes_overlap(scheduler))
+		return in_flight(scheduler->lanes) < LANE_SLOTS ? 0 : -1;
+	for (int i = 0; i < LANE_COUNT; i++)
 		if (!in_flight(&scheduler->lanes[i]))
 			return i;
-	if (scheduler->open_lanes == LANE_COUNT)
-		return -1;
-	worker_post(scheduler->worker,
-		    (struct call){ .kind = CALL_OPEN_LANE, .index = scheduler->open_lanes });
-	return scheduler->open_lanes++;
+	return -1;
 }
 
-/* Returns -1 if the batch has to stay where it is. */
-static int choose_lane(struct scheduler *scheduler, const struct batch *batch)
+static bool can_go_behind(const struct batch *batch, const struct batch *earlier)
 {
-	int chosen = -1;
-	bool follows_last = false;
-
-	for (unsigned i = 0; batch->after && i < batch->after->len; i++) {
-		const struct batch *earlier = batch->after->pdata[i];
-
-		if (earlier->done)
-			continue;
-		if (earlier->lane < 0 || (chosen >= 0 && earlier->lane != chosen) ||
-		    (earlier->may_spoil && earlier->queue != batch->queue))
-			return -1;
-		chosen = earlier->lane;
-		follows_last |= earlier->sequence + 1 == scheduler->lanes[chosen].submitted;
-	}
-	if (!scheduler->device->memory_capabilities[scheduler->settings->memory].lanes_overlap &&
-	    scheduler->open_lanes) {
-		follows_last = chosen <= 0;
-		chosen = 0;
-	}
-	if (chosen < 0)
-		return idle_lane(scheduler);
-	return follows_last && in_flight(&scheduler->lanes[chosen]) < LANE_SLOTS ? chosen : -1;
+	return batch->kind != BATCH_TURN &&
+	       (earlier->state == BATCH_SENT ||
+		(earlier->state == BATCH_SENT_MAY_FAIL && earlier->queue == batch->queue));
 }
 
-/* The batch before this one in its queue, unless that is done. */
-static const struct batch *previous_under_way(const struct batch *batch)
+/*
+ * Returns a batch that this one must wait for, or NULL. In that case `*latest` is the last of those
+ * that it must follow, which are all in one lane; or NULL if there are none.
+ */
+static struct batch *find_obstacle(struct batch *batch, struct batch **latest)
 {
-	for (unsigned i = 0; batch->after && i < batch->after->len; i++) {
-		const struct batch *earlier = batch->after->pdata[i];
+	*latest = NULL;
+	for (unsigned i = batch->after ? batch->after->len : 0; i--;) {
+		struct batch *earlier = batch->after->pdata[i];
 
-		if (earlier->queue == batch->queue && !earlier->done)
+		if (batch_is_done(earlier))
+			g_ptr_array_remove_index_fast(batch->after, i);
+		else if (!can_go_behind(batch, earlier) ||
+			 (*latest && (*latest)->lane != earlier->lane))
 			return earlier;
+		else if (!*latest || (int32_t)(earlier->sequence - (*latest)->sequence) > 0)
+			*latest = earlier;
 	}
 	return NULL;
 }
 
-static bool uses_spoiled(const struct batch *batch)
+/* Returns the list in which the batch's queue has to wait, or NULL and the lane to send it to. */
+static GQueue *choose_lane(struct scheduler *scheduler, struct batch *batch, int *index)
 {
-	for (unsigned i = 0; i < batch->uses->len; i++)
-		if (g_array_index(batch->uses, struct use, i).resource->spoiled)
-			return true;
-	return false;
+	struct batch *latest, *obstacle = find_obstacle(batch, &latest);
+
+	if (obstacle)
+		return &obstacle->blocked;
+	if (batch->kind == BATCH_TURN)
+		return NULL;
+	if (!latest || (!lanes_overlap(scheduler) && !latest->lane)) {
+		*index = free_lane(scheduler);
+		return *index < 0 ? &scheduler->awaiting_lane : NULL;
+	}
+
+	struct lane *lane = &scheduler->lanes[latest->lane];
+	/* Behind another batch it would wait for work that has nothing to do with it. */
+	if (latest->sequence + 1 != lane->submitted || !lanes_overlap(scheduler))
+		return &latest->blocked;
+	if (in_flight(lane) == LANE_SLOTS)
+		return &lane->batches[lane->completed % LANE_SLOTS]->blocked;
+	*index = (int)latest->lane;
+	return NULL;
+}
+
+static void unblock_followers(struct scheduler *scheduler, struct batch *batch)
+{
+	while (batch->blocked.length)
+		g_queue_push_tail_link(&scheduler->ready, g_queue_pop_head_link(&batch->blocked));
 }
 
 static void send_batch(struct scheduler *scheduler, struct batch *batch, int index)
@@ -112,23 +126,23 @@ static void send_batch(struct scheduler *scheduler, struct batch *batch, int ind
 	struct lane *lane = &scheduler->lanes[index];
 	struct lane_ring *ring = &scheduler->channel->lanes[index];
 	struct batch_slot *slot = &ring->slots[lane->submitted % LANE_SLOTS];
-	const struct batch *previous = previous_under_way(batch);
-	bool doomed = uses_spoiled(batch), skip = doomed || batch->queue->error;
+	const struct batch *previous = batch_previous(batch);
+	bool skip = batch_must_be_dropped(batch);
 
-	batch->doomed = doomed;
-	batch->may_spoil = !batch->queue->spoils_nothing &&
-			   (batch->launches || skip || (previous && previous->may_spoil));
-	batch->closed = true;
-	batch->lane = index;
+	if (index == scheduler->open_lanes)
+		worker_post(scheduler->worker, (struct call){ .kind = CALL_OPEN_LANE,
+							      .index = scheduler->open_lanes++ });
 	if (!in_flight(lane))
 		lane->changed_at = g_get_monotonic_time();
-	batch->sequence = lane->submitted++;
+	batch_set_sent(batch, index, lane->submitted++, skip);
 	lane->batches[batch->sequence % LANE_SLOTS] = batch;
+	unblock_followers(scheduler, batch);
 
 	slot->size = batch->commands->len;
 	slot->follows = previous ? batch->sequence - previous->sequence : 0;
 	slot->skip = skip;
-	slot->timed = batch->alone && !skip && scheduler->settings->profile;
+	slot->timed = batch->kind == BATCH_WATCHED && batch->activity.name && !skip &&
+		      scheduler->settings->profile;
 	slot->error.code = 0;
 	memcpy(slot->commands, batch->commands->data, batch->commands->len);
 	atomic_store(&ring->submitted, lane->submitted);
@@ -138,92 +152,87 @@ static void send_batch(struct scheduler *scheduler, struct batch *batch, int ind
 		loop_spin(SPIN_MICROSECONDS);
 }
 
-static void complete(struct scheduler *scheduler, struct batch *batch, const struct error *cause,
-		     uint32_t dropped)
+static void complete(struct scheduler *scheduler, struct batch *batch, const struct error *error,
+		     int64_t refused)
 {
-	scheduler->slow -= batch->launches || batch->turn != NOT_A_TURN;
-	batch_complete(batch, cause, dropped);
-	scheduler->may_send = true;
-	task_wake_all(&scheduler->progress);
+	scheduler->slow -= batch->origins || batch->kind == BATCH_TURN;
 	if (!--scheduler->unfinished)
 		loop_remove_poller(&scheduler->poller);
+	unblock_followers(scheduler, batch);
+	batch_complete(batch, error, refused);
+	batch_unref(batch);
+	task_wake_all(&scheduler->progress);
 }
 
-/* Completes a batch of which the commands from `refused` on did not run, if it has a `refusal`. */
-static void conclude(struct scheduler *scheduler, struct batch *batch, const struct error *refusal,
-		     uint32_t refused)
+static void grant(struct scheduler *scheduler, struct batch *turn)
 {
-	const struct queue *queue = batch->queue;
-	const struct error *cause = batch->doomed ? &lost_input : refusal;
-	uint32_t dropped = queue->error || batch->doomed ? 0 : refusal ? refused : NOTHING_DROPPED;
-
-	complete(scheduler, batch, cause, queue->spoils_nothing ? NOTHING_DROPPED : dropped);
-}
-
-static bool try_granting(struct scheduler *scheduler, struct batch *turn)
-{
-	for (unsigned i = 0; turn->after && i < turn->after->len; i++)
-		if (!((struct batch *)turn->after->pdata[i])->done)
-			return false;
-
-	g_queue_pop_head(&turn->queue->unsent);
-	turn->doomed = uses_spoiled(turn);
-	if (turn->turn == TURN_ABANDONED || turn->doomed || turn->queue->error) {
-		conclude(scheduler, turn, NULL, 0);
-		return true;
+	if (turn->state == BATCH_ABANDONED || batch_must_be_dropped(turn)) {
+		g_queue_push_tail(&scheduler->dropped_turns, turn);
+		return;
 	}
-	turn->turn = TURN_GRANTED;
 	g_queue_push_tail(&scheduler->turns, turn);
-	task_wake_all(&turn->waiters);
-	return true;
+	batch_set_granted(turn);
 }
 
-void scheduler_end_turn(struct scheduler *scheduler, struct batch *turn,
-			const struct error *failure)
+void scheduler_end_turn(struct scheduler *scheduler, struct batch *turn, const struct error *error)
 {
 	g_queue_remove(&scheduler->turns, turn);
-	complete(scheduler, turn, failure, failure ? 0 : NOTHING_DROPPED);
+	complete(scheduler, turn, error, NOTHING_RAN);
 }
 
-static bool try_sending(struct scheduler *scheduler, struct batch *batch)
+/* Sends the queue's batches until one has to wait. */
+static void advance(struct scheduler *scheduler, struct queue *queue)
 {
-	if (batch->turn != NOT_A_TURN)
-		return try_granting(scheduler, batch);
+	AUTO(queue) held = queue_ref(queue);
 
-	int lane = choose_lane(scheduler, batch);
-	if (lane >= 0)
-		send_batch(scheduler, g_queue_pop_head(&batch->queue->unsent), lane);
-	return lane >= 0;
+	while (queue->unsent.length) {
+		int lane = -1;
+		GQueue *list = choose_lane(scheduler, queue->unsent.head->data, &lane);
+
+		if (list) {
+			g_queue_push_tail_link(list, &queue->waiting_link);
+			return;
+		}
+		if (lane < 0)
+			grant(scheduler, g_queue_pop_head(&queue->unsent));
+		else
+			send_batch(scheduler, g_queue_pop_head(&queue->unsent), lane);
+	}
+	g_queue_unlink(&scheduler->unsent, &queue->unsent_link);
+}
+
+/* Returns the list whose first queue may be able to go on, or NULL. */
+static GQueue *next_to_try(struct scheduler *scheduler)
+{
+	if (scheduler->awaiting_lane.length && free_lane(scheduler) >= 0)
+		return &scheduler->awaiting_lane;
+	return scheduler->ready.length ? &scheduler->ready : NULL;
 }
 
 void scheduler_send(struct scheduler *scheduler)
 {
-	while (scheduler->may_send) {
-		scheduler->may_send = false;
-		for (GList *link = scheduler->waiting.head, *next; link; link = next) {
-			AUTO(queue) queue = queue_ref(link->data);
-
-			next = link->next;
-			while (queue->unsent.length &&
-			       try_sending(scheduler, queue->unsent.head->data))
-				scheduler->may_send = true;
-			if (!queue->unsent.length)
-				g_queue_unlink(&scheduler->waiting, link);
-		}
-	}
+	for (GQueue *list; (list = next_to_try(scheduler));)
+		advance(scheduler, g_queue_pop_head_link(list)->data);
 }
 
 static void describe_refusal(const struct batch *batch, const struct batch_slot *slot,
 			     struct error *err)
 {
 	error_set(err, EINVAL, "%.*s", (int)sizeof(slot->error.text) - 1, slot->error.text);
-	for (unsigned i = 0; batch->launches && i < batch->launches->len; i++) {
-		const struct batch_launch *launch =
-			&g_array_index(batch->launches, struct batch_launch, i);
+	for (unsigned i = 0; batch->origins && i < batch->origins->len; i++) {
+		const struct batch_origin *known =
+			&g_array_index(batch->origins, struct batch_origin, i);
+		const struct origin *origin = &known->origin;
 
-		if (launch->offset == slot->refused)
-			error_prefix(err, "line %" PRIu64 ": %s", launch->origin.line,
-				     launch->origin.kernel);
+		if (known->offset != slot->refused)
+			continue;
+		if (origin->explain)
+			origin->explain(origin->data,
+					(const struct command *)(slot->commands + known->offset),
+					err);
+		else
+			error_prefix(err, "%s", origin->kernel);
+		error_prefix(err, "line %" PRIu64, origin->line);
 	}
 }
 
@@ -236,9 +245,9 @@ static void add_to_profile(struct scheduler *scheduler, struct lane *lane,
 	int64_t now = clock_nanoseconds(), finished = CLAMP(slot->finished_at, 0, now);
 	int64_t submitted = CLAMP(slot->submitted_at, 0, finished);
 
-	activity.track = queue->title		 ? queue->title
-			 : queue->spoils_nothing ? "ctl and kernel files"
-						 : "reads and writes";
+	activity.track = queue->title			? queue->title
+			 : queue->kind == QUEUE_AWAITED ? "ctl and kernel files"
+							: "reads and writes";
 	activity.start = MAX(submitted, lane->worked_until);
 	activity.host_time = MAX(finished - MAX(submitted, lane->finished_at), 0);
 	activity.device_time = (int64_t)MIN(slot->device_time, (uint64_t)(finished - submitted));
@@ -265,9 +274,9 @@ static bool collect_lane(struct scheduler *scheduler, int index)
 
 		if (refused)
 			describe_refusal(batch, slot, &refusal);
-		else if (slot->timed && batch->alone && !batch->queue->error)
+		else if (slot->timed && batch->activity.name && !batch->queue->failure)
 			add_to_profile(scheduler, lane, batch, slot);
-		conclude(scheduler, batch, refused ? &refusal : NULL, slot->refused);
+		complete(scheduler, batch, refused ? &refusal : NULL, slot->refused);
 	}
 	if (count)
 		lane->changed_at = g_get_monotonic_time();
@@ -276,8 +285,10 @@ static bool collect_lane(struct scheduler *scheduler, int index)
 
 static bool collect(struct scheduler *scheduler)
 {
-	bool any = false;
+	bool any = scheduler->dropped_turns.length;
 
+	while (scheduler->dropped_turns.length)
+		complete(scheduler, g_queue_pop_head(&scheduler->dropped_turns), NULL, NOTHING_RAN);
 	for (int i = 0; i < scheduler->open_lanes; i++)
 		any |= collect_lane(scheduler, i);
 	if (any && scheduler->spins)
@@ -288,7 +299,7 @@ static bool collect(struct scheduler *scheduler)
 static bool poll_lanes(void *data, bool before_sleep)
 {
 	struct scheduler *scheduler = data;
-	bool sent = scheduler->may_send;
+	bool sent = next_to_try(scheduler);
 
 	scheduler_send(scheduler);
 	/* Sending may start a spin or wake a task, and then nobody is going to sleep. */
@@ -325,12 +336,15 @@ void scheduler_add(struct scheduler *scheduler, struct batch *batch)
 {
 	struct queue *queue = batch->queue;
 
+	g_assert(!scheduler->is_aborted);
 	/* All earlier batches are whole by now. */
 	scheduler_send(scheduler);
-	if (!queue->unsent.length)
-		g_queue_push_tail_link(&scheduler->waiting, &queue->link);
+	if (!queue->unsent.length) {
+		g_queue_push_tail_link(&scheduler->unsent, &queue->unsent_link);
+		g_queue_push_tail_link(&scheduler->ready, &queue->waiting_link);
+	}
 	g_queue_push_tail(&queue->unsent, batch);
-	scheduler->may_send = true;
+	scheduler->slow += batch->kind == BATCH_TURN;
 	if (!scheduler->unfinished++)
 		loop_add_poller(&scheduler->poller);
 }
@@ -340,7 +354,7 @@ bool scheduler_watches_commands(const struct scheduler *scheduler)
 	return settings_watch_commands(scheduler->settings);
 }
 
-void scheduler_note_slow(struct scheduler *scheduler)
+void scheduler_note_launch(struct scheduler *scheduler)
 {
 	scheduler->slow++;
 }
@@ -349,42 +363,51 @@ void scheduler_note_slow(struct scheduler *scheduler)
 static void abort_batch(struct scheduler *scheduler, struct batch *batch, const struct error *cause)
 {
 	struct error own = *cause;
-	GArray *launches = batch->launches;
+	GArray *launches = batch->origins;
 
 	if (launches) {
-		uint64_t first = g_array_index(launches, struct batch_launch, 0).origin.line;
+		uint64_t first = g_array_index(launches, struct batch_origin, 0).origin.line;
 		uint64_t last =
-			g_array_index(launches, struct batch_launch, launches->len - 1).origin.line;
+			g_array_index(launches, struct batch_origin, launches->len - 1).origin.line;
 
 		if (first == last)
 			error_prefix(&own, "line %" PRIu64, first);
 		else
 			error_prefix(&own, "lines %" PRIu64 " to %" PRIu64, first, last);
 	}
-	complete(scheduler, batch, &own, NOTHING_DROPPED);
+	complete(scheduler, batch, &own, ENGINE_ENDED);
 }
 
 void scheduler_abort(struct scheduler *scheduler, const struct error *cause)
 {
+	g_autoptr(GPtrArray) queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_unref);
+
 	collect(scheduler);
+	scheduler->is_aborted = true;
 	for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++)
 		while (in_flight(lane))
 			abort_batch(scheduler, lane->batches[lane->completed++ % LANE_SLOTS],
 				    cause);
 	while (scheduler->turns.length)
 		abort_batch(scheduler, g_queue_pop_head(&scheduler->turns), cause);
-	while (scheduler->waiting.length) {
-		AUTO(queue) queue = queue_ref(g_queue_pop_head_link(&scheduler->waiting)->data);
+	while (scheduler->unsent.length) {
+		struct queue *queue = queue_ref(g_queue_pop_head_link(&scheduler->unsent)->data);
 
+		/* Until the end, its link may be in the list of a batch that is still to fail. */
+		g_ptr_array_add(queues, queue);
 		while (queue->unsent.length)
 			abort_batch(scheduler, g_queue_pop_head(&queue->unsent), cause);
 	}
+	while (scheduler->ready.length)
+		g_queue_pop_head_link(&scheduler->ready);
+	while (scheduler->awaiting_lane.length)
+		g_queue_pop_head_link(&scheduler->awaiting_lane);
 }
 
 static void note_kernels(GPtrArray *names, const struct batch *batch)
 {
-	for (unsigned i = 0; batch->launches && i < batch->launches->len; i++) {
-		char *name = g_array_index(batch->launches, struct batch_launch, i).origin.kernel;
+	for (unsigned i = 0; batch->origins && i < batch->origins->len; i++) {
+		char *name = g_array_index(batch->origins, struct batch_origin, i).origin.kernel;
 
 		if (names->len <= MAX_KERNELS_NAMED && !g_ptr_array_find(names, name, NULL))
 			g_ptr_array_add(names, name);
@@ -415,10 +438,10 @@ struct lane_times scheduler_lane_times(struct scheduler *scheduler)
 
 		times.last_change = MAX(times.last_change, lane->changed_at);
 		times.has_work |= in_flight(lane) > 0;
-		if (!in_flight(lane) || !oldest->launches)
+		if (!in_flight(lane) || !oldest->origins)
 			continue;
 		times.has_launch = true;
-		if (oldest->alone &&
+		if (oldest->kind == BATCH_WATCHED &&
 		    (!times.oldest_launch || lane->changed_at < times.oldest_launch))
 			times.oldest_launch = lane->changed_at;
 	}
@@ -430,7 +453,8 @@ bool scheduler_has_only_transfers(const struct scheduler *scheduler)
 	return scheduler->unfinished && !scheduler->slow;
 }
 
-bool scheduler_await_progress(struct scheduler *scheduler, struct error *err)
+bool scheduler_await_progress(struct scheduler *scheduler, int64_t microseconds, struct error *err)
 {
-	return task_wait_cancellable(&scheduler->progress, err);
+	g_assert(scheduler->unfinished);
+	return task_wait_cancellable_for(&scheduler->progress, microseconds, err);
 }

@@ -22,12 +22,11 @@ bool scheduler_watches_commands(const struct scheduler *scheduler);
 /* For queues: sends what can be sent now, and not at the loop's next turn. */
 void scheduler_send(struct scheduler *scheduler);
 
-/* For queues: a batch has become a turn, or has got its first launch. */
-void scheduler_note_slow(struct scheduler *scheduler);
+/* For queues: a batch is getting its first launch. */
+void scheduler_note_launch(struct scheduler *scheduler);
 
 /* For queues: completes a turn that was granted. */
-void scheduler_end_turn(struct scheduler *scheduler, struct batch *turn,
-			const struct error *failure);
+void scheduler_end_turn(struct scheduler *scheduler, struct batch *turn, const struct error *error);
 
 /* Fails every unfinished batch. None may be added afterwards. */
 void scheduler_abort(struct scheduler *scheduler, const struct error *cause);
@@ -38,7 +37,7 @@ bool scheduler_append_running(GString *text, struct scheduler *scheduler);
 /* Times are by g_get_monotonic_time(). */
 struct lane_times {
 	bool has_work, has_launch;
-	int64_t oldest_launch; /* when the running one, of those that are alone, began; or 0 */
+	int64_t oldest_launch; /* when the running one, of those that are watched, began; or 0 */
 	int64_t last_change;   /* when any batch last began or ended */
 };
 
@@ -47,5 +46,8 @@ struct lane_times scheduler_lane_times(struct scheduler *scheduler);
 /* Whether work is under way, and all of it is sure to end soon: no launch and no turn. */
 bool scheduler_has_only_transfers(const struct scheduler *scheduler);
 
-/* Waits, cancellably, until one more batch has completed. Work must be under way. */
-bool scheduler_await_progress(struct scheduler *scheduler, struct error *err);
+/*
+ * Waits, cancellably, until one more batch has completed, or unless `microseconds` is 0 for at most
+ * so long. Work must be under way.
+ */
+bool scheduler_await_progress(struct scheduler *scheduler, int64_t microseconds, struct error *err);

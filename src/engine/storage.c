@@ -6,11 +6,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* How long an allocation waits for the kernels that are the last to use some memory. */
+#define PATIENCE_MICROSECONDS G_USEC_PER_SEC
+
 struct pooled_storage {
 	struct storage storage;
 	struct pool *pool;
 	struct block block;
 	struct lock growth;
+	GList link; /* among the engine's storages */
 };
 
 struct alias {
@@ -36,36 +40,65 @@ static void return_to_pool(struct resource *resource)
 {
 	struct pooled_storage *pooled = (struct pooled_storage *)resource;
 
+	g_queue_unlink(&pooled->storage.engine->storages, &pooled->link);
+	pooled->storage.engine->return_count++;
 	pool_free(pooled->pool, &pooled->block);
 	storage_free(&pooled->storage);
 }
 
-/* Transfers end soon and may free memory. Launches need not end at all. */
+/* Whether there is storage that only unfinished commands keep from going back to its pool. */
+static bool is_any_returning(const struct engine *engine)
+{
+	for (GList *link = engine->storages.head; link; link = link->next) {
+		const struct resource *resource = link->data;
+
+		if (resource->references == resource->use_count)
+			return true;
+	}
+	return false;
+}
+
+/* Transfers are sure to end, and are waited for. Launches need not end at all. */
+static bool await_return(struct engine *engine, int64_t deadline, struct error *err)
+{
+	int64_t left = deadline - g_get_monotonic_time();
+	bool ends_soon = scheduler_has_only_transfers(engine->scheduler);
+
+	return (ends_soon || left > 0) && is_any_returning(engine) &&
+	       scheduler_await_progress(engine->scheduler, ends_soon ? 0 : left, err);
+}
+
 static bool obtain_block(struct engine *engine, struct pool *pool, uint64_t size,
 			 struct block *block, struct error *err)
 {
-	int patience = LANE_SLOTS;
+	int64_t deadline = 0;
 
-	while (block->slab ? !pool_grow(pool, block, size, err)
-			   : !pool_allocate(pool, size, block, err)) {
+	for (;;) {
+		uint64_t return_count = engine->return_count;
+
+		if (block->slab ? pool_grow(pool, block, size, err)
+				: pool_allocate(pool, size, block, err))
+			return true;
 		if (err->code != ENOSPC)
 			return false;
 		engine_trim(engine);
-		if (patience-- == LANE_SLOTS)
-			continue;
-		if (!patience || !scheduler_has_only_transfers(engine->scheduler))
-			return fail_within(err, "no room for %" PRIu64 " bytes", size);
-		if (!scheduler_await_progress(engine->scheduler, err))
-			return false;
+
+		bool is_first = !deadline;
+		if (is_first)
+			deadline = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
+		bool has_changed =
+			return_count != engine->return_count && g_get_monotonic_time() < deadline;
+		if (!is_first && !has_changed && !await_return(engine, deadline, err))
+			return err->code == ENOSPC &&
+			       fail_within(err, "no room for %" PRIu64 " bytes", size);
 	}
-	return true;
 }
 
 struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
 				 uint64_t alignment, struct error *err)
 {
 	uint64_t margin = alignment > engine->device->info.alignment ? alignment : 0;
-	uint64_t guard = engine->settings->check ? GUARD_BYTES : 0;
+	uint64_t guard = engine->settings->check ? MAX_GUARD_BYTES : 0;
 	struct profile *profile = engine->supervisor->profile;
 	int64_t start = profile_begin(profile);
 	struct block block = { 0 };
@@ -89,11 +122,15 @@ struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint6
 					     .capacity = block.size - skipped - guard,
 					     .host_visible = block.host_visible,
 					     .on_device = true,
-					     .guarded = guard != 0 },
+					     .guarded = guard != 0,
+					     .margin = guard + block.margin,
+					     .region_end = block.region_end },
 					   pool,
-					   block };
+					   block,
+					   .link.data = pooled };
+	g_queue_push_tail_link(&engine->storages, &pooled->link);
 	storage_init(&pooled->storage, engine, return_to_pool);
-	pooled->storage.resource.can_spoil = true;
+	pooled->storage.resource.holds_data = true;
 	return &pooled->storage;
 }
 
@@ -116,9 +153,27 @@ bool storage_grow(struct storage *storage, uint64_t size, struct error *err)
 		     obtain_block(storage->engine, pooled->pool, size, &pooled->block, err);
 	storage->address = pooled->block.address;
 	storage->capacity = pooled->block.size;
+	storage->margin = pooled->block.margin;
+	storage->region_end = pooled->block.region_end;
 	lock_release(&pooled->growth);
 	profile_end(profile, start, ACTIVITY_ALLOCATE, "growth", storage->capacity - before);
 	return grown;
+}
+
+bool storage_lose_neighbours(const struct storage *storage, bool higher, const char *why)
+{
+	bool any = false;
+
+	for (GList *link = storage->engine->storages.head; link; link = link->next) {
+		struct storage *other = link->data;
+
+		if (other != storage && other->place.region == storage->place.region &&
+		    (other->place.offset > storage->place.offset) == higher) {
+			other->resource.lost = why;
+			any = true;
+		}
+	}
+	return any;
 }
 
 static void release_import(struct resource *resource)
@@ -187,19 +242,42 @@ bool storage_await_launches(struct storage *storage, bool writes, struct error *
 	       resource_await(use, err);
 }
 
-struct batch *storage_add_turn(struct queue *queue, struct storage *storage, bool writes)
+struct batch *storage_add_turn(struct queue *queue, struct storage *storage, bool writes,
+			       struct batch *earlier)
 {
-	return queue_add_turn(queue, storage->engine->scheduler, storage_use(storage, writes));
+	return queue_add_turn(queue, storage->engine->scheduler, storage_use(storage, writes),
+			      earlier);
+}
+
+struct copy_command span_copy_command(struct span to, struct span from, uint64_t size)
+{
+	return (struct copy_command){ { sizeof(struct copy_command), COMMAND_COPY },
+				      span_place(to),
+				      span_place(from),
+				      size };
+}
+
+struct fill_command span_fill_command(struct span to, uint64_t size, const void *pattern,
+				      size_t pattern_size)
+{
+	struct fill_command fill = {
+		{ sizeof(fill), COMMAND_FILL }, span_place(to), size, pattern_size
+	};
+
+	memcpy(fill.pattern, pattern, pattern_size);
+	return fill;
 }
 
 void storage_copy(struct queue *queue, struct span to, struct span from, uint64_t size)
 {
 	const struct use uses[] = { storage_use(from.storage, false),
 				    storage_use(to.storage, true) };
-	const struct copy_command copy = {
-		{ sizeof(copy), COMMAND_COPY }, span_place(to), span_place(from), size
-	};
+	const struct copy_command copy = span_copy_command(to, from, size);
 
+	/* A caller that has waited must have looked again. */
+	g_assert(to.storage->engine == from.storage->engine);
+	g_assert(to.offset + size <= to.storage->capacity &&
+		 from.offset + size <= from.storage->capacity);
 	queue_add(queue, to.storage->engine->scheduler, &copy.head, uses, G_N_ELEMENTS(uses), NULL);
 	if (from.storage->on_device == to.storage->on_device)
 		queue_describe(queue, ACTIVITY_COPY, to.storage->on_device ? "device" : "host",
@@ -213,11 +291,10 @@ static void add_fill(struct queue *queue, struct span to, uint64_t size, const v
 		     size_t pattern_size, bool essential)
 {
 	const struct use use = storage_use(to.storage, true);
-	struct fill_command fill = {
-		{ sizeof(fill), COMMAND_FILL, essential }, span_place(to), size, pattern_size
-	};
+	struct fill_command fill = span_fill_command(to, size, pattern, pattern_size);
 
-	memcpy(fill.pattern, pattern, pattern_size);
+	g_assert(to.offset + size <= to.storage->capacity);
+	fill.head.essential = essential;
 	queue_add(queue, to.storage->engine->scheduler, &fill.head, &use, 1, NULL);
 	queue_describe(queue, ACTIVITY_FILL, to.storage->on_device ? "device" : "host", size);
 }

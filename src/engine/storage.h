@@ -3,8 +3,6 @@
 
 #include "engine/engine.h"
 
-#define GUARD_BYTES UINT64_C(16384)
-
 struct storage {
 	struct resource resource;
 	struct resource
@@ -15,7 +13,10 @@ struct storage {
 	uint64_t capacity;
 	bool host_visible; /* the worker can move a file straight in or out */
 	bool on_device;
-	bool guarded; /* it owns GUARD_BYTES before its start, and as many after its capacity */
+	bool guarded; /* it owns MAX_GUARD_BYTES before its start, and at least as many after its
+			 capacity */
+	/* For storage from a pool; see struct block. */
+	uint64_t margin, region_end;
 };
 
 /* Part of a storage, from `offset` on. */
@@ -36,6 +37,13 @@ struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint6
 /* For storage from a pool. Growing waits, copies nothing, and may change the address. */
 bool storage_can_grow(const struct storage *storage);
 bool storage_grow(struct storage *storage, uint64_t size, struct error *err);
+
+/*
+ * For storage from a pool that a kernel has run out of, towards higher or lower addresses: marks
+ * all other storage on that side in its region as lost. `why` is as for struct resource. Returns
+ * whether there was any.
+ */
+bool storage_lose_neighbours(const struct storage *storage, bool higher, const char *why);
 
 /* Waits. Has the worker map a memory file, and pin it where it can. */
 struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err);
@@ -69,8 +77,14 @@ static inline struct place span_place(struct span span)
  */
 bool storage_await_launches(struct storage *storage, bool writes, struct error *err);
 
+/* The commands that storage_copy() and storage_fill() add. */
+struct copy_command span_copy_command(struct span to, struct span from, uint64_t size);
+struct fill_command span_fill_command(struct span to, uint64_t size, const void *pattern,
+				      size_t pattern_size);
+
 /* These add to `queue`. The storages belong to one engine, which is alive. */
-struct batch *storage_add_turn(struct queue *queue, struct storage *storage, bool writes);
+struct batch *storage_add_turn(struct queue *queue, struct storage *storage, bool writes,
+			       struct batch *earlier);
 void storage_copy(struct queue *queue, struct span to, struct span from, uint64_t size);
 void storage_fill(struct queue *queue, struct span to, uint64_t size, const void *pattern,
 		  size_t pattern_size);

@@ -334,10 +334,10 @@ bool worker_has_posts(const struct worker *worker)
 	return worker->post_count > 0;
 }
 
-void worker_await_posts(struct worker *worker)
+void worker_await_posts(struct worker *worker, int64_t microseconds)
 {
 	struct error unwanted;
 
 	if (worker->post_count)
-		task_wait_cancellable(&worker->posts_done, &unwanted);
+		task_wait_cancellable_for(&worker->posts_done, microseconds, &unwanted);
 }

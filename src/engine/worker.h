@@ -33,8 +33,11 @@ void worker_post(struct worker *worker, struct call call);
 
 bool worker_has_posts(const struct worker *worker);
 
-/* Waits until all that was posted is done, or the task is cancelled. */
-void worker_await_posts(struct worker *worker);
+/*
+ * Waits until all that was posted is done, the task is cancelled, or, unless they are 0, the
+ * microseconds have passed.
+ */
+void worker_await_posts(struct worker *worker, int64_t microseconds);
 
 bool worker_has_calls(const struct worker *worker);
 

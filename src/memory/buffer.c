@@ -29,25 +29,33 @@ bool buffer_is_lost(const struct buffer *buffer)
 	const struct storage *storage = buffer->contents.storage;
 
 	return buffer->contents.size && storage &&
-	       (storage->resource.spoiled ||
+	       (!resource_is_usable(&storage->resource) ||
 		(buffer->type->ends_with_engine && !storage_is_alive(storage)));
 }
 
 bool buffer_is_whole(const struct buffer *buffer, struct error *err)
 {
-	const struct storage *storage = buffer->contents.storage;
+	if (!buffer_is_lost(buffer))
+		return true;
 
-	return !buffer_is_lost(buffer) ||
-	       fail(err, EIO, "the contents of %s were lost when %s",
-		    buffer->entry->name ? buffer->entry->name : "the buffer",
-		    storage->resource.spoiled
-			    ? "a command that would have written them failed or was dropped"
-			    : storage->engine->end.text);
+	const struct storage *storage = buffer->contents.storage;
+	const char *name = buffer->entry->name ? buffer->entry->name : "the buffer";
+	const char *why = storage->resource.lost;
+
+	if (!why && buffer->type->ends_with_engine && !storage_is_alive(storage))
+		why = storage->engine->end.text;
+	if (why)
+		return fail(err, EIO, "the contents of %s were lost when %s", name, why);
+	return fail(err, EIO,
+		    "%s was not written, because a queue failed (%s); wait for the queue to get "
+		    "its earlier contents back",
+		    name, resource_held_back(&storage->resource, failure_clock())->error.text);
 }
 
 void buffer_touch(struct buffer *buffer)
 {
 	buffer->version++;
+	buffer->sole_writer = NULL;
 	entry_touch(buffer->entry);
 }
 
@@ -116,9 +124,12 @@ void buffer_swap(struct buffer *a, struct buffer *b)
 void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t end, bool writes)
 {
 	struct contents *contents = &buffer->contents;
+	bool is_sole_writer = buffer->sole_writer == queue;
 
 	if (writes)
 		buffer_touch(buffer);
+	if (is_sole_writer)
+		buffer->sole_writer = queue;
 	if (end > contents->written && buffer->type->needs_zeroing)
 		storage_zero(queue, buffer_span(buffer, contents->written),
 			     end - contents->written);

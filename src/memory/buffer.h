@@ -81,7 +81,9 @@ struct buffer {
 	struct contents contents;
 	uint64_t alignment; /* 0 for the device's own */
 	uint64_t version;   /* changes with the bytes */
-	void *state;	    /* the type's own */
+	/* The queue that gave it its contents, until anyone else changes them. Only compared. */
+	const struct queue *sole_writer;
+	void *state; /* the type's own */
 };
 
 /* Returns the entry of an empty buffer with no name. */
@@ -93,6 +95,7 @@ static inline struct span buffer_span(const struct buffer *buffer, uint64_t offs
 	return (struct span){ buffer->contents.storage, offset };
 }
 
+/* Whether its contents are gone, or are held back; see struct resource. */
 bool buffer_is_lost(const struct buffer *buffer);
 
 /* Fails with EIO if it is lost. */

@@ -136,8 +136,8 @@ bool buffer_copy_range(struct position to, struct position from, uint64_t *size,
 	if (!*size)
 		return true;
 
-	AUTO(queue) queue = queue_create();
-	AUTO(queue) from_queue = crosses ? queue_create() : queue_ref(queue);
+	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
+	AUTO(queue) from_queue = crosses ? queue_create(QUEUE_INTERNAL) : queue_ref(queue);
 
 	buffer_use(from.buffer, from_queue, from.offset + *size, false);
 	/* The other context may fault half-way, and that must not cost this one its buffer. */

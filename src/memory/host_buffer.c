@@ -1,6 +1,7 @@
 #include "memory/host_buffer.h"
 
 #include "base/memfd.h"
+#include "base/units.h"
 #include "memory/mapping.h"
 
 #include <string.h>
@@ -54,10 +55,9 @@ static bool enter(struct access *access, struct buffer *buffer, bool writes, str
 {
 	lock(access, buffer);
 	if (storage_is_alive(buffer->contents.storage)) {
-		AUTO(queue) queue = queue_create();
+		AUTO(queue) queue = queue_create(QUEUE_AWAITED);
 
-		queue->spoils_nothing = true;
-		access->turn = storage_add_turn(queue, buffer->contents.storage, writes);
+		access->turn = storage_add_turn(queue, buffer->contents.storage, writes, NULL);
 		turn_await(access->turn, err);
 	}
 	return task_is_wanted(err);
@@ -142,7 +142,7 @@ static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
 	contents->addresses_given = GIVEN_NO_ADDRESS;
 	mapping_clear(mapping_of(buffer), size, storage_is_alive(contents->storage));
 	if (contents->storage)
-		contents->storage->resource.spoiled = false;
+		resource_copy_failures(&contents->storage->resource, NULL);
 	return true;
 }
 
@@ -155,19 +155,29 @@ static bool is_bound(const struct buffer *buffer)
 	       (storage_is_alive(storage) && storage->capacity >= mapping->dirty);
 }
 
+/* Whether a kernel that runs on past the buffer's last page faults. */
+static bool is_bound_tightly(const struct buffer *buffer)
+{
+	uint64_t page = sysconf(_SC_PAGESIZE);
+
+	return is_bound(buffer) &&
+	       (!buffer->contents.size ||
+		buffer->contents.storage->capacity <= round_up(mapping_of(buffer)->dirty, page));
+}
+
 static bool bind(struct buffer *buffer, struct error *err)
 {
 	g_auto(owned_access) access = { 0 };
 
 	if (!enter(&access, buffer, true, err) || !buffer_is_whole(buffer, err))
 		return false;
-	if (is_bound(buffer))
+	if (is_bound_tightly(buffer))
 		return true;
 
 	AUTO(engine) engine = supervisor_engine(buffer->space->supervisor, err);
 	const struct mapping *mapping = mapping_of(buffer);
 	struct storage *import =
-		engine ? storage_import(engine, mapping->fd, mapping->file_size, err) : NULL;
+		engine ? storage_import(engine, mapping->fd, mapping->dirty, err) : NULL;
 	if (!import)
 		return false;
 
@@ -180,9 +190,10 @@ static bool bind(struct buffer *buffer, struct error *err)
 			return false;
 		}
 	}
-	import->resource.can_spoil = true;
+	import->resource.holds_data = true;
 	import->capacity = MIN(import->capacity, mapping->file_size); /* if exposed meanwhile */
-	import->resource.spoiled = buffer_is_lost(buffer);
+	if (buffer_is_lost(buffer))
+		resource_copy_failures(&import->resource, &buffer->contents.storage->resource);
 	storage_unref(buffer->contents.storage);
 	buffer->contents.storage = import;
 	return true;
@@ -198,8 +209,8 @@ static void finish(struct buffer *buffer)
 		return;
 	storage_unref(state->device_copy);
 	/* The worker has a mapping of its own, for the commands that still use it. */
-	if (mapping->exposed ||
-	    (import && (import->resource.references > 1 || import->resource.spoiled))) {
+	if (mapping->exposed || (import && (import->resource.references > 1 ||
+					    !resource_is_usable(&import->resource)))) {
 		pool_discard(buffer->space->host_pool, &state->block);
 		return;
 	}
@@ -280,8 +291,9 @@ static bool suits_kernel(const struct buffer *buffer)
 	const struct storage *copy = device_copy(buffer);
 
 	if (!buffer->contents.size || !needs_device_copy(buffer))
-		return true;
-	return storage_is_alive(copy) && copy->capacity >= buffer->contents.size &&
+		return is_bound_tightly(buffer);
+	return storage_is_alive(copy) && !copy->resource.lost &&
+	       copy->capacity >= buffer->contents.size &&
 	       (copy->guarded || !buffer->space->supervisor->settings.check);
 }
 
@@ -296,10 +308,15 @@ static bool make_device_copy(struct buffer *buffer, struct error *err)
 
 	if (!copy)
 		return false;
-	copy->resource.can_spoil = false;
+	copy->resource.holds_data = false;
 	storage_unref(state->device_copy);
 	state->device_copy = copy;
 	return true;
+}
+
+static bool prepare_for_kernel(struct buffer *buffer, struct error *err)
+{
+	return needs_device_copy(buffer) ? make_device_copy(buffer, err) : bind(buffer, err);
 }
 
 const struct buffer_type host_buffer = {
@@ -310,7 +327,7 @@ const struct buffer_type host_buffer = {
 	.is_bound = is_bound,
 	.bind = bind,
 	.suits_kernel = suits_kernel,
-	.prepare_for_kernel = make_device_copy,
+	.prepare_for_kernel = prepare_for_kernel,
 	.device_copy = device_copy,
 	.write = write_bytes,
 	.read = read_bytes,

@@ -58,7 +58,7 @@ bool peer_copy_is_alive(const struct peer_copy *peer_copy, struct error *err)
 
 static bool copy_and_wait(struct span to, struct span from, uint64_t size, struct error *err)
 {
-	AUTO(queue) queue = queue_create();
+	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 
 	if (!engine_is_alive(to.storage->engine, err))
 		return false;
@@ -90,8 +90,8 @@ bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct s
 {
 	AUTO(storage) target = storage_alias(to.storage);
 	AUTO(storage) source = storage_alias(from.storage);
-	struct batch *writing = storage_add_turn(to_queue, to.storage, true);
-	struct batch *reading = storage_add_turn(from_queue, from.storage, false);
+	struct batch *writing = storage_add_turn(to_queue, to.storage, true, NULL);
+	struct batch *reading = storage_add_turn(from_queue, from.storage, false, NULL);
 
 	peer_copy->parallel.size = size;
 	peer_copy->to = (struct span){ target, to.offset };

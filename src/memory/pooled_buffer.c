@@ -10,7 +10,9 @@ static uint64_t capacity(const struct buffer *buffer)
 {
 	const struct storage *storage = buffer->contents.storage;
 
-	return storage_is_alive(storage) && !storage->resource.spoiled ? storage->capacity : 0;
+	return storage_is_alive(storage) && resource_is_usable(&storage->resource)
+		       ? storage->capacity
+		       : 0;
 }
 
 /* Waits. When it succeeds, the buffer can move there. */
@@ -34,7 +36,7 @@ static void relocate(struct buffer *buffer, struct storage *storage)
 	struct contents *contents = &buffer->contents;
 
 	if (contents->written) {
-		AUTO(queue) queue = queue_create();
+		AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 
 		storage_copy(queue, (struct span){ storage, 0 }, buffer_span(buffer, 0),
 			     contents->written);

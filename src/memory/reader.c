@@ -33,7 +33,7 @@ struct reader *reader_create(struct buffer *buffer)
 	struct reader *reader = g_new0(struct reader, 1);
 
 	reader->buffer = buffer;
-	reader->queue = queue_create();
+	reader->queue = queue_create(QUEUE_INTERNAL);
 	return reader;
 }
 
@@ -81,13 +81,13 @@ static void add_window(struct reader *reader, struct stage *stage, uint64_t offs
 
 	size = MIN(MAX(size, MAX(reader->run, SMALLEST_WINDOW)), stage->storage.capacity);
 	size = MIN(size, buffer->contents.written - offset);
-	if (reader->queue->error) {
+	if (reader->queue->failure) {
 		queue_unref(reader->queue);
-		reader->queue = queue_create();
+		reader->queue = queue_create(QUEUE_INTERNAL);
 	}
 	storage_copy(reader->queue, (struct span){ &stage->storage, 0 },
 		     buffer_span(buffer, offset), size);
-	reader->queue->last->closed = true;
+	batch_close(reader->queue->last);
 	reader->version = buffer->version;
 	reader->windows[reader->window_count++] =
 		(struct window){ stage, batch_ref(reader->queue->last), offset, size,

@@ -8,22 +8,27 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 
 /* A file system takes one write to a file at a time, so more would only queue up. */
 #define SAVING_THREADS 2
 #define DIRECT_CHUNK (8 * MIB)
+#define LOAD_FAILED "a command that would have written them failed or was dropped"
 
 struct transfer {
 	struct parallel parallel;
 	bool loads;
 	char *path;
+	char *key;		 /* see outside_key(); NULL if it is not needed */
 	struct file_order order; /* but for its path, which does not last */
 	int fd;			 /* of the file to load */
 	struct replacement replacement;
 	struct storage *storage;    /* an alias */
 	struct engine *reserved_in; /* that has set a stage aside for it; or NULL */
+	struct resource *loaded;    /* the storage behind that alias */
 	struct batch *turn;
-	struct error error; /* of a step off-thread; code 0 if it succeeded */
+	struct memory_space *space; /* referenced while it is among the saves there */
+	struct error error;	    /* of a step off-thread; code 0 if it succeeded */
 };
 
 struct chunk {
@@ -54,6 +59,14 @@ static void open_file(void *data)
 			  "offset %" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes",
 			  start, transfer->path, size);
 	transfer->parallel.size = size - MIN(start, size);
+}
+
+/* Off-thread. */
+static void find_key(void *data)
+{
+	struct transfer *transfer = data;
+
+	transfer->key = outside_key(transfer->order.client, transfer->path);
 }
 
 /* Off-thread. */
@@ -142,7 +155,7 @@ static bool move_through_stage(struct transfer *transfer, struct queue *queue, b
 
 static bool move_chunks(struct parallel *parallel, struct error *err)
 {
-	AUTO(queue) queue = queue_create();
+	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 	struct error ignored;
 	bool moved = true;
 
@@ -156,10 +169,6 @@ static bool move_all(struct transfer *transfer, struct error *err)
 	const struct settings *settings = transfer->storage->engine->settings;
 	unsigned threads = MIN(parallel_threads(transfer->parallel.size, settings->staging_size),
 			       transfer->loads ? settings->staging_count / 2 : SAVING_THREADS);
-
-	if (!turn_await(transfer->turn, err))
-		return false;
-
 	struct engine *engine = transfer->storage->engine;
 	struct profile *profile = engine->supervisor->profile;
 	int64_t start = profile_begin(profile);
@@ -187,7 +196,19 @@ static void release_reservation(struct transfer *transfer)
 		staging_unreserve(engine);
 }
 
-/* Waits. Returns whether all went well, and otherwise says what did not. */
+static void transfer_free(struct transfer *transfer)
+{
+	if (transfer->space)
+		g_queue_remove(&transfer->space->saves, transfer);
+	space_unref(transfer->space);
+	release_reservation(transfer);
+	storage_unref(transfer->storage);
+	g_free(transfer->key);
+	g_free(transfer->path);
+	g_free(transfer);
+}
+
+/* Returns whether all went well, and otherwise says what did not. */
 static bool transfer_end(struct transfer *transfer, struct error *err)
 {
 	task_offload(close_file, transfer);
@@ -195,10 +216,7 @@ static bool transfer_end(struct transfer *transfer, struct error *err)
 	bool succeeded = !transfer->error.code;
 	if (!succeeded)
 		*err = transfer->error;
-	release_reservation(transfer);
-	storage_unref(transfer->storage);
-	g_free(transfer->path);
-	g_free(transfer);
+	transfer_free(transfer);
 	return succeeded;
 }
 
@@ -210,15 +228,20 @@ static void run_transfer(void *data)
 	uint64_t line = transfer->order.line;
 	struct error err;
 
-	if (!move_all(transfer, &err))
+	if (!turn_await(turn, &err)) {
 		transfer->error = err;
+	} else if (!move_all(transfer, &err)) {
+		transfer->error = err;
+		if (transfer->loads && storage_is_alive(transfer->storage))
+			transfer->loaded->lost = LOAD_FAILED;
+	}
 
 	bool succeeded = transfer_end(transfer, &err) ||
 			 fail_within(&err, "line %" PRIu64 ": %s", line, verb);
 	turn_end(turn, succeeded ? NULL : &err);
 }
 
-static struct transfer *transfer_open(bool loads, struct file_order order)
+static struct transfer *transfer_create(bool loads, struct file_order order)
 {
 	struct transfer *transfer = g_new0(struct transfer, 1);
 
@@ -226,14 +249,36 @@ static struct transfer *transfer_open(bool loads, struct file_order order)
 	transfer->path = g_strdup(order.path);
 	transfer->order = order;
 	transfer->order.path = NULL;
-	task_offload(open_file, transfer);
+	transfer->fd = -1;
 	return transfer;
 }
 
-static void transfer_start(struct transfer *transfer, struct queue *queue, struct storage *storage)
+/* Returns the turn of the latest unfinished save to the transfer's file, or NULL. */
+static struct batch *pending_save(const struct memory_space *space, const struct transfer *transfer)
+{
+	for (GList *link = space->saves.tail; link && transfer->key; link = link->prev) {
+		const struct transfer *save = link->data;
+
+		if (!batch_is_done(save->turn) && !strcmp(save->key, transfer->key))
+			return save->turn;
+	}
+	return NULL;
+}
+
+/* However that ends. */
+static bool await_pending_save(const struct memory_space *space, const struct transfer *transfer,
+			       struct error *err)
+{
+	struct batch *turn = pending_save(space, transfer);
+
+	return !turn || batch_await(turn, err) || task_is_wanted(err);
+}
+
+static void transfer_start(struct transfer *transfer, struct queue *queue, struct storage *storage,
+			   struct batch *earlier)
 {
 	transfer->storage = storage_alias(storage);
-	transfer->turn = storage_add_turn(queue, storage, transfer->loads);
+	transfer->turn = storage_add_turn(queue, storage, transfer->loads, earlier);
 	task_start(run_transfer, transfer);
 }
 
@@ -254,54 +299,132 @@ static bool reserve_stage(struct transfer *transfer, const struct buffer *buffer
 	return transfer->reserved_in != NULL;
 }
 
-/* Waits until the buffer can take the file. Its size changes only once all memory is at hand. */
-static bool make_fit(struct transfer *transfer, struct buffer *buffer, struct error *err)
+struct transfer *transfer_open_load(struct memory_space *space, struct file_order order,
+				    struct error *err)
 {
-	uint64_t size = transfer->parallel.size;
+	struct transfer *transfer = transfer_create(true, order);
 
+	if (space->saves.length)
+		task_offload(find_key, transfer);
+	if (await_pending_save(space, transfer, err))
+		task_offload(open_file, transfer);
+	else
+		transfer->error = *err;
+	if (!transfer->error.code)
+		return transfer;
+	transfer_end(transfer, err);
+	return NULL;
+}
+
+uint64_t transfer_size(const struct transfer *transfer)
+{
+	return transfer->parallel.size;
+}
+
+static bool fits(const struct transfer *transfer, const struct buffer *buffer)
+{
+	return buffer->contents.size == transfer_size(transfer) && buffer_is_bound(buffer) &&
+	       !lacks_reservation(transfer, buffer);
+}
+
+/* The buffer's size changes only once all memory is at hand. */
+bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error *err)
+{
+	uint64_t size = transfer_size(transfer);
+
+	if (!size && !buffer->contents.size)
+		return true;
 	if ((!size || buffer_is_lost(buffer)) && !buffer_resize(buffer, 0, err))
 		return false;
-	while (size && (buffer->contents.size != size || !buffer_is_bound(buffer) ||
-			lacks_reservation(transfer, buffer)))
-		if (!buffer_reserve(buffer, size, false, err) || !buffer_bind(buffer, err) ||
-		    (lacks_reservation(transfer, buffer) &&
-		     !reserve_stage(transfer, buffer, err)) ||
-		    !buffer_resize(buffer, size, err))
+	/* Each step may wait, and undo what an earlier one has done. */
+	while (size && !fits(transfer, buffer)) {
+		if (!buffer_reserve(buffer, size, false, err) || !buffer_bind(buffer, err))
 			return false;
+		if (lacks_reservation(transfer, buffer) && !reserve_stage(transfer, buffer, err))
+			return false;
+		if (buffer->contents.size != size && !buffer_resize(buffer, size, err))
+			return false;
+	}
 	return buffer_is_whole(buffer, err);
 }
 
-bool transfer_load(struct queue *queue, struct buffer *buffer, struct file_order order,
-		   struct error *err)
+static void cancel(void *data)
 {
-	AUTO(entry) held = entry_ref(buffer->entry);
-	struct transfer *transfer = transfer_open(true, order);
-	uint64_t size = transfer->parallel.size;
+	struct error unused;
 
-	if (!transfer->error.code && !make_fit(transfer, buffer, err))
-		transfer->error = *err;
-	if (transfer->error.code || !size)
-		return transfer_end(transfer, err);
+	transfer_end(data, &unused);
+}
+
+void transfer_cancel(struct transfer *transfer)
+{
+	task_start(cancel, transfer);
+}
+
+static void lose_unless_loaded(void *data, bool succeeded)
+{
+	AUTO(storage) storage = data;
+
+	if (!succeeded)
+		storage->resource.lost = LOAD_FAILED;
+}
+
+void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer)
+{
+	struct storage *storage = buffer->contents.storage;
+	uint64_t size = transfer_size(transfer);
+
+	if (!size) {
+		buffer_use(buffer, queue, 0, true);
+		transfer_cancel(transfer);
+		return;
+	}
+	g_assert(fits(transfer, buffer));
+
+	/* A load that is dropped must not show what the memory held for its last user. */
+	bool is_zeroed = queue->last && buffer->sole_writer != queue;
+	bool skips_zeroing =
+		!is_zeroed && buffer->type->needs_zeroing && buffer->contents.written < size;
+	if (is_zeroed)
+		buffer_use(buffer, queue, size, true);
 	buffer_overwrite(buffer, queue, 0, size);
-	transfer_start(transfer, queue, buffer->contents.storage);
-	return true;
+	transfer->loaded = &storage->resource;
+	transfer_start(transfer, queue, storage, NULL);
+	if (skips_zeroing)
+		queue_observe(queue, lose_unless_loaded, storage_ref(storage));
+}
+
+static bool prepare_save(struct transfer *transfer, struct queue *queue, struct buffer *buffer,
+			 struct error *err)
+{
+	task_offload(open_file, transfer);
+	if (transfer->error.code) {
+		*err = transfer->error;
+		return false;
+	}
+	transfer->key = g_strdup(transfer->replacement.key);
+	/* An empty buffer has nothing to take a turn on, so its writer waits instead. */
+	if (!buffer->contents.size &&
+	    (!queue_await(queue, err) || !await_pending_save(buffer->space, transfer, err)))
+		return false;
+	return buffer_bind(buffer, err) && buffer_is_whole(buffer, err);
 }
 
 bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order order,
 		   struct error *err)
 {
 	AUTO(entry) held = entry_ref(buffer->entry);
-	struct transfer *transfer = transfer_open(false, order);
+	struct transfer *transfer = transfer_create(false, order);
 
-	/* An empty buffer has nothing to take a turn on. */
-	if (!transfer->error.code && !((buffer->contents.size || queue_await(queue, err)) &&
-				       buffer_bind(buffer, err) && buffer_is_whole(buffer, err)))
+	if (!prepare_save(transfer, queue, buffer, err))
 		transfer->error = *err;
 	if (transfer->error.code || !buffer->contents.size)
 		return transfer_end(transfer, err);
 	transfer->parallel.size = buffer->contents.size;
 	buffer_use(buffer, queue, buffer->contents.size, false);
-	transfer_start(transfer, queue, buffer->contents.storage);
+	transfer_start(transfer, queue, buffer->contents.storage,
+		       pending_save(buffer->space, transfer));
+	transfer->space = space_ref(buffer->space);
+	g_queue_push_tail(&buffer->space->saves, transfer);
 	return true;
 }
 

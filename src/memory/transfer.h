@@ -14,9 +14,17 @@ struct file_order {
 	uint64_t line;
 };
 
-/* Waits until the file is open and the buffer has its size. */
-bool transfer_load(struct queue *queue, struct buffer *buffer, struct file_order order,
-		   struct error *err);
+/*
+ * A load has three steps. First the file is opened, once the saves to it that are queued in this
+ * space have ended. Then a buffer is made to fit it, as often as need be. With no wait after that,
+ * the load is started on a buffer that has those contents. Or else it is cancelled.
+ */
+struct transfer *transfer_open_load(struct memory_space *space, struct file_order order,
+				    struct error *err);
+uint64_t transfer_size(const struct transfer *transfer);
+bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error *err);
+void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer);
+void transfer_cancel(struct transfer *transfer);
 
 /* Waits until the new file is open. It replaces the old one once it is whole. */
 bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order order,

@@ -46,7 +46,7 @@ bool buffer_write(struct buffer *buffer, uint64_t offset, const void *data, size
 		if (!stage)
 			return false;
 
-		AUTO(queue) queue = queue_create();
+		AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 		uint64_t at = resolve(buffer, offset);
 		size_t piece = MIN(size, stage->storage.capacity);
 

@@ -75,7 +75,7 @@ struct answer {
 
 /* Commands: in batches, through shared memory. */
 
-enum command_kind { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL, COMMAND_REPLAY };
+enum command_kind { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL, COMMAND_REPLAY, COMMAND_VERIFY };
 
 struct command {
 	alignas(8) uint32_t size; /* of the whole command; a multiple of 8 */
@@ -145,6 +145,24 @@ struct replay_command {
 	struct command head;
 	uint64_t graph;
 	uint64_t count;
+};
+
+#define MAX_GUARD_BYTES 16384
+
+/* Bytes that were filled with a mark, which repeats from the start of their region on. */
+struct guard {
+	struct place place;
+	uint8_t mark[4];
+	uint32_t size;
+	/* The worker's findings: the bytes from `first` up to `end` hold all that has changed. */
+	uint32_t first, end;
+};
+
+/* Waits for the commands before it, and is refused if they have changed a guard. */
+struct verify_command {
+	struct command head;
+	uint32_t count;
+	struct guard guards[];
 };
 
 #define LANE_COUNT 16

@@ -68,11 +68,11 @@ static struct storage *provide(struct storage *variable, uint64_t size, struct e
 {
 	struct engine *engine = variable->engine;
 	AUTO(storage) storage = storage_allocate(engine, engine->device_pool, size, 0, err);
-	AUTO(queue) queue = queue_create();
+	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 
 	if (!storage || !engine_is_alive(engine, err))
 		return NULL;
-	storage->resource.can_spoil = false;
+	storage->resource.holds_data = false;
 	/* The value is aligned as its type is, and ends the variable but for padding. */
 	if (variable->capacity >= sizeof(uint64_t) + size)
 		storage_copy(queue, (struct span){ storage, 0 },
@@ -153,7 +153,7 @@ static bool connect_one(struct entry *entry, const struct global *global, struct
 	struct buffer *buffer = entry->object;
 	AUTO(storage)
 	variable = buffer_bind(buffer, err) ? find_variable(module, global, err) : NULL;
-	AUTO(queue) queue = queue_create();
+	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 
 	if (!variable || !engine_is_alive(module->engine, err))
 		return false;

@@ -16,6 +16,7 @@ static void module_destroy(struct resource *resource)
 		g_clear_pointer(&module->titles[i], g_ref_string_release);
 	g_free(module->titles);
 	g_clear_pointer(&module->provided, g_ptr_array_unref);
+	g_clear_pointer(&module->checked_shapes, g_hash_table_unref);
 	g_free(module->program);
 	g_free(module->kernels);
 	binary_unref(module->binary);

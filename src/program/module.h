@@ -8,12 +8,13 @@ struct module {
 	struct resource resource;
 	struct engine *engine;
 	struct binary *binary;
-	char *program;	     /* its name */
-	uint64_t serial;     /* never reused */
-	uint64_t handle;     /* 0 until it is first needed */
-	uint64_t *kernels;   /* for each signature; 0 likewise */
-	char **titles;	     /* "PROGRAM/KERNEL" as GRefString, for those kernels */
-	GPtrArray *provided; /* see globals_connect(); the entries are watched */
+	char *program;		    /* its name */
+	uint64_t serial;	    /* never reused */
+	uint64_t handle;	    /* 0 until it is first needed */
+	uint64_t *kernels;	    /* for each signature; 0 likewise */
+	char **titles;		    /* "PROGRAM/KERNEL" as GRefString, for those kernels */
+	GPtrArray *provided;	    /* see globals_connect(); the entries are watched */
+	GHashTable *checked_shapes; /* see launch_history.h; NULL at first */
 	struct lock lock;
 };
 

@@ -11,25 +11,25 @@
 #include "fuzz.h"
 
 static const char preparation[] = "alloc host/x 4K\nalloc host/y 64\nalloc empty 0\n";
-static const char endless_graph[] = "replay g\n";
 
 /* Returns what the graph holds, and the error if there was one. */
 static char *store(struct context *context, struct input input, size_t cut)
 {
 	AUTO(entry) entry = graph_create(0644);
-	struct script *script = script_create(context, entry, NULL);
+	struct script *script = script_create(context, entry, NULL, false);
 	struct error err = { 0 };
 	bool stored = script_feed(script, input.text, cut, false, 0, &err) &&
 		      script_feed(script, input.text + cut, input.size - cut, true, 0, &err);
+	GString *text = g_string_new(explained(stored, &err) ? "" : err.text);
 
 	script_destroy(script);
-	return g_strconcat(((struct graph *)entry->object)->text->str,
-			   explained(stored, &err) ? "" : err.text, NULL);
+	node_list_append_text(text, ((struct graph *)entry->object)->nodes);
+	return g_string_free(text, FALSE);
 }
 
 static void run_lines(struct context *context, struct input input)
 {
-	AUTO(queue) queue = queue_create();
+	AUTO(queue) queue = queue_create(QUEUE_AWAITED);
 	struct runner runner = { context, queue_ref(queue) };
 	g_autofree char *text = g_strndup(input.text, input.size);
 	char *list[MAX_WORDS];
@@ -39,9 +39,12 @@ static void run_lines(struct context *context, struct input input)
 		struct error err = { 0 };
 
 		/* Not `load` and `save`, which would use any file that the fuzzer names. */
-		if (explained(words_split(strsep(&rest, "\n"), &words, &err), &err) &&
-		    words.count && strcmp(*list, "load") != 0 && strcmp(*list, "save") != 0)
-			explained(verb_run(&runner, words, &err), &err);
+		if (!explained(words_split(strsep(&rest, "\n"), &words, &err), &err) ||
+		    !words.count || !strcmp(*list, "load") || !strcmp(*list, "save"))
+			continue;
+
+		const struct verb *verb = verb_find(words, &err);
+		explained(verb && verb_run(&runner, verb, words_after(words, 1), &err), &err);
 	}
 	queue_unref(runner.queue);
 }
@@ -50,8 +53,11 @@ static void prepare(struct context *context)
 {
 	AUTO(entry) graph = graph_create(0644);
 	AUTO(entry) queue = named_queue_create(context, 0644);
+	struct graph_writer *writer = graph_writer_create(graph, true);
+	struct error err;
 
-	graph_rewrite(graph, 0, endless_graph, strlen(endless_graph));
+	g_assert_true(graph_writer_append(writer, "replay g", &err));
+	graph_writer_destroy(writer);
 	entry_link(context->graphs, "g", graph);
 	entry_link(context->queues, "q", queue);
 	run_lines(context, (struct input){ preparation, strlen(preparation) });

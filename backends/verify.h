@@ -1,0 +1,11 @@
+/* Looks at the guards around a launch's buffers, to tell whether the kernel wrote there. */
+#pragma once
+
+#include "backend.h"
+
+/* Before any lane starts, since a driver may not pin memory while a kernel runs. */
+bool verify_init(struct error *err);
+
+/* Writes its findings into the command. */
+enum outcome verify_guards(struct lane *lane, unsigned lane_index, struct verify_command *command,
+			   struct error *err);
