@@ -76,17 +76,12 @@ static bool clear_profile(struct request *request, uint64_t size)
 	return true;
 }
 
-/* So that `echo > output` clears it without complaint. */
-static bool discard(struct request *request, G_GNUC_UNUSED uint64_t offset,
-		    G_GNUC_UNUSED const char *data, size_t size)
+bool discard_write(struct request *request, G_GNUC_UNUSED uint64_t offset,
+		   G_GNUC_UNUSED const char *data, size_t size)
 {
 	request_reply_written(request, size);
 	return true;
 }
-
-#define CLEARABLE(shown, clear)                                                                    \
-	(&(const struct node_type){ S_IFREG | 0644, .show = (shown), .truncate = (clear),          \
-				    .write = discard })
 
 static const struct fixed_file files[] = {
 	{ "info", GENERATED(show_info) },

@@ -10,6 +10,11 @@
 #include <poll.h>
 #include <unistd.h>
 
+static void make_plain(void *text)
+{
+	text_make_plain(text);
+}
+
 /* Opens the request's node, as its file. */
 static bool open_file(struct request *request, struct fuse_file_info *info)
 {
@@ -30,7 +35,7 @@ static bool open_file(struct request *request, struct fuse_file_info *info)
 		if (!type->show(request->node, file->snapshot, &request->error))
 			return false;
 		if (!type->verbatim)
-			text_make_plain(file->snapshot);
+			task_offload_sized(make_plain, file->snapshot, file->snapshot->len);
 	}
 	/* One that appends starts at the size, so it must be told the true one. */
 	file->is_sizeless_reader = S_ISREG(type->mode) && (!type->stat || type == &view_type) &&
@@ -173,7 +178,7 @@ static void on_readdir(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset
 
 		if (!fresh)
 			return;
-		g_clear_pointer(listing, g_array_unref);
+		listing_destroy(*listing);
 		*listing = fresh;
 	}
 

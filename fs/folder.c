@@ -1,6 +1,8 @@
 /* Directories of names that users make. */
 #include "types.h"
 
+#include "async/folders.h"
+
 static struct node *folder_node(const struct node *directory, struct entry *entry)
 {
 	return node_create(directory->type->type_of(entry), directory->context, entry, 0);
@@ -14,16 +16,15 @@ struct node *folder_lookup(struct node *directory, const char *name,
 	return entry ? folder_node(directory, entry) : NULL;
 }
 
+static void list_entry(struct entry *entry, void *listing)
+{
+	listing_add(listing, entry->name, node_number(entry, 0),
+		    entry->children ? S_IFDIR : S_IFREG);
+}
+
 bool folder_list(struct node *directory, GArray *listing, G_GNUC_UNUSED struct error *err)
 {
-	g_autoptr(GPtrArray) entries = entry_list(directory->entry);
-
-	for (unsigned i = 0; i < entries->len; i++) {
-		const struct entry *entry = entries->pdata[i];
-
-		listing_add(listing, entry->name, node_number(entry, 0),
-			    entry->children ? S_IFDIR : S_IFREG);
-	}
+	folder_each(directory->entry, list_entry, listing);
 	return true;
 }
 
@@ -37,8 +38,7 @@ struct node *folder_add(struct node *directory, const char *name, struct entry *
 
 static bool can_go(const struct entry *entry, struct error *err)
 {
-	return !entry || !entry->children || !g_hash_table_size(entry->children) ||
-	       fail_plainly(err, ENOTEMPTY);
+	return !entry || !entry->below || fail_plainly(err, ENOTEMPTY);
 }
 
 bool folder_remove(struct request *request, struct node *child)

@@ -1,6 +1,7 @@
 /* `map/`: for each file of `host/`, a link to the memory behind it. */
 #include "types.h"
 
+#include "async/folders.h"
 #include "memory/host_buffer.h"
 
 /* The nodes share their entries with those of `host/`. */
@@ -33,15 +34,15 @@ static struct node *lookup_link(struct node *directory, const char *name,
 	return entry ? mirror(directory->context, entry) : NULL;
 }
 
+static void list_link(struct entry *entry, void *listing)
+{
+	listing_add(listing, entry->name, node_number(entry, MAP_SLOT),
+		    entry->children ? S_IFDIR : S_IFLNK);
+}
+
 static bool list_links(struct node *directory, GArray *listing, G_GNUC_UNUSED struct error *err)
 {
-	g_autoptr(GPtrArray) entries = entry_list(mirrored(directory));
-
-	for (unsigned i = 0; i < entries->len; i++) {
-		AUTO(node) node = mirror(directory->context, entries->pdata[i]);
-
-		listing_add(listing, node->entry->name, node->ino, node->type->mode);
-	}
+	folder_each(mirrored(directory), list_link, listing);
 	return true;
 }
 

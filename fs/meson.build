@@ -4,6 +4,7 @@ fs_sources = files(
   'commands.c',
   'contexts.c',
   'device.c',
+  'documents.c',
   'file_operations.c',
   'flock.c',
   'folder.c',

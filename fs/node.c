@@ -1,5 +1,6 @@
 #include "node.h"
 
+#include "async/background.h"
 #include "base/units.h"
 
 #include <string.h>
@@ -89,6 +90,13 @@ void listing_add(GArray *listing, const char *name, uint64_t ino, mode_t mode)
 	struct listed listed = { g_strdup(name), ino, mode };
 
 	g_array_append_val(listing, listed);
+}
+
+void listing_destroy(GArray *listing)
+{
+	if (listing)
+		background_free_sized((GDestroyNotify)g_array_unref, listing,
+				      listing->len * sizeof(struct listed));
 }
 
 GArray *node_list(struct node *directory, struct error *err)

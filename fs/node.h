@@ -104,6 +104,8 @@ GArray *node_list(struct node *directory, struct error *err);
 bool node_has_fixed(const struct node *directory, const char *name);
 
 void listing_add(GArray *listing, const char *name, uint64_t ino, mode_t mode);
+/* Does nothing with NULL. */
+void listing_destroy(GArray *listing);
 
 void node_stat(const struct node *node, struct stat *status);
 

@@ -1,13 +1,11 @@
 /* `programs/`, a program's directory, and the files that are stored in it. */
 #include "types.h"
 
-#include "base/units.h"
+#include "async/folders.h"
 #include "caller.h"
 #include "program/program.h"
 
 #include <string.h>
-
-#define MAX_DOCUMENT_SIZE GIB
 
 static const struct node_type program_type, program_folder_type;
 
@@ -19,51 +17,9 @@ static void note_edit(struct request *request, const struct entry *entry)
 		program_edited(program, request->pid);
 }
 
-static void stat_document(const struct node *node, struct stat *status)
-{
-	status->st_size = ((GByteArray *)node->entry->object)->len;
-}
-
-static void touch_document(struct request *request)
+void touch_document(struct request *request)
 {
 	note_edit(request, request->entry);
-}
-
-static bool truncate_document(struct request *request, uint64_t size)
-{
-	GByteArray *content = request->entry->object;
-	size_t old_size = content->len;
-
-	if (size > MAX_DOCUMENT_SIZE)
-		return fail(&request->error, EFBIG, "%s: a program's file may have at most 1G",
-			    request->entry->name);
-	g_byte_array_set_size(content, size);
-	if (size > old_size)
-		memset(content->data + old_size, 0, size - old_size);
-	entry_touch(request->entry);
-	touch_document(request);
-	return true;
-}
-
-static bool read_document(struct request *request, uint64_t offset, size_t size)
-{
-	const GByteArray *content = request->entry->object;
-
-	request_reply_slice(request, content->data, content->len, offset, size);
-	return true;
-}
-
-static bool write_document(struct request *request, uint64_t offset, const char *data, size_t size)
-{
-	GByteArray *content = request->entry->object;
-
-	if (request->file->flags & O_APPEND)
-		offset = content->len;
-	if (!truncate_document(request, MAX(content->len, offset + size)))
-		return false;
-	memcpy(content->data + offset, data, size);
-	request_reply_written(request, size);
-	return true;
 }
 
 /*
@@ -140,8 +96,8 @@ static bool show_description(struct node *node, GString *text,
 
 	if (!settle(node, err))
 		return false;
-	if (program->edition && program->edition->recipe.image)
-		append(text, program->edition->recipe.image);
+	if (program->edition)
+		edition_append_description(text, program->edition, append);
 	return true;
 }
 
@@ -154,39 +110,6 @@ static bool show_properties(struct node *node, GString *text, struct error *err)
 {
 	return show_description(node, text, description_append_properties, err);
 }
-
-static bool show_binary(struct node *node, GString *text, struct error *err)
-{
-	const struct program *program = node->entry->object;
-
-	if (!settle(node, err))
-		return false;
-
-	AUTO(edition) edition = program_is_built(program) ? edition_ref(program->edition) : NULL;
-	return !edition || edition_append_binary(text, edition, err);
-}
-
-/* The size of a lazy program's binary is not known without building it all. */
-static void stat_binary(const struct node *node, struct stat *status)
-{
-	const struct program *program = node->entry->object;
-	const GPtrArray *parts = program_is_built(program) && !program->edition->lazy
-					 ? program->edition->parts
-					 : NULL;
-
-	for (unsigned i = 0; parts && i < parts->len; i++)
-		if (((struct part *)parts->pdata[i])->binary)
-			status->st_size += (off_t)g_bytes_get_size(
-				((struct part *)parts->pdata[i])->binary->packed);
-}
-
-static const struct node_type binary_type = {
-	.mode = S_IFREG | 0444,
-	.show = show_binary,
-	.verbatim = true,
-	.settle = settle_program,
-	.stat = stat_binary,
-};
 
 static const struct node_type *type_of(const struct entry *entry)
 {
@@ -257,7 +180,7 @@ static struct node *create_program(struct request *request, const char *name, mo
 
 static bool remove_program(G_GNUC_UNUSED struct request *request, struct node *child)
 {
-	program_remove(child->entry);
+	folder_close(child->entry);
 	return true;
 }
 

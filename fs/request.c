@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include "async/background.h"
 #include "async/subprocess.h"
 #include "caller.h"
 #include "flock.h"
@@ -138,6 +139,11 @@ struct file *file_ref(struct file *file)
 	return g_rc_box_acquire(file);
 }
 
+static void free_snapshot(void *text)
+{
+	g_string_free(text, TRUE);
+}
+
 static void file_finish(void *data)
 {
 	struct file *file = data;
@@ -146,11 +152,11 @@ static void file_finish(void *data)
 	flock_release(file);
 	file->node->sizeless_readers -= file->is_sizeless_reader;
 	if (S_ISDIR(file->node->type->mode))
-		g_clear_pointer((GArray **)&file->state, g_array_unref);
+		listing_destroy(file->state);
 	else if (file->state)
 		file->node->type->release(file);
 	if (file->snapshot)
-		g_string_free(file->snapshot, TRUE);
+		background_free_sized(free_snapshot, file->snapshot, file->snapshot->len);
 	entry_unref(file->entry);
 	node_unref(file->node);
 }

@@ -1,6 +1,9 @@
 /* The top of the tree. */
 #include "types.h"
 
+#include "async/stalls.h"
+
+#include <inttypes.h>
 #include <string.h>
 
 static struct {
@@ -46,6 +49,21 @@ static bool show_devices(G_GNUC_UNUSED struct node *node, GString *text,
 	return true;
 }
 
+static bool show_stalls(G_GNUC_UNUSED struct node *node, GString *text,
+			G_GNUC_UNUSED struct error *err)
+{
+	g_string_append_printf(text, "longest_us: %" PRId64 "\n", stalls_longest() / 1000);
+	return true;
+}
+
+static bool clear_stalls(struct request *request, uint64_t size)
+{
+	if (size)
+		return fail_plainly(&request->error, EINVAL);
+	stalls_forget();
+	return true;
+}
+
 static bool show_default(G_GNUC_UNUSED struct node *node, GString *text,
 			 G_GNUC_UNUSED struct error *err)
 {
@@ -88,6 +106,7 @@ static const struct node_type root_type = {
 		(const struct fixed_file[]){
 			{ "README", GENERATED(show_readme) },
 			{ "devices", GENERATED(show_devices) },
+			{ "stalls", CLEARABLE(show_stalls, clear_stalls) },
 			{ "default",
 			  &(const struct node_type){ S_IFLNK | 0777, .show = show_default,
 						     .stat = stat_default } },

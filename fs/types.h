@@ -11,6 +11,12 @@ extern const struct node_type programs_type, kernels_type, queues_type, graphs_t
 /* The type of a file that only shows something. */
 #define GENERATED(function) (&(const struct node_type){ S_IFREG | 0444, .show = (function) })
 
+/* The type of one that truncation clears. It takes writes, so that `echo >` does not complain. */
+#define CLEARABLE(shown, clear)                                                                    \
+	(&(const struct node_type){ S_IFREG | 0644, .show = (shown), .truncate = (clear),          \
+				    .write = discard_write })
+bool discard_write(struct request *request, uint64_t offset, const char *data, size_t size);
+
 /* root.c. `contexts` has one for each device, and outlives the node. */
 struct node *root_create(const GPtrArray *devices, const GPtrArray *contexts);
 void root_finish(void);
@@ -34,6 +40,14 @@ void stat_buffer_time(const struct node *node, struct stat *status);
 
 /* programs.c */
 bool settle_program(struct request *request);
+void touch_document(struct request *request);
+
+/* documents.c */
+extern const struct node_type binary_type;
+void stat_document(const struct node *node, struct stat *status);
+bool truncate_document(struct request *request, uint64_t size);
+bool read_document(struct request *request, uint64_t offset, size_t size);
+bool write_document(struct request *request, uint64_t offset, const char *data, size_t size);
 
 /* pending.c: for a lookup in a directory that awaits a build. NULL if the lookup can go ahead. */
 struct node *pending_stand_in(struct request *request);

@@ -1,5 +1,7 @@
 #include "async/loop.h"
 
+#include "async/stalls.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <sys/epoll.h>
@@ -84,13 +86,22 @@ static bool run_pollers(bool before_sleep)
 {
 	bool happened = false;
 
+	slice_begin();
 	for (GList *link = loop.pollers.head, *next; link; link = next) {
 		struct poller *poller = link->data;
 
 		next = link->next;
 		happened |= poller->poll(poller->data, before_sleep);
 	}
+	slice_end();
 	return happened;
+}
+
+static void call(void (*callback)(void *data), void *data)
+{
+	slice_begin();
+	callback(data);
+	slice_end();
 }
 
 void loop_turn(bool may_sleep)
@@ -100,7 +111,7 @@ void loop_turn(bool may_sleep)
 
 	if (timer && timer->deadline <= now) {
 		timer_stop(timer);
-		timer->expired(timer->data);
+		call(timer->expired, timer->data);
 		return;
 	}
 
@@ -122,7 +133,7 @@ void loop_turn(bool may_sleep)
 	if (epoll_wait(loop.epoll, &event, 1, timeout) == 1) {
 		struct watch *watch = event.data.ptr;
 
-		watch->readable(watch->data);
+		call(watch->readable, watch->data);
 	} else if (may_sleep && !sleep) {
 		sched_yield(); /* spinning must take the core from nobody */
 	}

@@ -1,29 +1,15 @@
 #include "async/task.h"
 
+#include "async/background.h"
 #include "async/loop.h"
+#include "async/sanitizers.h"
+#include "async/stalls.h"
 #include "base/units.h"
 
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/common_interface_defs.h>
-#define BEFORE_SWITCH __sanitizer_start_switch_fiber
-#define AFTER_SWITCH __sanitizer_finish_switch_fiber
-#else
-#define BEFORE_SWITCH(saved, bottom, size) ((void)(saved))
-#define AFTER_SWITCH(saved, bottom, size) ((void)(saved))
-#endif
-
-/* ThreadSanitizer sees neither the stacks change nor GLib's locks. */
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#define FOR_TSAN(statement) statement
-#else
-#define FOR_TSAN(statement)
-#endif
 
 #define STACK_SIZE (512 * KIB)
 #define GUARD_SIZE (64 * KIB)
@@ -133,7 +119,9 @@ static void run_ready(void)
 	for (unsigned count = tasks.ready.length; count; count--) {
 		struct task *task = g_queue_pop_head_link(&tasks.ready)->data;
 
+		slice_begin();
 		enter(task);
+		slice_end();
 		if (task->run)
 			continue;
 		g_queue_unlink(&tasks.alive, &task->alive_link);
@@ -243,23 +231,37 @@ void task_yield(void)
 	leave();
 }
 
+void task_yield_if_due(void)
+{
+	if (slice_is_spent())
+		task_yield();
+}
+
 static void wake_waiters(void *waiters)
 {
 	task_wake_all(waiters);
+}
+
+bool task_wait_at_most(struct waiters *waiters, int64_t microseconds)
+{
+	struct timer timer = { .expired = wake_waiters, .data = waiters };
+
+	timer_start(&timer, microseconds);
+	task_wait(waiters);
+
+	bool in_time = timer.deadline != 0;
+	timer_stop(&timer);
+	return in_time;
 }
 
 bool task_wait_readable(int fd, int64_t microseconds)
 {
 	struct waiters self = { 0 };
 	struct watch watch = { fd, wake_waiters, &self };
-	struct timer timer = { .expired = wake_waiters, .data = &self };
 
 	loop_watch(&watch);
-	timer_start(&timer, microseconds);
-	task_wait(&self);
 
-	bool in_time = timer.deadline != 0;
-	timer_stop(&timer);
+	bool in_time = task_wait_at_most(&self, microseconds);
 	loop_unwatch(&watch);
 	return in_time;
 }
@@ -299,6 +301,14 @@ void task_offload(void (*run)(void *data), void *data)
 	FOR_TSAN(__tsan_acquire(&offload));
 }
 
+void task_offload_sized(void (*run)(void *data), void *data, size_t size)
+{
+	if (size > FEW_BYTES)
+		task_offload(run, data);
+	else
+		run(data);
+}
+
 void lock_acquire(struct lock *lock)
 {
 	if (lock->held)
@@ -329,6 +339,7 @@ void tasks_finish(void)
 {
 	if (tasks.threads)
 		g_thread_pool_free(g_steal_pointer(&tasks.threads), FALSE, TRUE);
+	background_finish();
 	g_async_queue_unref(tasks.offloaded);
 	close(tasks.doorbell.fd);
 	loop_finish();

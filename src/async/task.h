@@ -10,6 +10,9 @@
 
 #include <stdint.h>
 
+/* So many can be formatted, copied or freed without holding the thread for long. */
+#define FEW_BYTES 65536
+
 struct task;
 
 /* Tasks that wait for the same thing. Starts zeroed, and must outlive them. */
@@ -63,11 +66,20 @@ bool task_is_wanted(struct error *err);
 /* Waits while everything else gets a turn. */
 void task_yield(void);
 
+/* Waits likewise, but only if the task has held the thread for a while. For long loops. */
+void task_yield_if_due(void);
+
+/* Waits until woken (true), or until the time is up, which wakes all these waiters. */
+bool task_wait_at_most(struct waiters *waiters, int64_t microseconds);
+
 /* Waits until `fd` is readable (true) or the time is up. */
 bool task_wait_readable(int fd, int64_t microseconds);
 
 /* Waits while another thread calls `run`, which must not touch the server's state. */
 void task_offload(void (*run)(void *data), void *data);
+
+/* Waits likewise, unless the work is on few bytes and can be done on the spot. */
+void task_offload_sized(void (*run)(void *data), void *data, size_t size);
 
 /* Waits. */
 void lock_acquire(struct lock *lock);

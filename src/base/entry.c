@@ -7,7 +7,66 @@
 #define MAX_NAMES 1000000
 #define MAX_DEPTH 100
 
+/* A hash table grows in one step, so a large folder spreads its names over many. */
+#define MOST_IN_ONE_TABLE 1024
+#define TABLE_BITS 8
+
+/* How many names are removed before it is asked whether to go on. */
+#define REMOVAL_STEP 32
+
 static uint64_t namings;
+
+static GPtrArray *tables_create(unsigned count)
+{
+	GPtrArray *tables = g_ptr_array_new_full(count, (GDestroyNotify)g_hash_table_unref);
+
+	while (tables->len < count)
+		g_ptr_array_add(tables, g_hash_table_new(g_str_hash, g_str_equal));
+	return tables;
+}
+
+/* Names that differ only at the end share a table, which then stays in the processor's cache. */
+static GHashTable *table_for(const GPtrArray *tables, const char *name)
+{
+	if (tables->len == 1)
+		return tables->pdata[0];
+	return tables->pdata[(g_str_hash(name) >> 10) * 2654435761U >> (32 - TABLE_BITS)];
+}
+
+static void tables_insert(void *name, void *entry, void *tables)
+{
+	g_hash_table_insert(table_for(tables, name), name, entry);
+}
+
+static void add_child(struct entry *folder, struct entry *entry)
+{
+	GHashTable *first = folder->children->pdata[0];
+
+	if (folder->children->len == 1 && g_hash_table_size(first) == MOST_IN_ONE_TABLE) {
+		g_autoptr(GPtrArray) old = folder->children;
+
+		folder->children = tables_create(1 << TABLE_BITS);
+		g_hash_table_foreach(first, tables_insert, folder->children);
+	}
+	tables_insert(entry->name, entry, folder->children);
+}
+
+/* Returns up to `most` of the folder's entries, borrowed and in no order. */
+static GPtrArray *some_children(const struct entry *folder, unsigned most)
+{
+	GPtrArray *list = g_ptr_array_sized_new(MIN(most, folder->below));
+	GHashTableIter iterator;
+	void *child;
+
+	for (unsigned i = 0; i < folder->children->len && list->len < most; i++) {
+		if (!g_hash_table_size(folder->children->pdata[i]))
+			continue;
+		g_hash_table_iter_init(&iterator, folder->children->pdata[i]);
+		while (list->len < most && g_hash_table_iter_next(&iterator, NULL, &child))
+			g_ptr_array_add(list, child);
+	}
+	return list;
+}
 
 struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *object,
 			   GDestroyNotify destroy_object)
@@ -22,7 +81,7 @@ struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *objec
 	entry->object = object;
 	entry->destroy_object = destroy_object;
 	if (kind == ENTRY_FOLDER || kind == ENTRY_PROGRAM)
-		entry->children = g_hash_table_new(g_str_hash, g_str_equal);
+		entry->children = tables_create(1);
 	entry_touch(entry);
 	entry->accessed = entry->modified;
 	return entry;
@@ -54,28 +113,31 @@ void entry_unwatch(struct entry *entry)
 	g_rc_box_release_full(entry, free_name);
 }
 
-void entry_empty(struct entry *entry)
+bool entry_empty_until(struct entry *entry, bool (*must_stop)(void))
 {
-	if (!entry->children)
-		return;
+	while (entry->below) {
+		g_autoptr(GPtrArray) children = some_children(entry, REMOVAL_STEP);
 
-	g_autoptr(GList) children = g_hash_table_get_values(entry->children);
-	for (GList *link = children; link; link = link->next)
-		entry_remove(link->data);
-}
+		for (unsigned i = 0; i < children->len; i++) {
+			struct entry *child = children->pdata[i];
+			bool ends_step = child->below || i + 1 == REMOVAL_STEP;
 
-void folder_close(struct entry *folder)
-{
-	entry_empty(folder);
-	folder->removed = true;
+			if (!entry_empty_until(child, must_stop))
+				return false;
+			entry_unlink(child);
+			if (ends_step && entry->below && must_stop && must_stop())
+				return false;
+		}
+	}
+	return true;
 }
 
 void entry_unref(struct entry *entry)
 {
 	if (!entry || --entry->references)
 		return;
-	entry_empty(entry);
-	g_clear_pointer(&entry->children, g_hash_table_unref);
+	entry_empty_until(entry, NULL);
+	g_clear_pointer(&entry->children, g_ptr_array_unref);
 	if (entry->destroy_object)
 		entry->destroy_object(g_steal_pointer(&entry->object));
 	entry_unwatch(entry);
@@ -84,7 +146,7 @@ void entry_unref(struct entry *entry)
 /* The folder's reference passes to the caller. */
 static void detach(struct entry *entry)
 {
-	g_hash_table_remove(entry->parent->children, entry->name);
+	g_hash_table_remove(table_for(entry->parent->children, entry->name), entry->name);
 	entry_touch(entry->parent);
 	for (struct entry *above = entry->parent; above; above = above->parent)
 		above->below -= entry->below + 1;
@@ -93,7 +155,7 @@ static void detach(struct entry *entry)
 
 void entry_link(struct entry *folder, const char *name, struct entry *entry)
 {
-	struct entry *replaced = entry_child(folder, name);
+	struct entry *replaced = g_hash_table_lookup(table_for(folder->children, name), name);
 
 	if (replaced == entry)
 		return;
@@ -108,51 +170,67 @@ void entry_link(struct entry *folder, const char *name, struct entry *entry)
 	entry->parent = folder;
 	entry->removed = false;
 	entry->named_at = ++namings;
-	g_hash_table_insert(folder->children, entry->name, entry);
+	add_child(folder, entry);
 	entry_touch(folder);
-	for (struct entry *above = folder; above; above = above->parent)
+
+	unsigned levels = entry->most_levels;
+	for (struct entry *above = folder; above; above = above->parent) {
+		levels++;
 		above->below += entry->below + 1;
+		above->most_levels = MAX(above->most_levels, levels);
+	}
 }
 
-static unsigned height(const struct entry *entry)
+/* Whether there are at most so many levels below it. */
+static bool is_within(const struct entry *entry, unsigned levels)
 {
-	g_autoptr(GList) children = entry->below ? g_hash_table_get_values(entry->children) : NULL;
-	unsigned most = 0;
+	if (!entry->below || entry->most_levels <= levels)
+		return true;
 
-	for (GList *link = children; link; link = link->next) {
-		unsigned own = height(link->data);
-
-		most = MAX(most, own);
-	}
-	return most + 1;
+	g_autoptr(GPtrArray) children = some_children(entry, UINT_MAX);
+	for (unsigned i = 0; i < children->len; i++)
+		if (!levels || !is_within(children->pdata[i], levels - 1))
+			return false;
+	return true;
 }
 
 bool entry_has_room(struct entry *folder, const struct entry *moved, struct error *err)
 {
-	unsigned depth = moved ? height(moved) : 1;
+	unsigned depth = 1;
 
 	for (; folder->parent; folder = folder->parent)
 		depth++;
-	if (depth > MAX_DEPTH)
+	if (depth > MAX_DEPTH || (moved && !is_within(moved, MAX_DEPTH - depth)))
 		return fail(err, E2BIG, "directories may be at most %d deep", MAX_DEPTH);
 	return moved || folder->below < MAX_NAMES ||
 	       fail(err, E2BIG, "a directory may hold at most %d names, with those below it",
 		    MAX_NAMES);
 }
 
+void entry_unlink(struct entry *entry)
+{
+	entry->removed = true;
+	if (!entry->parent)
+		return;
+	detach(entry);
+	if (entry->on_removal)
+		entry->on_removal(entry->object);
+	entry_unref(entry);
+}
+
 void entry_remove(struct entry *entry)
 {
 	if (!entry->parent)
 		return;
-	entry_empty(entry);
-	entry->removed = true;
-	detach(entry);
-	entry_unref(entry);
+	entry_empty_until(entry, NULL);
+	entry_unlink(entry);
 }
 
 struct entry *entry_child(const struct entry *folder, const char *name)
 {
-	return folder->children ? g_hash_table_lookup(folder->children, name) : NULL;
+	if (!folder->children || folder->removed)
+		return NULL;
+	return g_hash_table_lookup(table_for(folder->children, name), name);
 }
 
 struct entry *entry_find(struct entry *folder, const char *path, size_t length)
@@ -215,30 +293,10 @@ static int compare_names(const void *a, const void *b)
 
 GPtrArray *entry_list(const struct entry *folder)
 {
-	GPtrArray *list = g_ptr_array_sized_new(g_hash_table_size(folder->children));
-	GHashTableIter iterator;
-	void *child;
+	GPtrArray *list = some_children(folder, UINT_MAX);
 
-	g_hash_table_iter_init(&iterator, folder->children);
-	while (g_hash_table_iter_next(&iterator, NULL, &child))
-		g_ptr_array_add(list, child);
 	g_ptr_array_sort(list, compare_names);
 	return list;
-}
-
-void entry_walk(const struct entry *folder, void (*visit)(struct entry *entry, void *data),
-		void *data)
-{
-	g_autoptr(GPtrArray) list = entry_list(folder);
-
-	for (unsigned i = 0; i < list->len; i++) {
-		struct entry *entry = list->pdata[i];
-
-		if (entry->children)
-			entry_walk(entry, visit, data);
-		else
-			visit(entry, data);
-	}
 }
 
 void entry_touch(struct entry *entry)

@@ -12,7 +12,7 @@ enum entry_kind {
 	ENTRY_FOLDER,
 	ENTRY_PROGRAM,	/* a folder; the object is a struct program */
 	ENTRY_BUFFER,	/* struct buffer */
-	ENTRY_DOCUMENT, /* GByteArray: a file in the server's own memory */
+	ENTRY_DOCUMENT, /* struct document: a file in the server's own memory */
 	ENTRY_QUEUE,	/* struct named_queue */
 	ENTRY_GRAPH,	/* struct graph */
 };
@@ -24,13 +24,15 @@ struct entry {
 	char *name;
 	uint64_t named_at;    /* by entry_clock() */
 	struct entry *parent; /* NULL for a root, and once removed */
-	GHashTable *children; /* by name; NULL unless a folder or a program */
+	GPtrArray *children;  /* tables by name; NULL unless a folder or a program */
 	unsigned below;	      /* how many names there are, at any depth */
+	unsigned most_levels; /* that there have ever been below it */
 	mode_t permissions;
 	struct timespec accessed, modified, changed;
 	bool removed;
 	void *object;
 	GDestroyNotify destroy_object;
+	void (*on_removal)(void *object); /* optional */
 };
 
 struct entry *entry_create(enum entry_kind kind, mode_t permissions, void *object,
@@ -49,15 +51,16 @@ void entry_link(struct entry *folder, const char *name, struct entry *entry);
 /* Fails with E2BIG if `folder` cannot take `moved`, or if that is NULL one more name. */
 bool entry_has_room(struct entry *folder, const struct entry *moved, struct error *err);
 
-/* Removes everything below it. */
-void entry_empty(struct entry *entry);
+/* Removes what is below it, but may stop early if `must_stop` says so. Returns whether all went. */
+bool entry_empty_until(struct entry *entry, bool (*must_stop)(void));
 
-/* For the top of a tree: removes everything below it, and marks it as removed. */
-void folder_close(struct entry *folder);
+/* Marks it as removed, and takes away its name if it has one. What is below it stays. */
+void entry_unlink(struct entry *entry);
 
 /* Takes away its name, and those of everything below it. */
 void entry_remove(struct entry *entry);
 
+/* A folder that is removed has none. */
 struct entry *entry_child(const struct entry *folder, const char *name);
 
 /* Follows a relative path of `length` bytes. Returns NULL if it leads nowhere. */
@@ -75,12 +78,8 @@ struct entry *entry_root(struct entry *entry);
 /* The path from `top`, which is above `entry`. */
 char *entry_path(const struct entry *entry, const struct entry *top);
 
-/* The folder's entries, sorted by name and borrowed. */
+/* The folder's entries, sorted by name and borrowed. For large folders see async/folders.h. */
 GPtrArray *entry_list(const struct entry *folder);
-
-/* Visits everything below `folder` that is not a folder, in order of name. */
-void entry_walk(const struct entry *folder, void (*visit)(struct entry *entry, void *data),
-		void *data);
 
 /* Records that the content changed now. */
 void entry_touch(struct entry *entry);

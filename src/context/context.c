@@ -1,11 +1,11 @@
 #include "context/context.h"
 
+#include "async/folders.h"
 #include "base/words.h"
 #include "context/subcontext.h"
 #include "engine/staging.h"
 #include "engine/timeout.h"
 #include "memory/transfer.h"
-#include "program/program.h"
 
 #include <inttypes.h>
 
@@ -53,18 +53,17 @@ void context_unref(struct context *context)
 
 void context_close(struct context *context, const char *why)
 {
-	g_autoptr(GPtrArray) programs = entry_list(context->programs);
 	g_autoptr(GPtrArray) subcontexts = entry_list(context->contexts);
 	struct entry **folders[] = FOLDERS(context);
 
 	for (unsigned i = 0; i < subcontexts->len; i++)
 		subcontext_remove(((struct entry *)subcontexts->pdata[i])->object, why);
-	for (unsigned i = 0; i < programs->len; i++)
-		program_remove(programs->pdata[i]);
 	supervisor_close(context->supervisor, why);
 	space_close(context->space);
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		folder_close(*folders[i]);
+	/* What is still in the folders may point to the context. */
+	folders_release_after(context_ref(context), (GDestroyNotify)context_unref);
 }
 
 bool context_reset(struct context *context, struct error *err)

@@ -1,5 +1,6 @@
 #include "engine/journal.h"
 
+#include "async/task.h"
 #include "base/units.h"
 #include "base/words.h"
 
@@ -7,6 +8,11 @@
 
 #define MAX_LINES 10000
 #define MAX_OUTPUT (16 * MIB)
+
+struct log_copy {
+	GString *text;
+	GPtrArray *lines;
+};
 
 void journal_init(struct journal *journal)
 {
@@ -16,7 +22,7 @@ void journal_init(struct journal *journal)
 
 void journal_finish(struct journal *journal)
 {
-	g_queue_clear_full(&journal->lines, g_free);
+	g_queue_clear_full(&journal->lines, (GDestroyNotify)g_ref_string_release);
 	g_string_free(journal->last_error, TRUE);
 	g_string_free(journal->output, TRUE);
 }
@@ -25,7 +31,7 @@ void journal_note(struct journal *journal, pid_t pid, const char *format, ...)
 {
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
 	g_autofree char *time = g_date_time_format(now, "%FT%T.%f");
-	GString *line = g_string_new(time);
+	g_autoptr(GString) line = g_string_new(time);
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -37,9 +43,9 @@ void journal_note(struct journal *journal, pid_t pid, const char *format, ...)
 	else
 		g_string_append(line, " xpufs: ");
 	text_append_escaped(line, event);
-	g_queue_push_tail(&journal->lines, g_string_free(line, FALSE));
+	g_queue_push_tail(&journal->lines, g_ref_string_new(line->str));
 	if (journal->lines.length > MAX_LINES)
-		g_free(g_queue_pop_head(&journal->lines));
+		g_ref_string_release(g_queue_pop_head(&journal->lines));
 }
 
 void journal_error(struct journal *journal, pid_t pid, const struct error *err)
@@ -70,8 +76,23 @@ void journal_add_trace(struct journal *journal, const char *lines, size_t size)
 	}
 }
 
+static void append_lines(void *data)
+{
+	const struct log_copy *copy = data;
+
+	for (unsigned i = 0; i < copy->lines->len; i++)
+		g_string_append_c(g_string_append(copy->text, copy->lines->pdata[i]), '\n');
+	g_ptr_array_unref(copy->lines);
+}
+
 void journal_append_log(GString *text, const struct journal *journal)
 {
-	for (GList *link = journal->lines.head; link; link = link->next)
-		g_string_append_printf(text, "%s\n", (char *)link->data);
+	GPtrArray *lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_ref_string_release);
+	size_t size = 0;
+
+	for (GList *link = journal->lines.head; link; link = link->next) {
+		g_ptr_array_add(lines, g_ref_string_acquire(link->data));
+		size += g_ref_string_length(link->data);
+	}
+	task_offload_sized(append_lines, &(struct log_copy){ text, lines }, size);
 }

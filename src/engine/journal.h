@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 struct journal {
-	GQueue lines;
+	GQueue lines; /* GRefString */
 	GString *last_error;
 	GString *output;
 };
@@ -20,4 +20,6 @@ void journal_error(struct journal *journal, pid_t pid, const struct error *err);
 
 void journal_add_output(struct journal *journal, const char *data, size_t size);
 void journal_add_trace(struct journal *journal, const char *lines, size_t size);
+
+/* Waits. */
 void journal_append_log(GString *text, const struct journal *journal);

@@ -1,11 +1,13 @@
 #include "engine/profile.h"
 
+#include "async/task.h"
 #include "base/clock.h"
 #include "base/words.h"
 
 #include <inttypes.h>
 
 #define KEPT_ACTIVITIES 100000
+#define BLOCK_ACTIVITIES 1000
 #define MAX_NAMES 10000
 
 struct row {
@@ -18,8 +20,15 @@ struct profile {
 	const struct settings *settings;
 	GHashTable *names; /* the strings that rows and activities borrow */
 	GHashTable *rows;
-	GArray *activities; /* a ring */
-	uint64_t added;
+	GPtrArray *blocks; /* arrays of activities, oldest first; only the last one changes */
+};
+
+/* A profile as it was at one moment, for another thread to write up. */
+struct report {
+	GString *text;
+	const char *title;
+	GArray *rows;
+	GPtrArray *blocks;
 };
 
 const char *const activity_names[] = { "launch", "build", "allocate", "upload", "download",
@@ -43,13 +52,12 @@ static void fill_in(struct profile *profile)
 {
 	profile->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	profile->rows = g_hash_table_new_full(hash_activity, is_same_row, g_free, NULL);
-	profile->activities = g_array_new(FALSE, FALSE, sizeof(struct activity));
-	profile->added = 0;
+	profile->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 }
 
 static void empty(struct profile *profile)
 {
-	g_array_unref(profile->activities);
+	g_ptr_array_unref(profile->blocks);
 	g_hash_table_unref(profile->rows);
 	g_hash_table_unref(profile->names);
 }
@@ -105,6 +113,16 @@ static void count(struct profile *profile, const struct activity *activity)
 	row->longest = MAX(row->longest, duration);
 }
 
+static GArray *block_with_room(GPtrArray *blocks)
+{
+	if (!blocks->len || ((GArray *)blocks->pdata[blocks->len - 1])->len == BLOCK_ACTIVITIES) {
+		if (blocks->len > KEPT_ACTIVITIES / BLOCK_ACTIVITIES)
+			g_ptr_array_remove_index(blocks, 0);
+		g_ptr_array_add(blocks, g_array_new(FALSE, FALSE, sizeof(struct activity)));
+	}
+	return blocks->pdata[blocks->len - 1];
+}
+
 void profile_add(struct profile *profile, const struct activity *activity)
 {
 	struct activity kept = *activity;
@@ -112,10 +130,7 @@ void profile_add(struct profile *profile, const struct activity *activity)
 	kept.name = keep_name(profile, activity->name);
 	kept.track = keep_name(profile, activity->track);
 	count(profile, &kept);
-	if (profile->added < KEPT_ACTIVITIES)
-		g_array_set_size(profile->activities, profile->added + 1);
-	g_array_index(profile->activities, struct activity, profile->added++ % KEPT_ACTIVITIES) =
-		kept;
+	g_array_append_val(block_with_room(profile->blocks), kept);
 }
 
 int64_t profile_begin(const struct profile *profile)
@@ -132,9 +147,54 @@ void profile_end(struct profile *profile, int64_t start, enum activity_kind kind
 						clock_nanoseconds() - start, NO_DEVICE_TIME });
 }
 
-const GArray *profile_activities(const struct profile *profile)
+/* Waits while `write` is called with a struct report. */
+static void write_up(const struct profile *profile, void (*write)(void *report), GString *text,
+		     const char *title)
 {
-	return profile->activities;
+	G_GNUC_UNUSED g_autoptr(GHashTable) borrowed_names = g_hash_table_ref(profile->names);
+	g_autoptr(GArray) rows = g_array_sized_new(FALSE, FALSE, sizeof(struct row),
+						   g_hash_table_size(profile->rows));
+	g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	GHashTableIter iterator;
+	void *row;
+
+	g_hash_table_iter_init(&iterator, profile->rows);
+	while (g_hash_table_iter_next(&iterator, &row, NULL))
+		g_array_append_vals(rows, row, 1);
+	for (unsigned i = 0; i < profile->blocks->len; i++) {
+		GArray *block = profile->blocks->pdata[i];
+
+		g_ptr_array_add(blocks, block->len < BLOCK_ACTIVITIES ? g_array_copy(block)
+								      : g_array_ref(block));
+	}
+	task_offload(write, &(struct report){ text, title, rows, blocks });
+}
+
+static GArray *latest_activities(const struct report *report)
+{
+	GArray *activities = g_array_new(FALSE, FALSE, sizeof(struct activity));
+
+	for (unsigned i = 0; i < report->blocks->len; i++) {
+		const GArray *block = report->blocks->pdata[i];
+
+		g_array_append_vals(activities, block->data, block->len);
+	}
+	if (activities->len > KEPT_ACTIVITIES)
+		g_array_remove_range(activities, 0, activities->len - KEPT_ACTIVITIES);
+	return activities;
+}
+
+static void write_timeline(void *data)
+{
+	const struct report *report = data;
+	g_autoptr(GArray) activities = latest_activities(report);
+
+	timeline_append(report->text, activities, report->title);
+}
+
+void profile_append_timeline(GString *text, const struct profile *profile, const char *title)
+{
+	write_up(profile, write_timeline, text, title);
 }
 
 static int compare_durations(const void *a, const void *b)
@@ -145,13 +205,13 @@ static int compare_durations(const void *a, const void *b)
 }
 
 /* From each row to an array of the durations that are still kept. */
-static GHashTable *gather_durations(const struct profile *profile)
+static GHashTable *gather_durations(const GArray *activities)
 {
 	GHashTable *by_row = g_hash_table_new_full(hash_activity, is_same_row, NULL,
 						   (GDestroyNotify)g_array_unref);
 
-	for (unsigned i = 0; i < profile->activities->len; i++) {
-		struct activity *activity = &g_array_index(profile->activities, struct activity, i);
+	for (unsigned i = 0; i < activities->len; i++) {
+		struct activity *activity = &g_array_index(activities, struct activity, i);
 		GArray *durations = g_hash_table_lookup(by_row, activity);
 		int64_t duration = activity_duration(activity);
 
@@ -193,16 +253,19 @@ static void append_time(GString *text, int64_t nanoseconds)
 		g_string_append_printf(text, " %11.2f", (double)nanoseconds / 1000);
 }
 
-void profile_append_table(GString *text, const struct profile *profile)
+static void write_table(void *data)
 {
-	g_autoptr(GHashTable) durations = gather_durations(profile);
-	g_autoptr(GList) rows = g_list_sort(g_hash_table_get_keys(profile->rows), compare_rows);
+	const struct report *report = data;
+	g_autoptr(GArray) activities = latest_activities(report);
+	g_autoptr(GHashTable) durations = gather_durations(activities);
+	GString *text = report->text;
 
+	g_array_sort(report->rows, compare_rows);
 	g_string_append_printf(text, "%-8s %7s %11s %11s %11s %11s %11s %11s  %s\n", "kind",
 			       "count", "host_us", "device_us", "min_us", "median_us", "max_us",
 			       "bytes", "name");
-	for (GList *link = rows; link; link = link->next) {
-		const struct row *row = link->data;
+	for (unsigned i = 0; i < report->rows->len; i++) {
+		const struct row *row = &g_array_index(report->rows, struct row, i);
 
 		g_string_append_printf(text, "%-8s %7" PRIu64, activity_names[row->total.kind],
 				       row->count);
@@ -215,6 +278,13 @@ void profile_append_table(GString *text, const struct profile *profile)
 		text_append_escaped(text, row->total.name);
 		g_string_append_c(text, '\n');
 	}
-	if (!rows && !profile->settings->profile)
+}
+
+void profile_append_table(GString *text, const struct profile *profile)
+{
+	bool is_unused = !profile->blocks->len && !profile->settings->profile;
+
+	write_up(profile, write_table, text, NULL);
+	if (is_unused)
 		g_string_append(text, "# Nothing is recorded until: echo set profile on > ctl\n");
 }

@@ -39,17 +39,18 @@ int64_t profile_begin(const struct profile *profile);
 void profile_end(struct profile *profile, int64_t start, enum activity_kind kind, const char *name,
 		 uint64_t bytes);
 
+/* Waits. */
 void profile_append_table(GString *text, const struct profile *profile);
 
-/* timeline.c. Appends the latest activities in the Trace Event Format. */
+/* Waits. Appends the latest activities in the Trace Event Format. */
 void profile_append_timeline(GString *text, const struct profile *profile, const char *title);
 
 /* For timeline.c. */
 
 extern const char *const activity_names[ACTIVITY_KIND_COUNT];
 
-/* The latest ones, in no order. */
-const GArray *profile_activities(const struct profile *profile);
+/* Off-thread. Sorts the activities. */
+void timeline_append(GString *text, GArray *activities, const char *title);
 
 /* On the device if it has a time there, and otherwise on the host. */
 static inline int64_t activity_duration(const struct activity *activity)

@@ -75,9 +75,8 @@ static int compare_starts(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-void profile_append_timeline(GString *text, const struct profile *profile, const char *title)
+void timeline_append(GString *text, GArray *activities, const char *title)
 {
-	g_autoptr(GArray) activities = g_array_copy((GArray *)profile_activities(profile));
 	g_autoptr(GHashTable) tracks =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	struct timeline timeline = { text, tracks };

@@ -1,6 +1,8 @@
 #include "memory/mapping.h"
 
+#include "async/background.h"
 #include "async/parallel.h"
+#include "async/stalls.h"
 #include "base/memfd.h"
 #include "base/units.h"
 #include "memory/space.h"
@@ -12,6 +14,7 @@
 #include <sys/resource.h>
 
 #define CLEARING_CHUNK (16 * MIB)
+#define MOST_MOVED (128 * MIB)
 #define LINK_NUMBERS 16384
 /* Under half of the areas that Linux lets a process map. */
 #define MAX_MAPPINGS 30000
@@ -24,6 +27,11 @@ struct clearing {
 struct piece {
 	uint8_t *memory;
 	uint64_t size;
+};
+
+struct hole {
+	int fd;
+	uint64_t start, end;
 };
 
 /* Of all contexts. A memory file takes any size, and the lack shows only as the OOM killer. */
@@ -70,9 +78,36 @@ static bool reserve(void *space, uint64_t size, struct region *region, struct er
 	return true;
 }
 
+/*
+ * Has this process forget the pages, which stay in the file. It goes in steps, since no other
+ * thread can map memory during one.
+ */
+static void forget_pages(void *data)
+{
+	const struct piece *piece = data;
+
+	for (uint64_t done = 0; done < piece->size; done += CLEARING_CHUNK)
+		madvise(piece->memory + done, MIN(CLEARING_CHUNK, piece->size - done),
+			MADV_DONTNEED);
+}
+
+static void unmap(void *data)
+{
+	g_autofree struct piece *piece = data;
+
+	if (piece->size > CLEARING_CHUNK)
+		forget_pages(piece);
+	munmap(piece->memory, piece->size);
+}
+
 static bool grow(G_GNUC_UNUSED void *data, struct region *region, uint64_t size, struct error *err)
 {
 	struct mapping *mapping = block_mapping(&(struct block){ .region = region->handle });
+
+	/* Moving takes time for each page that is mapped. */
+	if (region->size > MOST_MOVED)
+		task_offload(forget_pages, &(struct piece){ mapping->memory, region->size });
+
 	void *memory = mremap(mapping->memory, region->size, size, MREMAP_MAYMOVE);
 
 	if (memory == MAP_FAILED)
@@ -96,8 +131,15 @@ static void release(G_GNUC_UNUSED void *data, const struct region *region)
 	mapping_count--;
 	count_bytes(mapping, 0);
 	storage_unref(mapping->import);
-	munmap(mapping->memory, region->size);
 	close(mapping->fd);
+
+	/* The file's pages are freed with the last mapping. */
+	struct piece *piece =
+		g_memdup2(&(struct piece){ mapping->memory, region->size }, sizeof(*piece));
+	if (region->size > MIB || slice_is_spent())
+		background_free(unmap, piece);
+	else
+		unmap(piece);
 	g_free(mapping);
 }
 
@@ -153,6 +195,27 @@ static bool zero_pieces(struct parallel *parallel, G_GNUC_UNUSED struct error *e
 	return true;
 }
 
+/* In steps, since the file is locked during one. */
+static void punch(void *data)
+{
+	const struct hole *hole = data;
+
+	for (uint64_t start = hole->start; start < hole->end; start += CLEARING_CHUNK)
+		fallocate(hole->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+			  (off_t)MIN(CLEARING_CHUNK, hole->end - start));
+}
+
+static void free_pages(const struct mapping *mapping, uint64_t start, uint64_t end)
+{
+	/* Another thread needs a descriptor of its own, since exposing renumbers the mapping's. */
+	g_auto(owned_fd) fd = end - start > MIB ? fcntl(mapping->fd, F_DUPFD_CLOEXEC, 0) : -1;
+
+	if (fd >= 0)
+		task_offload(punch, &(struct hole){ fd, start, end });
+	else
+		punch(&(struct hole){ mapping->fd, start, end });
+}
+
 void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, bool pinned)
 {
 	struct clearing clearing = { { .size = end - start }, mapping->memory + start };
@@ -161,8 +224,7 @@ void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, 
 	if (start >= end)
 		return;
 	if (!pinned)
-		fallocate(mapping->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
-			  (off_t)(end - start));
+		free_pages(mapping, start, end);
 	else if (end - start <= MIB)
 		memset(clearing.memory, 0, end - start);
 	else

@@ -1,5 +1,6 @@
 #include "memory/names.h"
 
+#include "async/folders.h"
 #include "base/words.h"
 #include "memory/host_buffer.h"
 
@@ -165,7 +166,7 @@ void space_append_report(GString *text, const struct memory_space *space)
 	if (has_any_shared(&space->supervisor->device->info))
 		append_figures(text, "shared_", engine ? engine->shared_pool : NULL);
 	g_string_append_printf(text, "\n%14s %18s  %s\n", "size", "address", "buffer");
-	entry_walk(space->buffers, append_buffer, text);
-	entry_walk(space->host, append_buffer, text);
-	entry_walk(space->shared, append_buffer, text);
+	folder_walk(space->buffers, append_buffer, text);
+	folder_walk(space->host, append_buffer, text);
+	folder_walk(space->shared, append_buffer, text);
 }

@@ -25,5 +25,5 @@ struct entry *buffer_find_folder(struct memory_space *space, const char *path, c
 /* As a command would name it. */
 char *buffer_path(const struct buffer *buffer);
 
-/* Appends the text of the file `memory`. */
+/* Waits. Appends the text of the file `memory`. */
 void space_append_report(GString *text, const struct memory_space *space);

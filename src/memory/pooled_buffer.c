@@ -1,6 +1,7 @@
 /* Buffers in the device's own memory, or in the shared memory that migrates to it. */
 #include "memory/buffer.h"
 
+#include "async/folders.h"
 #include "base/units.h"
 
 /* Growing in place costs no copy, so little room to spare is enough. */
@@ -107,7 +108,7 @@ static bool tighten_others(const struct buffer *buffer)
 	struct error ignored;
 	bool any = false;
 
-	entry_walk(buffer->space->buffers, note_roomy, roomy);
+	folder_walk(buffer->space->buffers, note_roomy, roomy);
 	for (unsigned i = 0; i < roomy->len; i++) {
 		struct buffer *other = ((struct entry *)roomy->pdata[i])->object;
 

@@ -1,5 +1,6 @@
 #include "memory/space.h"
 
+#include "async/folders.h"
 #include "memory/mapping.h"
 
 struct memory_space *space_create(struct supervisor *supervisor)

@@ -6,7 +6,7 @@
 #include "program/recipe.h"
 
 struct build {
-	const struct recipe *recipe;
+	struct recipe *recipe;
 	const struct unit *unit;
 	const struct build_cache *cache;
 	int64_t seconds;

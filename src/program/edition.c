@@ -1,5 +1,6 @@
 #include "program/edition.h"
 
+#include "async/background.h"
 #include "base/units.h"
 #include "program/build.h"
 #include "program/choice.h"
@@ -15,18 +16,29 @@ struct preparation {
 	bool succeeded;
 };
 
+struct report {
+	GString *text;
+	const struct description *description;
+	void (*append)(GString *text, const struct description *description);
+};
+
+struct packing {
+	GString *bytes;
+	GPtrArray *binaries;
+};
+
+/* Off-thread, once the module is gone. */
 static void part_destroy(void *data)
 {
 	struct part *part = data;
 
-	module_unref(part->module);
 	binary_unref(part->binary);
 	g_free(part->failure);
 	g_free(part);
 }
 
 struct edition *edition_create(struct supervisor *supervisor, const struct build_cache *cache,
-			       const char *name, GHashTable *files, pid_t editor)
+			       const char *name, pid_t editor)
 {
 	static uint64_t last_serial;
 	struct edition *edition = g_rc_box_new(struct edition);
@@ -36,7 +48,7 @@ struct edition *edition_create(struct supervisor *supervisor, const struct build
 				     g_strdup(name),
 				     ++last_serial,
 				     editor,
-				     { supervisor->device, files },
+				     recipe_create(supervisor->device),
 				     g_ptr_array_new_with_free_func(part_destroy),
 				     .log = g_string_new(NULL),
 				     .repeatable = true };
@@ -48,17 +60,27 @@ struct edition *edition_ref(struct edition *edition)
 	return g_rc_box_acquire(edition);
 }
 
-static void edition_finish(void *data)
+/* Off-thread. */
+static void free_remains(void *data)
 {
-	struct edition *edition = data;
+	g_autofree struct edition *edition = data;
 
 	members_finish(&edition->globals);
 	members_finish(&edition->kernels);
 	g_ptr_array_unref(edition->parts);
-	recipe_finish(&edition->recipe);
 	g_string_free(edition->log, TRUE);
 	g_free(edition->name);
+}
+
+static void edition_finish(void *data)
+{
+	struct edition *edition = data;
+
+	for (unsigned i = 0; i < edition->parts->len; i++)
+		module_unref(((struct part *)edition->parts->pdata[i])->module);
+	recipe_unref(edition->recipe);
 	supervisor_unref(edition->supervisor);
+	background_free(free_remains, g_memdup2(edition, sizeof(*edition)));
 }
 
 void edition_unref(struct edition *edition)
@@ -89,9 +111,9 @@ static void prepare(void *data)
 {
 	struct preparation *preparation = data;
 	struct edition *edition = preparation->edition;
-	const struct recipe *recipe = &edition->recipe;
+	const struct recipe *recipe = edition->recipe;
 
-	if (!recipe_prepare(&edition->recipe, preparation->err))
+	if (!recipe_prepare(edition->recipe, preparation->err))
 		return;
 	for (unsigned i = 0; i < recipe->image->units->len; i++) {
 		struct part part = { edition, recipe->image->units->pdata[i] };
@@ -125,7 +147,7 @@ static void build_part(void *data)
 	struct part *part = data;
 	AUTO(edition) edition = part->edition;
 	struct supervisor *supervisor = edition->supervisor;
-	struct build build = { &edition->recipe,
+	struct build build = { edition->recipe,
 			       part->unit,
 			       edition->cache,
 			       (int64_t)supervisor->settings.build_timeout,
@@ -188,6 +210,11 @@ static GPtrArray *eager_parts(const struct edition *edition)
 	return !kernels->len || g_bytes_get_size(best->unit->code) <= LARGEST_EAGER ? parts : NULL;
 }
 
+static void collect_members(void *edition)
+{
+	members_collect(edition);
+}
+
 bool edition_open(struct edition *edition, struct error *err)
 {
 	const GPtrArray *parts = eager_parts(edition);
@@ -197,7 +224,7 @@ bool edition_open(struct edition *edition, struct error *err)
 		return true;
 	if (!first_built(parts, err))
 		return false;
-	members_collect(edition);
+	task_offload(collect_members, edition);
 	return true;
 }
 
@@ -252,17 +279,51 @@ struct module *part_module(struct part *part, struct error *err)
 	return module_ref(part->module);
 }
 
+/* Off-thread. */
+static void pack(void *data)
+{
+	const struct packing *packing = data;
+
+	for (unsigned i = 0; i < packing->binaries->len; i++) {
+		GBytes *packed = ((struct binary *)packing->binaries->pdata[i])->packed;
+
+		g_string_append_len(packing->bytes, g_bytes_get_data(packed, NULL),
+				    (gssize)g_bytes_get_size(packed));
+	}
+}
+
 bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err)
 {
-	for (unsigned i = 0; edition->lazy && i < edition->kernels.list->len; i++)
+	g_autoptr(GPtrArray) binaries = g_ptr_array_new();
+
+	for (unsigned i = 0; edition->lazy && i < edition->kernels.list->len; i++) {
 		if (!member_resolve(edition->kernels.list->pdata[i], err))
 			return false;
-	for (unsigned i = 0; i < edition->parts->len; i++) {
-		const struct binary *binary = ((struct part *)edition->parts->pdata[i])->binary;
-
-		if (binary)
-			g_string_append_len(bytes, g_bytes_get_data(binary->packed, NULL),
-					    (gssize)g_bytes_get_size(binary->packed));
+		task_yield_if_due();
 	}
+	for (unsigned i = 0; i < edition->parts->len; i++)
+		if (((struct part *)edition->parts->pdata[i])->binary)
+			g_ptr_array_add(binaries,
+					((struct part *)edition->parts->pdata[i])->binary);
+	task_offload(pack, &(struct packing){ bytes, binaries });
 	return true;
+}
+
+/* Off-thread. */
+static void write_report(void *data)
+{
+	const struct report *report = data;
+
+	report->append(report->text, report->description);
+}
+
+void edition_append_description(GString *text, struct edition *edition,
+				void (*append)(GString *text,
+					       const struct description *description))
+{
+	AUTO(edition) held = edition_ref(edition);
+
+	if (edition->recipe->image)
+		task_offload(write_report,
+			     &(struct report){ text, edition->recipe->image, append });
 }

@@ -48,7 +48,7 @@ struct edition {
 	char *name;
 	uint64_t serial;
 	pid_t editor;
-	struct recipe recipe;
+	struct recipe *recipe;
 	GPtrArray *parts; /* best first */
 	struct members kernels, globals;
 	GString *log;
@@ -57,9 +57,9 @@ struct edition {
 	bool is_prepared, abandoned;
 };
 
-/* Takes over `files`. */
+/* Its recipe has no files yet. */
 struct edition *edition_create(struct supervisor *supervisor, const struct build_cache *cache,
-			       const char *name, GHashTable *files, pid_t editor);
+			       const char *name, pid_t editor);
 struct edition *edition_ref(struct edition *edition);
 void edition_unref(struct edition *edition);
 DEFINE_AUTO(edition, edition_unref)
@@ -82,6 +82,11 @@ struct module *part_module(struct part *part, struct error *err);
 /* Waits. Appends the binaries of all kernels, which builds them. */
 bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err);
 
-/* members.c: lists what the parts have, as far as that is known. */
+/* Waits. Has `append` tell of the image, if that could be read. */
+void edition_append_description(GString *text, struct edition *edition,
+				void (*append)(GString *text,
+					       const struct description *description));
+
+/* members.c, off-thread: lists what the parts have, as far as that is known. */
 void members_collect(struct edition *edition);
 void members_finish(struct members *members);

@@ -2,6 +2,7 @@ sources += files(
   'build.c',
   'cache.c',
   'choice.c',
+  'document.c',
   'edition.c',
   'globals.c',
   'includes.c',

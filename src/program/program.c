@@ -1,16 +1,11 @@
 #include "program/program.h"
 
+#include "async/folders.h"
 #include "program/globals.h"
 
 #include <string.h>
 
 #define KERNELS_NAMED 12
-
-struct entry *document_create(mode_t permissions)
-{
-	return entry_create(ENTRY_DOCUMENT, permissions, g_byte_array_new(),
-			    (GDestroyNotify)g_byte_array_unref);
-}
 
 /* Takes over the edition, which may be NULL. */
 static void set_outcome(struct program *program, struct edition *edition,
@@ -35,6 +30,12 @@ static void program_destroy(void *data)
 	g_free(program);
 }
 
+static void end_builds(void *program)
+{
+	program_edited(program, 0);
+	set_outcome(program, NULL, NULL);
+}
+
 struct entry *program_create(struct memory_space *space, const struct build_cache *cache,
 			     mode_t permissions)
 {
@@ -46,6 +47,7 @@ struct entry *program_create(struct memory_space *space, const struct build_cach
 	program->cache = cache;
 	program->globals = folder_create(0755);
 	program->entry = entry_create(ENTRY_PROGRAM, permissions, program, program_destroy);
+	program->entry->on_removal = end_builds;
 	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
 		AUTO(entry) document = document_create(0644);
 
@@ -53,13 +55,6 @@ struct entry *program_create(struct memory_space *space, const struct build_cach
 	}
 	entry_link(program->entry, "link", libraries);
 	return program->entry;
-}
-
-void program_remove(struct entry *entry)
-{
-	program_edited(entry->object, 0);
-	set_outcome(entry->object, NULL, NULL);
-	entry_remove(entry);
 }
 
 struct program *program_of(const struct entry *entry)
@@ -77,28 +72,19 @@ void program_edited(struct program *program, pid_t editor)
 		edition_abandon(program->opening);
 }
 
-static void snapshot_file(struct entry *entry, void *files)
+static void snapshot_file(struct entry *entry, void *data)
 {
-	const GByteArray *content = entry->object;
+	const struct program *program = data;
 
-	g_hash_table_insert(files, entry_path(entry, program_of(entry)->entry),
-			    g_bytes_new(content->data, content->len));
-}
-
-static GHashTable *snapshot(const struct program *program)
-{
-	GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						  (GDestroyNotify)g_bytes_unref);
-
-	entry_walk(program->entry, snapshot_file, files);
-	return files;
+	recipe_add_file(program->opening->recipe, entry_path(entry, program->entry),
+			document_copy(entry->object));
 }
 
 /* A file that is no input has changed, or an input has changed back. */
 static bool is_same(const struct edition *old, const struct edition *new)
 {
-	return old && old->repeatable && old->recipe.key &&
-	       !g_strcmp0(old->recipe.key, new->recipe.key);
+	return old && old->repeatable && old->recipe->key &&
+	       !g_strcmp0(old->recipe->key, new->recipe->key);
 }
 
 static void build_once(struct program *program)
@@ -107,7 +93,7 @@ static void build_once(struct program *program)
 	uint64_t edits = program->edits;
 	struct error err;
 
-	if (!image || image->kind != ENTRY_DOCUMENT || !((GByteArray *)image->object)->len) {
+	if (!image || image->kind != ENTRY_DOCUMENT || !((struct document *)image->object)->size) {
 		set_outcome(program, NULL, NULL);
 		program->settled_edits = edits;
 		return;
@@ -115,8 +101,11 @@ static void build_once(struct program *program)
 
 	AUTO(edition)
 	edition = edition_create(program->space->supervisor, program->cache, program->entry->name,
-				 snapshot(program), program->editor);
+				 program->editor);
 	program->opening = edition;
+	/* An edit meanwhile abandons the edition, so what is built is of one moment. */
+	folder_walk(program->entry, snapshot_file, program);
+
 	bool prepared = edition_prepare(edition, &err), same = is_same(program->edition, edition);
 	bool opened = same || (prepared && !edition->abandoned && edition_open(edition, &err));
 	program->opening = NULL;

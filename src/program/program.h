@@ -5,6 +5,7 @@
 #pragma once
 
 #include "memory/space.h"
+#include "program/document.h"
 #include "program/edition.h"
 
 struct program {
@@ -24,12 +25,9 @@ struct program {
 	struct entry *globals; /* a folder of buffers */
 };
 
-/* Returns the entry of a program with an empty image and no name. */
+/* Returns the entry of a program with an empty image and no name. Removing it ends its build. */
 struct entry *program_create(struct memory_space *space, const struct build_cache *cache,
 			     mode_t permissions);
-
-/* Takes away its name, and ends its build. */
-void program_remove(struct entry *entry);
 
 /* The program that a stored file or folder belongs to, or NULL. */
 struct program *program_of(const struct entry *entry);
@@ -46,6 +44,3 @@ static inline bool program_is_built(const struct program *program)
 
 /* Settles, and finds a kernel of the edition. Fails with ENOEXEC or ENOENT, and returns NULL. */
 struct member *program_kernel(struct program *program, const char *name, struct error *err);
-
-/* An empty stored file with no name. */
-struct entry *document_create(mode_t permissions);

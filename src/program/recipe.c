@@ -1,5 +1,6 @@
 #include "program/recipe.h"
 
+#include "async/background.h"
 #include "base/words.h"
 #include "format/binary.h"
 #include "format/constants.h"
@@ -12,6 +13,42 @@
 
 #define LIBRARY_DIRECTORY "link/"
 #define SYMBOLS_NAMED 5
+
+struct added_file {
+	char *path;
+	struct document *copy;
+};
+
+struct recipe *recipe_create(const struct device *device)
+{
+	struct recipe *recipe = g_new0(struct recipe, 1);
+
+	recipe->device = device;
+	recipe->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					      (GDestroyNotify)g_bytes_unref);
+	return recipe_ref(recipe);
+}
+
+struct recipe *recipe_ref(struct recipe *recipe)
+{
+	recipe->references++;
+	return recipe;
+}
+
+void recipe_add_file(struct recipe *recipe, char *path, struct document *copy)
+{
+	g_queue_push_tail(&recipe->added,
+			  g_memdup2(&(struct added_file){ path, copy }, sizeof(struct added_file)));
+}
+
+static void join_files(struct recipe *recipe)
+{
+	while (recipe->added.length) {
+		g_autofree struct added_file *file = g_queue_pop_head(&recipe->added);
+
+		g_hash_table_insert(recipe->files, file->path, document_join(file->copy));
+	}
+}
 
 static void add_bytes(GChecksum *checksum, GBytes *bytes)
 {
@@ -102,6 +139,9 @@ bool recipe_prepare(struct recipe *recipe, struct error *err)
 	static const char *const inputs[] = { "image", "options", "constants" };
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 
+	join_files(recipe);
+	if (!g_hash_table_contains(recipe->files, "image"))
+		return fail(err, ENOEXEC, "the image was removed");
 	recipe->libraries = g_ptr_array_new_with_free_func((GDestroyNotify)description_destroy);
 	recipe->exporters = g_hash_table_new(g_str_hash, g_str_equal);
 	if (!(recipe->image = describe(g_hash_table_lookup(recipe->files, "image"), err)) ||
@@ -268,8 +308,11 @@ char *recipe_cache_key(const struct recipe *recipe, GBytes *request, const struc
 	return g_strdup(g_checksum_get_string(checksum));
 }
 
-void recipe_finish(struct recipe *recipe)
+static void recipe_destroy(void *data)
 {
+	struct recipe *recipe = data;
+
+	join_files(recipe);
 	g_free(recipe->key);
 	g_free(recipe->headers);
 	includes_finish(&recipe->includes);
@@ -279,4 +322,11 @@ void recipe_finish(struct recipe *recipe)
 	g_clear_pointer(&recipe->libraries, g_ptr_array_unref);
 	description_destroy(recipe->image);
 	g_hash_table_unref(recipe->files);
+	g_free(recipe);
+}
+
+void recipe_unref(struct recipe *recipe)
+{
+	if (!--recipe->references)
+		background_free(recipe_destroy, recipe);
 }

@@ -4,13 +4,16 @@
 #include "format/image/description.h"
 #include "format/options.h"
 #include "model/device.h"
+#include "program/document.h"
 #include "program/includes.h"
 
 struct recipe {
 	const struct device *device;
-	GHashTable *files; /* from path to GBytes; has "image" */
+	unsigned references;
+	GQueue added; /* the files, until it is prepared */
 
 	/* Set by recipe_prepare(). */
+	GHashTable *files; /* from path to GBytes */
 	struct description *image;
 	GPtrArray *libraries;  /* a description of each file in link/ */
 	GHashTable *exporters; /* from a symbol to a unit for this device, in any of them */
@@ -21,8 +24,13 @@ struct recipe {
 	char *key;     /* stands for all of it; likewise */
 };
 
+/* These four are for the server's own thread. A recipe takes over the path and the copy. */
+struct recipe *recipe_create(const struct device *device);
+struct recipe *recipe_ref(struct recipe *recipe);
+void recipe_unref(struct recipe *recipe);
+void recipe_add_file(struct recipe *recipe, char *path, struct document *copy);
+
 bool recipe_prepare(struct recipe *recipe, struct error *err);
-void recipe_finish(struct recipe *recipe);
 
 /* Whether no header outside the program has changed since it was prepared. */
 bool recipe_still_holds(const struct recipe *recipe);

@@ -23,7 +23,7 @@ load suite
 }
 
 @test "the top has a README, the table of devices and the default" {
-	same "$(ls ..)" "$(printf '%s\n' README default devices "$DEVICE" | sort)"
+	same "$(ls ..)" "$(printf '%s\n' README default devices stalls "$DEVICE" | sort)"
 	same "$(readlink ../default)" "$DEVICE"
 	contains "$(grep "^$DEVICE " ../devices)" "$(field name info)"
 	(($(wc -l <../README) <= 24))
