@@ -35,50 +35,17 @@ foreach fault : ['CRASHES', 'HAS_NO_DEVICE']
   )
 endforeach
 
-foreach name : [
-  'buffers',
-  'cache',
-  'check',
-  'commands',
-  'compilers',
-  'contexts',
-  'copying',
-  'cuda',
-  'descriptors',
-  'faults',
-  'graphs',
-  'host',
-  'images',
-  'launches',
-  'limits',
-  'lines',
-  'memory',
-  'mounting',
-  'profile',
-  'programs',
-  'queues',
-  'scarcity',
-  'transfers',
-  'tree',
-  'trust',
-  'views',
-  'xpu',
-  'xpu_bench',
-  'xpu_files',
-  'xpu_inspect',
-  'xpu_mounts',
-]
-  test(
-    name,
-    find_program('mount/run'),
-    args: [meson.project_build_root(), name],
-    depends: [xpufs, watchdog, xpu, workers, helpers],
-    protocol: 'tap',
-    suite: 'mount',
-    timeout: 1800,
-    is_parallel: false,
-  )
-endforeach
+# The runner finds the files, and keeps every core busy. The suites below share the cores after it.
+test(
+  'mount',
+  find_program('mount/run'),
+  args: [meson.project_build_root()],
+  depends: [xpufs, watchdog, xpu, workers, helpers],
+  protocol: 'tap',
+  suite: 'mount',
+  timeout: 3600,
+  is_parallel: false,
+)
 
 subdir('level-zero')
 subdir('stress')

@@ -1,5 +1,11 @@
 # What the test driver has recorded: see driver/driver.h.
 
+# Files run side by side, so each has a directory of its own for the driver's state.
+if [[ -n ${XPUFS_ZE_STATES-} ]]; then
+	export XPUFS_ZE_STATE=$XPUFS_ZE_STATES/${BATS_RUN_TMPDIR##*/}
+	[[ -d $XPUFS_ZE_STATE ]] || mkdir "$XPUFS_ZE_STATE"
+fi
+
 # handles KIND: how many the device's worker has.
 handles() {
 	awk -v kind="$1" '$1 == kind { print $2 }' "$XPUFS_ZE_STATE/handles.$(latest_worker)"

@@ -51,7 +51,7 @@ sabotaged_worker = executable(
   override_options: ['b_sanitize=none'],
 )
 
-foreach way : ['integrated', 'discrete', 'old', 'current', 'sabotage']
+foreach way : ['current', 'old', 'sabotage', 'integrated', 'discrete']
   test(
     way,
     find_program('run'),
@@ -60,6 +60,6 @@ foreach way : ['integrated', 'discrete', 'old', 'current', 'sabotage']
     protocol: 'tap',
     suite: 'level-zero',
     timeout: 3600,
-    is_parallel: false,
+    priority: -1,
   )
 endforeach

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # docs/examples/, each against a result that no kernel made.
+# bats file_tags=each-device
 
 load ../mount/suite
 
@@ -58,6 +59,7 @@ client() {
 	reference nbody 60 before.txt after.txt
 }
 
+# bats test_tags=each-memory
 @test "NumPy on mapped memory" {
 	table 37 53 '(rand() < 0.3 ? "#" : ".")' >before.txt
 	"$EXAMPLES/life.py" 25 <before.txt >after.txt

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The man pages and the completions.
+# bats file_tags=once
 
 load ../mount/suite
 

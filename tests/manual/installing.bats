@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Installing from a clone of the last commit, as docs/installing.md says, and using the result.
 # It all happens in a mount namespace where /usr, /etc and /var are overlays, and ends with that.
+# bats file_tags=once
 
 load ../mount/suite
 

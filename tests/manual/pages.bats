@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The commands in the manual, with the output that it shows. They choose their own devices.
+# bats file_tags=once
 
 load ../mount/suite
 

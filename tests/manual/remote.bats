@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The tree through sshfs, with the options that docs/remote.md gives.
+# bats file_tags=once
 
 load ../mount/suite
 load sshd

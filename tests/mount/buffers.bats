@@ -63,6 +63,7 @@ both() {
 	done
 }
 
+# bats test_tags=once
 @test "appends from several writers all land" {
 	for writer in 1 2 3 4; do
 		for line in {1..50}; do echo "$writer $line" >>buffers/x; done &
@@ -72,6 +73,7 @@ both() {
 	same "$(sort -u buffers/x | wc -l)" 200
 }
 
+# bats test_tags=once
 @test "an append goes to the end that a command has made" {
 	: >buffers/x
 	exec 7>>buffers/x
@@ -81,6 +83,7 @@ both() {
 	holds x@u8 1 2 3
 }
 
+# bats test_tags=alone
 @test "a buffer may be larger than 4 GiB" {
 	(($(field max_allocation info) > 5 << 30)) || skip "the device allocates too little at once"
 	program basic
@@ -100,6 +103,7 @@ both() {
 	(($(field allocations memory) - before <= 12))
 }
 
+# bats test_tags=once
 @test "directories, mv, cp, chmod, touch and tar work" {
 	job=$(mktemp -d -p buffers)
 	echo one >"$job/a"
@@ -124,6 +128,7 @@ both() {
 	cmp "$TMP/data" buffers/y
 }
 
+# bats test_tags=once
 @test "a buffer that is removed while open lives until it is closed" {
 	echo kept >buffers/x
 	exec 7<buffers/x
@@ -133,6 +138,7 @@ both() {
 	exec 7<&-
 }
 
+# bats test_tags=once
 @test "a launch updates the time of the buffers that it may write" {
 	program basic
 	ctl 'alloc x 16' 'alloc y 16' 'alloc z 16'
@@ -143,6 +149,7 @@ both() {
 	[[ buffers/y -nt buffers/x ]]
 }
 
+# bats test_tags=once
 @test "flock excludes another open of the same buffer" {
 	echo 1 >buffers/x
 	run ! flock buffers/x flock -n buffers/x true

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The disk cache of builds. Each test has a mount and a cache of its own.
+# bats file_tags=each-device
 
 load suite
 

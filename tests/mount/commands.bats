@@ -47,6 +47,7 @@ load suite
 	refused EINVAL 'go past the end of x' ctl 'copy y x'
 }
 
+# bats test_tags=once
 @test "set changes what settings shows, and refuses what is out of range" {
 	ctl 'set pool.device.size 3M'
 	grep -x 'pool.device.size 3M' settings
@@ -65,6 +66,7 @@ load suite
 	same "$(field kind memory) $(<buffers/x)" "$other again"
 }
 
+# bats test_tags=once
 @test "a wrong command says what was expected" {
 	refused EINVAL "line 1: 'allocate' is not a command; expected run, alloc" ctl 'allocate x 1'
 	refused EINVAL 'expected alloc BUFFER SIZE' ctl 'alloc x'

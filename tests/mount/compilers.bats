@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Compilers that hang, crash, or reach into the mount.
+# bats file_tags=each-device
 
 load suite
 
@@ -17,7 +18,6 @@ find_compiler() {
 }
 
 @test "a compiler that hangs is stopped, and costs nobody a buffer" {
-	only_once
 	echo 5 >buffers/x@i32
 	write_stuck
 	ctl 'set build_timeout 1'
@@ -27,7 +27,6 @@ find_compiler() {
 }
 
 @test "a compiler that crashes fails its build alone" {
-	only_once
 	echo 5 >buffers/x@i32
 	write_stuck
 	cat programs/stuck/status >"$TMP/status" 3>&- &
@@ -66,7 +65,6 @@ find_compiler() {
 }
 
 @test "all who wait for a hung compiler can be interrupted, and removing the program ends it" {
-	only_once
 	write_stuck
 	cd programs/stuck
 	sh -c 'exec echo global=1 x 1 >kernels/add' 2>/dev/null 3>&- &
@@ -82,7 +80,6 @@ find_compiler() {
 }
 
 @test "a name in kernels/ is looked up in the build that it waited for" {
-	only_once
 	program basic
 	ctl 'alloc x 4'
 	echo -Dadd=first >programs/basic/options
@@ -97,7 +94,6 @@ find_compiler() {
 }
 
 @test "paths inside the mount, through links too, are refused and never hang" {
-	only_once
 	mkdir programs/p
 	echo '#define ONE 1' | tee programs/p/one.h buffers/one.h >host/one.h
 	ln -s "$PWD" "$TMP/link"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Private contexts.
+# bats file_tags=once
 
 load suite
 
@@ -38,6 +39,7 @@ has_no_worker() {
 	[[ $(latest_worker) != "$WORKER" ]]
 }
 
+# bats test_tags=each-device
 @test "contexts share the build cache, and an unused one has no worker" {
 	program basic
 	mkdir contexts/a
@@ -48,6 +50,7 @@ has_no_worker() {
 	contains "$(<log)" 'built basic from the cache'
 }
 
+# bats test_tags=each-memory
 @test "a fault or a reset costs no other context anything" {
 	echo 9 >buffers/x@i32
 	enter safe
@@ -64,6 +67,7 @@ has_no_worker() {
 	holds x@i32 6
 }
 
+# bats test_tags=each-device
 @test "rmdir, rm -r and the owner's end give everything back, and end a kernel" {
 	SERVER=$(server_of "$MOUNT")
 	ctl reset trim
@@ -87,6 +91,7 @@ has_no_worker() {
 	done
 }
 
+# bats test_tags=each-device
 @test "removing a context fails its writers and its open files, and the name is free again" {
 	enter a
 	exec 7<>ctl 8<buffers/x 9<host/x
@@ -134,6 +139,7 @@ has_no_worker() {
 	same "$(<contexts/b/buffers/x@i32)" 5
 }
 
+# bats test_tags=each-memory
 @test "cp and mv carry buffers between contexts" {
 	random "$TMP/data" 5000001
 	mkdir contexts/a contexts/b
@@ -144,6 +150,7 @@ has_no_worker() {
 	cmp contexts/b/host/x "$TMP/data"
 }
 
+# bats test_tags=each-memory
 @test "a copy from a context that faults costs the target nothing" {
 	echo 7 8 9 >buffers/x@i32
 	enter a
@@ -158,6 +165,7 @@ has_no_worker() {
 	holds x@i32 7 8 9
 }
 
+# bats test_tags=each-memory
 @test "memory_limit and host_limit cap one context alone" {
 	mkdir contexts/a
 	cd contexts/a
@@ -171,6 +179,7 @@ has_no_worker() {
 	ctl 'alloc x 16M' 'alloc host/x 16M'
 }
 
+# bats test_tags=each-device
 @test "during an endless kernel, another context launches" {
 	enter other
 	enter stuck

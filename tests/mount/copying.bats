@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Programs that have the kernel move the bytes: sendfile(), splice(), copy_file_range() and mmap().
+# bats file_tags=once
 
 load suite
 
@@ -12,7 +13,6 @@ exec(sys.argv[1])' "$1"
 }
 
 @test "what copies with sendfile gets all of a file that reports no size" {
-	only_once
 	seq 30000 >buffers/x@u32
 	for file in status settings buffers/x@u32 buffers/x; do
 		busybox cat $file | cmp - $file
@@ -26,7 +26,6 @@ exec(sys.argv[1])' "$1"
 }
 
 @test "such a file reports no size while it is open, and afterwards" {
-	only_once
 	seq 30000 >buffers/x@u32
 	for file in status buffers/x@u32; do
 		same "$(perl -e 'open my $f, "<", $ARGV[0]; print -s $f || 0, -s $ARGV[0] || 0, 0 + sysseek $f, 0, 2' $file)" 000
@@ -35,6 +34,7 @@ exec(sys.argv[1])' "$1"
 	same "$(tail -n 1 buffers/x@u32)" 30000
 }
 
+# bats test_tags=each-memory
 @test "sendfile from an open buffer never gives what it held before" {
 	ctl 'alloc x 4'
 	run -0 with_open_buffer 'for letter in b"ab":
@@ -47,6 +47,7 @@ exec(sys.argv[1])' "$1"
 	same "$output" aaaabbbb
 }
 
+# bats test_tags=each-memory
 @test "copy_file_range within a buffer copies what it holds by then" {
 	ctl 'alloc x 4'
 	with_open_buffer 'for letter, offset in zip(b"ab", (4, 8)):

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What only CUDA has.
+# bats file_tags=each-device
 
 load suite
 

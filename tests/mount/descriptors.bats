@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a descriptor may say, and what it may not.
+# bats file_tags=each-device
 
 load suite
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Kernels that crash, and kernels that do not end.
+# bats file_tags=each-device
 
 load suite
 
@@ -17,6 +18,7 @@ works_again() {
 	same "$(<status)" idle
 }
 
+# bats test_tags=each-memory
 @test "a kernel that crashes is named, and the mount goes on" {
 	program basic
 	ctl 'alloc x 8'
@@ -26,6 +28,7 @@ works_again() {
 	works_again
 }
 
+# bats test_tags=each-memory
 @test "a lost buffer fails with EIO and has no time, until it is replaced" {
 	program basic
 	for name in x y z; do echo 1 2 >buffers/$name@i32; done
@@ -48,6 +51,7 @@ works_again() {
 	(($(stat -c %Y buffers/x) > 0))
 }
 
+# bats test_tags=each-memory
 @test "a worker that is killed is a fault like any other" {
 	program basic
 	echo 1 >buffers/x@i32
@@ -73,6 +77,7 @@ works_again() {
 	works_again
 }
 
+# bats test_tags=each-memory
 @test "Ctrl-C frees a writer, and a reader, from an endless kernel" {
 	start_writer
 	run -124 timeout -s INT 0.2 cat buffers/x
@@ -107,7 +112,6 @@ promptly() {
 }
 
 @test "during an endless kernel, everything else answers within a second" {
-	only_once
 	mkdir contexts/other
 	(cd contexts/other && program basic && ctl 'alloc x 4' 'run basic/add global=1 x 1')
 	start_writer
@@ -119,6 +123,7 @@ promptly() {
 	same "$(<contexts/other/buffers/x@i32)" 2
 }
 
+# bats test_tags=each-memory
 @test "a timeout ends an endless kernel, and names it" {
 	program basic
 	ctl 'set timeout 1' 'alloc x 8' 'alloc y 4'
@@ -128,6 +133,7 @@ promptly() {
 	works_again
 }
 
+# bats test_tags=each-memory
 @test "a finished command is seen, though the lane then waits behind an endless kernel" {
 	program basic
 	rounds=$(slow_rounds)
@@ -141,7 +147,6 @@ promptly() {
 }
 
 @test "a timeout is for one kernel, not for all that are written or replayed at once" {
-	only_once
 	program basic
 	echo "run basic/slow global=1 scratch $(($(slow_rounds) / 8))" >graphs/g
 	ctl 'alloc scratch 8' 'replay g 2' 'set timeout 1' 'replay g 32'
@@ -149,7 +154,6 @@ promptly() {
 }
 
 @test "a worker that hangs shows in status, and reset or the timeout ends it" {
-	only_once
 	program basic
 	for ending in reset 'set timeout 1'; do
 		echo 1 >buffers/x@i32

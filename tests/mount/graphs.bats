@@ -82,6 +82,7 @@ graph() {
 	holds out@u32 32
 }
 
+# bats test_tags=once
 @test "a bad line fails its write, and the graph is as it was" {
 	graph g trim
 	refused EINVAL "line 2: 'launch' is not a command" graph g 'free x' 'launch k'
@@ -90,6 +91,7 @@ graph() {
 	refused ENOENT "there is no graph 'new'" ctl 'replay new'
 }
 
+# bats test_tags=each-device
 @test "reset ends a replay that would go on for days" {
 	program basic
 	ctl 'alloc x 4'
@@ -113,6 +115,7 @@ graph() {
 	contains "$(<graphs/g)" basic/wild
 }
 
+# bats test_tags=each-device
 @test "several queues may replay one graph at once" {
 	program basic
 	graph g 'run basic/say global=1 5'

@@ -63,6 +63,7 @@ mapped() {
 		$'abc.....\nbbc.\nAB..\nAB..'
 }
 
+# bats test_tags=once
 @test "the link's file has the buffer's size, but does not shrink" {
 	ctl 'alloc host/old 1M' 'fill host/old u8:1' 'free host/old' 'alloc host/x 1000000'
 	same "$(stat -Lc %s map/x)" 1000000
@@ -73,6 +74,7 @@ mapped() {
 	run ! bash -c ': >map/x'
 }
 
+# bats test_tags=once
 @test "map/ follows the names of host/" {
 	mkdir host/job
 	echo a >host/job/a

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What real compilers emit: SPIR-V, SYCL, OpenMP and the containers around them.
+# bats file_tags=each-device
 
 load suite
 
@@ -43,6 +44,7 @@ nth() {
 	saxpy saxpy global=16 2 x y 16
 }
 
+# bats test_tags=each-memory
 @test "SPIR-V with structs, vectors, local memory and a required group" {
 	needs_spirv
 	install byvalue.spv
@@ -71,6 +73,7 @@ nth() {
 	refused ENOEXEC 'not a whole number' launch p/spec global=16 y
 }
 
+# bats test_tags=each-memory
 @test "a global of SPIR-V keeps its value, and can be set" {
 	needs_spirv
 	install global.spv
@@ -121,6 +124,7 @@ nth() {
 	done
 }
 
+# bats test_tags=each-memory
 @test "SYCL ranges, their wrapper and free functions" {
 	needs_spirv
 	install sycl_free.so
@@ -151,6 +155,7 @@ nth() {
 	saxpy SaxpyRange global=16 y 2 x
 }
 
+# bats test_tags=each-memory
 @test "SYCL constants by name, removed arguments, structs, accessors and required groups" {
 	needs_spirv
 	install sycl_features.so
@@ -183,6 +188,7 @@ nth() {
 	holds x@f32 -9
 }
 
+# bats test_tags=each-memory
 @test "SYCL device globals, with and without indirection" {
 	needs_spirv
 	needs_globals
@@ -211,6 +217,7 @@ nth() {
 	grep -x '_Z7counter=4' programs/p/properties
 }
 
+# bats test_tags=each-memory
 @test "OpenMP loops, reductions and globals" {
 	needs_spirv
 	for image in omp_saxpy.so omp_saxpy_container.elf; do

@@ -3,6 +3,7 @@
 
 load suite
 
+# bats test_tags=each-device
 @test "global= is exact: ten work-items, or a refusal" {
 	program basic
 	ctl 'alloc x 48'
@@ -11,6 +12,7 @@ load suite
 	holds x@i32 1 1 1 1 1 1 1 1 1 1 0 0
 }
 
+# bats test_tags=each-device
 @test "global=1000003 runs, and so does cover=" {
 	program basic
 	ctl 'alloc x 4M'
@@ -19,6 +21,7 @@ load suite
 	same "$(uniq -c buffers/x@i32 | xargs)" "1000003 2 48573 0"
 }
 
+# bats test_tags=each-device
 @test "groups, blocks and three dimensions" {
 	program basic
 	ctl 'alloc out 24'
@@ -28,6 +31,7 @@ load suite
 	holds out@i32 3 1024 1 2 1 1
 }
 
+# bats test_tags=each-device
 @test "a size of zero runs nothing and succeeds" {
 	program basic
 	ctl 'alloc x 4' 'alloc empty 0'

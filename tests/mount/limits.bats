@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # The stated limits, and text that must stay text.
+# bats file_tags=once
 
 load suite
 
 @test "a directory takes a million names, and then refuses at once" {
-	only_once
 	mkdir contexts/full
 	cd contexts/full
 	mkdir buffers/below
@@ -37,7 +37,6 @@ load suite
 }
 
 @test "a mount takes 1024 contexts" {
-	only_once
 	mkdir contexts/{1..1024}
 	refused E2BIG 'at most 1024 contexts' mkdir contexts/more
 	rmdir contexts/1
@@ -46,7 +45,6 @@ load suite
 }
 
 @test "host buffers leave the server descriptors to work with" {
-	only_once
 	mkdir contexts/greedy
 	seq -f 'alloc host/%.0f 1' 30001 >"$TMP/lines"
 	cd contexts/greedy
@@ -59,8 +57,8 @@ load suite
 	ctl 'alloc host/x 4'
 }
 
+# bats test_tags=each-device
 @test "a full queue holds its writer back, who can still be interrupted" {
-	only_once
 	program basic
 	ctl 'set profile on' 'alloc x 4'
 	start_endless queues/q
@@ -72,7 +70,6 @@ load suite
 }
 
 @test "writers that pile up behind an endless kernel are refused, but reset is not" {
-	only_once
 	program basic
 	start_endless queues/q
 	run perl -e 'for (1 .. 2049) {
@@ -93,8 +90,8 @@ load suite
 	contains "$(head -n 1 log)" 'set omp.teams 51'
 }
 
+# bats test_tags=each-device
 @test "a kernel's output stays text, and only its end is kept" {
-	only_once
 	program noise
 	launch noise/garbage global=1
 	same "$(<output)" $'"\\x1b[2J\\x07\\xff\té'
@@ -107,6 +104,7 @@ load suite
 	: >output
 }
 
+# bats test_tags=each-device
 @test "odd names stay on their lines, as text, in every generated file" {
 	odd=$'a"b\'\n\033[2J\xff'
 	mkdir "contexts/$odd"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How writes become lines, and what a failure does to an open file.
+# bats file_tags=once
 
 load suite
 
@@ -50,6 +51,7 @@ load suite
 	refused EINVAL 'NUL' bash -c 'printf "trim\0\n" >ctl'
 }
 
+# bats test_tags=each-device
 @test "a write that is interrupted and retried runs once" {
 	program basic
 	ctl 'alloc x 8'
@@ -75,6 +77,7 @@ load suite
 	same "$(head -n 1 buffers/x@i32)" 1
 }
 
+# bats test_tags=each-memory
 @test "rm during a launch is safe: the memory is not handed on while the kernel writes it" {
 	program basic
 	rounds=$(slow_rounds)
@@ -88,6 +91,7 @@ load suite
 	holds y@i32 5 6
 }
 
+# bats test_tags=each-memory
 @test "a read waits for the launch that was written before it" {
 	program basic
 	rounds=$(slow_rounds)

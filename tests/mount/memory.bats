@@ -55,6 +55,7 @@ is_live() {
 	same "$(<buffers/x)" kept
 }
 
+# bats test_tags=alone
 @test "the driver's own refusal is ENOSPC too" {
 	[[ $(field kind info) == gpu ]] || (($(field max_allocation info) < $(field memory info))) ||
 		skip "the driver would promise any amount"
@@ -72,6 +73,7 @@ is_live() {
 	cmp "$TMP/data" buffers/x
 }
 
+# bats test_tags=once
 @test "df shows the device's memory" {
 	ctl trim 'set memory_limit 64M' 'alloc x 16M'
 	same "$(df -BM --output=size,used buffers | tail -n 1 | xargs)" "64M 16M"
@@ -90,6 +92,7 @@ is_live() {
 	for reader in "${readers[@]}"; do exec {reader}<&-; done
 }
 
+# bats test_tags=alone
 @test "a kernel reaches the far end of a buffer of more than 4 GiB" {
 	only_on level-zero
 	(($(field max_allocation info) > 5 << 30)) || skip "the device has too little memory"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Starting and ending the server.
+# bats file_tags=once
 
 load suite
 
@@ -18,6 +19,7 @@ is_unmounted() {
 	! grep -q " $OWN " /proc/self/mounts
 }
 
+# bats test_tags=each-device
 @test "broken drivers hide no other, and are named" {
 	only_on opencl
 	cp "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd "$TMP/vendors"
@@ -43,6 +45,7 @@ is_unmounted() {
 	same "$(xargs <"$OWN/$DEVICE/buffers/x@i32")" '1 2 3'
 }
 
+# bats test_tags=each-device
 @test "options pick devices by back end and kind, and give settings" {
 	backend=$(field backend "$MOUNT/$DEVICE/info")
 	kind=$(field kind "$MOUNT/$DEVICE/info")
@@ -64,6 +67,7 @@ is_unmounted() {
 	"$XPUFS_BUILD/xpufs" --help | grep -q cache_size
 }
 
+# bats test_tags=each-device
 @test "unmounting, SIGTERM or SIGKILL ends a running kernel's worker, and leaves no mount" {
 	for ending in unmount TERM KILL; do
 		start_mount "$OWN" "device=$DEVICE"
@@ -86,7 +90,6 @@ is_unmounted() {
 }
 
 @test "a server that is killed after its unmounting leaves the next one's mount alone" {
-	only_once
 	start_mount "$OWN" "device=$DEVICE"
 	old=$(server_of "$OWN")
 	watchdog=$(find /proc/[0-9]*/fd/0 -maxdepth 0 -printf '%l %h\n' 2>/dev/null |
@@ -100,6 +103,7 @@ is_unmounted() {
 	cat "$OWN/devices"
 }
 
+# bats test_tags=each-device
 @test "the server needs no privilege, and serves its owner alone" {
 	((EUID == 0)) || skip "the whole suite is running without root"
 	[[ -z ${XPUFS_ZE_STATE-} ]] || skip "the test driver is out of another user's reach"

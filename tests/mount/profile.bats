@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `profile`, `trace.json` and `set trace on`.
+# bats file_tags=each-device
 
 load suite
 
@@ -35,6 +36,7 @@ slices() {
 	same "$(slices)" ""
 }
 
+# bats test_tags=each-memory
 @test "it counts each kernel, build, allocation and transfer, until it is truncated" {
 	random "$TMP/data" 1M
 	ctl 'set profile on'
@@ -95,6 +97,7 @@ slices() {
 	same "$(grep -c basic/add "$TMP/slices")" 3000
 }
 
+# bats test_tags=each-memory
 @test "set trace on logs the driver's calls, of a build too, with arguments and results" {
 	mkdir contexts/a
 	cd contexts/a

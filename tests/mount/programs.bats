@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Building.
+# bats file_tags=once
 
 load suite
 
@@ -26,6 +27,7 @@ stores() {
 	same "$(ls programs)" ""
 }
 
+# bats test_tags=each-device
 @test "a kernel's file shows its signature, and a sample that runs" {
 	program basic
 	contains "$(head -n 1 programs/basic/kernels/saxpy)" 'saxpy(float a, '
@@ -34,6 +36,7 @@ stores() {
 	launch basic/saxpy "$(field sample programs/basic/kernels/saxpy)"
 }
 
+# bats test_tags=each-device
 @test "cp fails if the build does, and no old kernel runs, even through an open file" {
 	program p <(storing 1)
 	ctl 'alloc out 4'
@@ -47,6 +50,7 @@ stores() {
 	holds out@i32 0
 }
 
+# bats test_tags=each-device
 @test "a kernel with no parameters hides nothing of the others, linked or not" {
 	cat >"$TMP/k.cl" <<-END
 		typedef short small;
@@ -63,6 +67,7 @@ stores() {
 	holds out@i32 -8
 }
 
+# bats test_tags=each-device
 @test "the log has the image's own line numbers, whatever the options define" {
 	mkdir programs/p
 	echo -DA=1 -DB=2 >programs/p/options
@@ -119,6 +124,7 @@ stores() {
 	same "$(grep -c built log)" "$builds"
 }
 
+# bats test_tags=each-device
 @test "source builds with a byte-order mark, CRLF, non-ASCII comments and no last newline" {
 	mkdir programs/p
 	{
@@ -140,6 +146,7 @@ stores() {
 	contains "$(<programs/p/log)" 'NUL bytes'
 }
 
+# bats test_tags=each-device
 @test "options rebuild, and may have CRLF, tabs, blank lines, quotes and comments" {
 	mkdir programs/p
 	echo '-DA=1 -DB=2' >programs/p/options
@@ -153,9 +160,9 @@ stores() {
 	same "$(<programs/p/status)" failed
 }
 
+# bats test_tags=each-device
 @test "an option that the driver refuses is given as the cause" {
 	only_on opencl
-	only_once
 	program p <(storing 1)
 	for library in '' 'int unused(void) { return 0; }'; do
 		[[ -z $library ]] || echo "$library" >programs/p/link/library
@@ -167,6 +174,7 @@ stores() {
 	done
 }
 
+# bats test_tags=each-device
 @test "editing a header rebuilds, however deep it is included" {
 	mkdir -p programs/p/lib
 	echo '#include "lib/b.h"' >programs/p/a.h
@@ -180,6 +188,7 @@ stores() {
 	same "$(<programs/p/status)" failed
 }
 
+# bats test_tags=each-device
 @test "a header that a macro names is followed too" {
 	mkdir programs/p
 	echo '#define VALUE 1' >programs/p/a.h
@@ -188,6 +197,7 @@ stores() {
 	stores 2
 }
 
+# bats test_tags=each-device
 @test "a header outside the mount is read again with the image" {
 	mkdir programs/p "$TMP/my headers"
 	echo "-I '$TMP/my headers'" >programs/p/options
@@ -204,6 +214,7 @@ stores() {
 	refused ENOEXEC 'inside the mount' program p <(echo '#include <far.h>' && storing 1)
 }
 
+# bats test_tags=each-device
 @test "binary is an image that keeps the signatures" {
 	program structs
 	mkdir programs/p
@@ -217,6 +228,7 @@ stores() {
 	refused ENOEXEC damaged cp "$TMP/saved" programs/p/image
 }
 
+# bats test_tags=each-device
 @test "a build log of 100 KB is the same through cat and dd bs=1" {
 	padding=$(printf '%0200d' 0)
 	for line in {1..500}; do echo "#warning number $line $padding"; done >"$TMP/noisy"
@@ -226,6 +238,7 @@ stores() {
 	dd if=programs/p/log bs=1 status=none | cmp - "$TMP/log"
 }
 
+# bats test_tags=each-device
 @test "a compiler that does not end is stopped" {
 	mkdir programs/p
 	ctl 'set build_timeout 1'

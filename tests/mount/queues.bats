@@ -69,6 +69,7 @@ is_readable() {
 	holds total@u32 "$expected"
 }
 
+# bats test_tags=once
 @test "a bad line fails its write, and the lines before it stay queued" {
 	program basic
 	ctl 'alloc x 4'

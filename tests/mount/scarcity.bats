@@ -11,7 +11,10 @@ setup_file() {
 
 # fail_after SUCCESSES FAILURES
 fail_after() {
-	perl -e 'open my $counts, "+<", shift; print $counts pack "ii", @ARGV' "$FAILING_MEMORY" "$@"
+	local bytes
+
+	printf -v bytes '\\x%02x\\x%02x\\0\\0' $(($1 % 256)) $(($1 / 256)) $(($2 % 256)) $(($2 / 256))
+	printf %b "$bytes" 1<>"$FAILING_MEMORY"
 }
 
 failures_left() {
@@ -21,9 +24,9 @@ failures_left() {
 # Buffers that are cold: the pools and the stages hold nothing to spare.
 prepare() {
 	rm -f buffers/* host/* "$TMP/saved"
-	ctl "load x $TMP/old" 'alloc y 1536K'
+	printf '%s\n' "load x $TMP/old" 'alloc y 1536K' >ctl
 	cp "$TMP/old" host/x
-	ctl trim
+	echo trim >ctl
 }
 
 # starve OPERATION CHECK: runs the shell command with each allocation failing. Either it fails with
@@ -73,10 +76,16 @@ starve() {
 	starve 'cat buffers/x >$TMP/saved' 'cmp $TMP/saved $TMP/old'
 }
 
+# Each write that extends a host buffer is an allocation, and so one more run of the whole operation.
+# That is why the text comes in a few large writes, and not straight from seq.
 @test "text views" {
-	starve 'seq 600000 >buffers/x@i32' 'cmp buffers/x@i32 <(seq 600000)'
-	starve 'seq 600000 >>buffers/x@i32' 'cmp <(tail -n 600000 buffers/x@i32) <(seq 600000)'
-	starve 'seq 600000 >host/x@i32' 'cmp host/x@i32 <(seq 600000)'
+	seq 600000 >"$TMP/text"
+	perl -e 'print pack "l*", 1 .. 600000' >"$TMP/values"
+	for x in buffers/x host/x; do
+		starve "dd if=\$TMP/text bs=512K >$x@i32" "cmp $x \$TMP/values"
+	done
+	starve 'dd if=$TMP/text bs=512K >>buffers/x@i32' 'cat $TMP/old $TMP/values | cmp - buffers/x'
+	starve 'seq 3000 >host/x@i32' 'cmp host/x@i32 <(seq 3000)'
 }
 
 @test "load and save" {

@@ -47,10 +47,6 @@ only_on() {
 	[[ $(field backend "$MOUNT/$DEVICE/info") == "$1" ]] || skip "only on $1"
 }
 
-only_once() {
-	[[ $MEMORY == "$FIRST_MEMORY" ]] || skip "the kind of memory makes no difference"
-}
-
 takes() {
 	[[ $(field image_formats "$MOUNT/$DEVICE/info") == *"$1"* ]]
 }

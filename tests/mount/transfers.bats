@@ -33,6 +33,7 @@ teardown_file() {
 	done
 }
 
+# bats test_tags=once
 @test "a path is relative to the writer's directory" {
 	control=$PWD/ctl
 	mkdir "$TMP/a b"
@@ -53,6 +54,7 @@ teardown_file() {
 	cmp "$TMP/out" <(head -c 1K /dev/zero)
 }
 
+# bats test_tags=once
 @test "status tells how far a save has come" {
 	ctl 'alloc x 64M' 'fill x u8:1'
 	yes "save x $TMP/out" | head -n 200 >queues/q
@@ -60,6 +62,7 @@ teardown_file() {
 	ctl reset
 }
 
+# bats test_tags=once
 @test "save follows a link and keeps the file's mode" {
 	echo new >buffers/x
 	echo old >"$TMP/real"
@@ -69,6 +72,7 @@ teardown_file() {
 	same "$(stat -c %a "$TMP/real") $(<"$TMP/real") $(readlink "$TMP/link")" '640 new real'
 }
 
+# bats test_tags=once
 @test "a path that will not do is refused, and the buffer keeps what it held" {
 	echo kept >buffers/x
 	mkfifo "$TMP/pipe"
@@ -100,6 +104,7 @@ teardown_file() {
 	same "$(<"$TMP/out/file")" old
 }
 
+# bats test_tags=once
 @test "a save to a full disk is ENOSPC" {
 	mkdir "$TMP/small"
 	mount -t tmpfs -o size=1M tmpfs "$TMP/small" 2>/dev/null || skip "cannot mount a small disk"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The files that tell something.
+# bats file_tags=once
 
 load suite
 
@@ -11,6 +12,7 @@ load suite
 	run ! pgrep -P "$(server_of "$MOUNT")"
 }
 
+# bats test_tags=each-device
 @test "the example of the manual" {
 	needs_opencl_c
 	cd "$MOUNT/default"
@@ -22,6 +24,7 @@ load suite
 	same "$(cat buffers/y@f32)" $'2.5\n5\n7.5\n10'
 }
 
+# bats test_tags=each-device
 @test "the top has a README, the table of devices and the default" {
 	same "$(ls ..)" "$(printf '%s\n' README default devices stalls "$DEVICE" | sort)"
 	same "$(readlink ../default)" "$DEVICE"
@@ -29,6 +32,7 @@ load suite
 	(($(wc -l <../README) <= 24))
 }
 
+# bats test_tags=each-device
 @test "info is made of keys and values" {
 	run ! grep -vE '^[a-z_]+: ' info
 	(($(field memory info) > 0))
@@ -62,6 +66,7 @@ load suite
 	contains "$(<memory)" 'a\x0ab\x1b'
 }
 
+# bats test_tags=each-device
 @test "what a kernel prints is in output when the launch returns, until that is truncated" {
 	program basic
 	launch basic/say global=2 7

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What another user gets.
+# bats file_tags=once
 
 load suite
 
@@ -25,7 +26,6 @@ teardown_file() {
 }
 
 @test "another user gets nothing from the mount, from map/ or from the cache" {
-	only_once
 	((EUID == 0)) || skip "it takes root to be another user"
 	program basic
 	echo secret >host/x
@@ -38,7 +38,6 @@ teardown_file() {
 }
 
 @test "an entry of the cache that another user could have written is not used" {
-	only_once
 	program first "$KERNELS/basic.cl"
 	chmod 666 "$OPEN"/cache/*
 	program second "$KERNELS/basic.cl"

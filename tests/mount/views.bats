@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Buffers as text.
+# bats file_tags=once
 
 load suite
 
@@ -19,6 +20,7 @@ write_view() {
 	done
 }
 
+# bats test_tags=each-memory
 @test "random bytes read back to the same bits through every type" {
 	random "$TMP/data" 400000
 	cp "$TMP/data" buffers/x
@@ -28,6 +30,7 @@ write_view() {
 	done
 }
 
+# bats test_tags=each-memory
 @test "a view is not listed, has size 0, and is the same through reads of any size" {
 	seq 300000 >buffers/x@i32
 	same "$(ls buffers) $(stat -c %s buffers/x@i32)" "x 0"
@@ -36,6 +39,7 @@ write_view() {
 	[[ ! -e buffers/none@i32 ]]
 }
 
+# bats test_tags=each-memory
 @test "> replaces, >> extends, and nothing makes an empty buffer" {
 	seq 5 >buffers/x@i32
 	seq 2 >buffers/x@i32
@@ -69,6 +73,7 @@ write_view() {
 	done
 }
 
+# bats test_tags=each-memory
 @test "bad text names its line and its cause, and the buffer keeps what it held" {
 	echo 7 8 >buffers/x@u8
 	refused EINVAL 'x@u8: line 3: 300 does not fit u8' write_view x@u8 '1\n2\n300\n'

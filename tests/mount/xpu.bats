@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # xpu run: the command line, building, launching, and the contexts that it keeps.
+# bats file_tags=once
 
 load xpu
 
@@ -19,6 +20,7 @@ no_context_is_busy() {
 	! a_context_is_busy
 }
 
+# bats test_tags=each-memory
 @test "a kernel runs on files, by name or by position, with its size from them" {
 	gives '2.5 5 7.5 10' xpu run saxpy.cl a=2.5 x=in:x.txt y=out:-
 	gives '-2 -4 -6 -8' xpu run basic.cl saxpy -3 in:x.txt in:x.txt,out:-
@@ -52,6 +54,7 @@ no_context_is_busy() {
 	done <options
 }
 
+# bats test_tags=each-device
 @test "with no descriptor it shows a sample, which runs" {
 	fails 1 'sample: xpu run saxpy.cl saxpy global=1024 a=0 x=in:x.txt y=inout:y.txt' xpu run saxpy.cl
 	seq 1024 | tee x.txt >y.txt
@@ -59,6 +62,7 @@ no_context_is_busy() {
 	cmp y.txt <(seq 2 2 2048)
 }
 
+# bats test_tags=each-device
 @test "mistakes in the descriptor are named" {
 	fails 1 'say which kernel of basic.cl' xpu run basic.cl 1 in:x.txt out:-
 	fails 1 "has no kernel 'saxpi'; it has saxpy" xpu run saxpy.cl saxpi 1 in:x.txt out:-
@@ -77,6 +81,7 @@ no_context_is_busy() {
 	contexts_are_empty
 }
 
+# bats test_tags=each-device
 @test "the compiler's errors name the file and the line, with status 3" {
 	printf '\n\nKERNEL void k() { nonsense; }\n' >bad.cl
 	fails 3 'bad.cl did not build' xpu run bad.cl -D KERNEL= global=1
@@ -87,6 +92,7 @@ no_context_is_busy() {
 	contexts_are_empty
 }
 
+# bats test_tags=each-device
 @test "macros, options, and headers beside the source or elsewhere, also once edited" {
 	mkdir 'my source' other
 	portable >'my source/k.cl' <<-'END'
@@ -102,6 +108,7 @@ no_context_is_busy() {
 	gives '2 4 6 8' xpu run - 2 in:x.txt out:- <saxpy.cl
 }
 
+# bats test_tags=each-device
 @test "compiled images run, with constants and libraries" {
 	[[ $(field image_formats "$MOUNT/$DEVICE/info") == *SPIR-V* ]] || skip "the device takes no SPIR-V"
 	gives '2 4 6 8' xpu run "$IMAGES/saxpy.spv" a=2 x=in:x.txt y=out:- n=4
@@ -111,6 +118,7 @@ no_context_is_busy() {
 	fails 3 'nothing here exports axpy' xpu run "$IMAGES/uselib.spv" 2 in:x.txt out:- 4
 }
 
+# bats test_tags=each-memory
 @test "a file may be a member of a struct" {
 	needs_addresses
 	portable >k.cl <<-'END'
@@ -120,6 +128,7 @@ no_context_is_busy() {
 	gives '11 12 13 14' xpu run k.cl global=4 '(i32:10,in:x.txt:i32)' out:- uses=tmp:16,tmp:8
 }
 
+# bats test_tags=each-device
 @test "what a kernel prints is shown once, and apart from an output" {
 	gives 'item 0 says 7' xpu run basic.cl say global=1 7
 	portable >k.cl <<<'KERNEL void k(GLOBAL int *x) { printf("here %d\n", x[0] = 5); }'
@@ -155,6 +164,7 @@ no_context_is_busy() {
 	rmdir "$MOUNT/$DEVICE"/contexts/*
 }
 
+# bats test_tags=each-device
 @test "a crash costs no other buffer and no output file, and the next call works" {
 	seq 1 3 >"$MOUNT/$DEVICE/buffers/kept@i32"
 	fails 1 'xpu: ' xpu run basic.cl wild global=1 inout:x.txt
@@ -164,6 +174,7 @@ no_context_is_busy() {
 	contexts_are_empty
 }
 
+# bats test_tags=each-device
 @test "Ctrl-C and SIGKILL end an endless kernel" {
 	for signal in INT KILL; do
 		background xpu run basic.cl endless global=1 out:x.txt:2

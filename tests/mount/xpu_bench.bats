@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
 # xpu bench. No test depends on a speed, but for one launch that does 100,000 times another's work.
+# bats file_tags=once
 
 load xpu
 
+# bats test_tags=each-device
 @test "it times so many launches, and writes no output" {
 	xpu bench saxpy.cl -n 7 2 in:x.txt inout:x.txt >table
 	read -r name count least median most spread < <(tail -n 1 table)
@@ -16,6 +18,7 @@ load xpu
 	diff "$MOUNT/$DEVICE"/{,contexts/xpu-0/}settings
 }
 
+# bats test_tags=each-device
 @test "a sweep of macros names the best, and goes on after a failed build" {
 	portable >k.cl <<<'KERNEL void k(GLOBAL volatile uint *x) { for (uint i = 0; i < ROUNDS; i++) x[0] = x[0] * 3 + 1; }'
 	xpu bench k.cl -n 5 tmp:1 --sweep 'ROUNDS=10000000/nonsense/100/5000000' >table
@@ -23,6 +26,7 @@ load xpu
 		'sweep launches,-DROUNDS=10000000 5,-DROUNDS=nonsense failed:,-DROUNDS=100 5,-DROUNDS=5000000 5,best: -DROUNDS=100'
 }
 
+# bats test_tags=each-device
 @test "sweeps combine, and their values reach the descriptor" {
 	xpu bench saxpy.cl -n 2 -w N=6/8 -w local=2/4 'global={N}' 1 'tmp:{N}' 'tmp:{N}' >table
 	same "$(awk 'NR > 1 && NR < 6 { print $1, $2, $3 }' table | paste -sd ,)" \
@@ -31,6 +35,7 @@ load xpu
 	same "$(xpu bench saxpy.cl -n 1 -w local 1 tmp:1K tmp:1K | grep -c '^local=')" 8
 }
 
+# bats test_tags=each-device
 @test "a sweep goes on after a crash" {
 	portable >k.cl <<<'KERNEL void k(GLOBAL int *x) { x[(size_t)FAR << 45] = 1; }'
 	contains "$(xpu bench k.cl -n 1 in:x.txt -w FAR=1/0)" 'best: -DFAR=0'

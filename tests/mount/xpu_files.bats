@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The inputs and outputs of xpu run. NumPy makes and checks the .npy files.
+# bats file_tags=once
 
 load xpu
 
@@ -34,6 +35,7 @@ load xpu
 	fails 1 'add :raw' xpu run copy.cl in:- out:- < <(head -c 8 /dev/zero)
 }
 
+# bats test_tags=each-memory
 @test "raw files of any size, also through pipes and inside the mount" {
 	copier uint
 	for size in 4 300K 5M; do
@@ -50,6 +52,7 @@ load xpu
 	fails 1 '7 bytes are no whole number of u32' xpu run copy.cl in:odd out:-
 }
 
+# bats test_tags=each-device
 @test ".npy files keep their type and shape, small and large" {
 	for pair in uchar:uint8 short:int16 ulong:uint64 double:float64; do
 		copier "${pair%:*}"
@@ -65,6 +68,7 @@ load xpu
 	cmp nameless b.npy
 }
 
+# bats test_tags=each-device
 @test "an output has the shape of the launch, and vectors are elements" {
 	xpu run basic.cl shape global=3,2 local=1,2 out:shape.npy
 	numpy "assert load('shape.npy').tolist() == [[3, 1, 1], [1, 2, 1]]"
@@ -73,6 +77,7 @@ load xpu
 	fails 1 'do not fill whole elements of 16 bytes' xpu run copy.cl in:<(seq 6) out:-
 }
 
+# bats test_tags=each-device
 @test "OpenCL's vectors of three need rows of four" {
 	needs_opencl_c
 	copier float3
@@ -107,6 +112,7 @@ load xpu
 	fails 1 '.npz archive' xpu run copy.cl in:a.npz out:-
 }
 
+# bats test_tags=each-device
 @test "a type that the image does not tell is asked for" {
 	portable >k.cl <<-'END'
 		typedef struct { float a, b; } pair;
@@ -124,6 +130,7 @@ load xpu
 	fi
 }
 
+# bats test_tags=each-memory
 @test "an output whose size was guessed too small fails the run" {
 	portable >k.cl <<<'KERNEL void pairs(GLOBAL float *y) { y[2 * ITEM] = y[2 * ITEM + 1] = 1; }'
 	fails 1 'wrote outside out:y.txt, which has 8 bytes' xpu run k.cl global=2 out:y.txt
@@ -131,6 +138,7 @@ load xpu
 	gives '1 1 1 1' xpu run k.cl global=2 out:-:4
 }
 
+# bats test_tags=each-device
 @test "a typedef behind a pointer is seen through" {
 	portable >k.cl <<-'END'
 		typedef float real;
@@ -167,6 +175,7 @@ load xpu
 	cmp y.txt <(seq 0 99999)
 }
 
+# bats test_tags=each-memory
 @test "a large .npy file needs no room for a second copy" {
 	numpy "save('a.npy', arange(3 << 20, dtype=int32))"
 	fails 1 'a.npy: ' xpu run basic.cl add in:a.npy,out:b.npy 1 --set memory_limit=8M

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # xpu inspect
+# bats file_tags=once
 
 load xpu
 

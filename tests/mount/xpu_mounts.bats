@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # xpu with, and how xpu finds or makes a mount.
 # shellcheck disable=SC2016 # the command's own shell expands them
+# bats file_tags=once
 
 load xpu
 
@@ -35,6 +36,7 @@ alone() {
 	has_no_context
 }
 
+# bats test_tags=each-device
 @test "with: a signal reaches the command, and even SIGKILL ends its kernel" {
 	for signal in TERM KILL; do
 		background xpu with -C sh -c 'echo $$ >"$0/pid"; mkdir programs/p; cp "$0/basic.cl" programs/p/image
@@ -55,6 +57,7 @@ alone() {
 	nothing_private_is_left
 }
 
+# bats test_tags=each-device
 @test "a private mount goes even after SIGKILL, with its kernel" {
 	background xpu run -m private basic.cl endless global=1 tmp:2
 	eventually sh -c 'grep -qs ^busy "$TMPDIR"/xpu-*/*/contexts/*/status'
@@ -87,11 +90,13 @@ alone() {
 	same "$(sort -u mounts | grep -c "^$TMPDIR/xpu-")" 2
 }
 
+# bats test_tags=each-device
 @test "a binary goes to the device that it is for" {
 	xpu with --cd sh -c 'mkdir programs/p && cp "$0" programs/p/image && cat programs/p/binary' "$PWD/saxpy.cl" >binary
 	gives '2 4 6 8' env -u XPU_DEVICE xpu run -m private binary 2 in:x.txt out:-
 }
 
+# bats test_tags=each-device
 @test "a .cu file goes to a CUDA device" {
 	only_on cuda
 	cp saxpy.cl saxpy.cu

@@ -33,5 +33,5 @@ test(
   protocol: 'tap',
   suite: 'stress',
   timeout: 1800,
-  is_parallel: false,
+  priority: -1,
 )
