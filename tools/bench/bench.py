@@ -1,34 +1,41 @@
 """Times xpufs and its peers in one run, checks every result, and prints a table for each device."""
 
 import argparse
-import subprocess
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import launching
 import moving
-from harness import GIB, MIB, Bench
+from harness import GIB, MIB, Bench, Server, Side, serve
+
+
+def cpu_time(server: int) -> int:
+    children = Path(f"/proc/{server}/task/{server}/children").read_text().split()
+    stats = (
+        path
+        for process in (server, *children)
+        for path in Path(f"/proc/{process}/task").glob("*/schedstat")
+    )
+    return sum(int(path.read_text().split()[0]) for path in stats)
 
 
 def idle(bench: Bench) -> None:
-    def cpu_time() -> int:
-        children = Path(f"/proc/{bench.server}/task/{bench.server}/children").read_text().split()
-        stats = (
-            path
-            for process in (bench.server, *children)
-            for path in Path(f"/proc/{process}/task").glob("*/schedstat")
-        )
-        return sum(int(path.read_text().split()[0]) for path in stats)
-
-    (bench.device / "buffers/x").write_bytes(bytes(256 * MIB))
+    for side in bench.sides:
+        (side.device / "buffers/x").write_bytes(bytes(256 * MIB))
     time.sleep(6)
-    before = cpu_time()
+    before = {side.server.pid: cpu_time(side.server.pid) for side in bench.sides}
     time.sleep(2)
-    share = max(cpu_time() - before, 0) / 2e9
-    resident = int(Path(f"/proc/{bench.server}/statm").read_text().split()[1]) * 4096
-    figures = f"{share:.2%} of a core, workers included; {resident / 1e6:.0f} MB in the server"
-    print(f"| an idle mount | {figures} | |")
+    figures = []
+    for server, earlier in before.items():
+        share = max(cpu_time(server) - earlier, 0) / 2e9
+        resident = int(Path(f"/proc/{server}/statm").read_text().split()[1]) * 4096
+        figures.append(
+            f"{share:.2%} of a core, workers included; {resident / 1e6:.0f} MB in the server"
+        )
+    other = "".join(f"the other build {each} " for each in figures[1:])
+    print(f"| an idle mount | {figures[0]} | {other}|")
 
 
 WORKS = {
@@ -50,40 +57,47 @@ WORKS = {
 }
 
 
-def measure(arguments: argparse.Namespace, scratch: Path, server: int) -> None:
-    mount = scratch / "mount"
-    listed = [line.split()[0] for line in (mount / "devices").read_text().splitlines()[1:]]
-    for name in arguments.device or listed:
-        bench = Bench(mount / name, arguments.build, scratch, int(arguments.large * GIB), server)
+def measure(arguments: argparse.Namespace, scratch: Path, servers: list[Server]) -> None:
+    table = (servers[0].mount / "devices").read_text()
+    for name in arguments.device or [line.split()[0] for line in table.splitlines()[1:]]:
+        sides = [Side(server, name) for server in servers]
+        bench = Bench(sides, scratch, int(arguments.large * GIB), arguments.rounds, arguments.peers)
         print(f"\n{name}: {bench.info['name']}, {bench.info['driver_version']}\n")
         print("| work | xpufs | peers, and how many times as fast xpufs is |\n| --- | --- | --- |")
         for work in arguments.only or WORKS:
             WORKS[work](bench)
             bench.clear()
-        bench.ctl("reset")
-        bench.control.close()
+        for side in sides:
+            side.ctl("reset")
+            side.control.close()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
-    parser.add_argument("--build", type=Path, required=True, help="the build directory")
-    parser.add_argument("--device", action="append", help="default: every device")
-    parser.add_argument("--only", action="append", choices=WORKS, help="default: every work")
-    parser.add_argument("--large", type=float, default=4, help="GiB of the large inputs")
-    parser.add_argument("-o", default="", metavar="OPTION,...", help="mount options")
+    add = parser.add_argument
+    add("--build", type=Path, required=True, help="the build directory")
+    add("--beside", type=Path, metavar="BUILD", help="another build, timed in turn as a peer")
+    add("--no-peers", dest="peers", action="store_false", help="leave out all other peers")
+    add("--device", action="append", help="default: every device")
+    add("--only", action="extend", nargs="+", choices=WORKS, help="default: every work")
+    add("--rounds", type=int, default=5, help="a figure is the median of so many; default: 5")
+    add("--large", type=float, default=4, help="GiB of the large inputs; default: 4")
+    add("-o", default="", metavar="OPTION,...", help="mount options")
     arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds: expected 1 or more")
+    for build in (arguments.build, arguments.beside):
+        if build and not (build / "xpufs").is_file():
+            parser.error(f"{build} holds no xpufs")
 
-    with tempfile.TemporaryDirectory() as directory:
-        mount = Path(directory, "mount")
-        mount.mkdir()
-        server = subprocess.Popen([arguments.build / "xpufs", "-f", "-o", arguments.o, mount])
-        try:
-            while not mount.is_mount() and server.poll() is None:
-                time.sleep(0.01)
-            measure(arguments, Path(directory), server.pid)
-        finally:
-            server.terminate()
-            server.wait()
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        mounts = [serve(arguments.build.resolve(), scratch / "mount", arguments.o)]
+        if arguments.beside:
+            # Two builds may not read each other's cache of programs.
+            build, cache = arguments.beside.resolve(), str(scratch / "cache")
+            mounts.append(serve(build, scratch / "beside", arguments.o, XDG_CACHE_HOME=cache))
+        measure(arguments, scratch, [stack.enter_context(mount) for mount in mounts])
 
 
 if __name__ == "__main__":

@@ -1,49 +1,57 @@
 """What every measurement needs: a device, its contenders, a clock and the table."""
 
+import math
+import os
 import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-from peers import SOURCE, Words, open_peer
+from numpy.typing import NDArray
+from peers import SOURCE, Peer, Words, open_peer
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
-ROUNDS = 5
+# Small transfers need so many times the rounds to rise above the noise.
+SMALL_REPEATS = 40
+
+# Seconds for each build: first the one under test, and then the one beside it.
+Times = NDArray[np.float64]
 
 
-def median(measure: Callable[[], float], rounds: int = ROUNDS) -> float:
-    """The median of several measurements, after one to warm up."""
-    measure()
-    return statistics.median(measure() for _ in range(rounds))
+def medians(measures: Sequence[Callable[[], float]], rounds: int, repeats: int) -> Times:
+    """Each is made once to warm up. They then take turns, in an order that alternates."""
+    for measure in measures:
+        measure()
+    results: list[list[float]] = [[] for _ in measures]
+    turns = list(zip(measures, results, strict=True))
+    for _ in range(rounds):
+        for measure, result in turns:
+            result.extend(measure() for _ in range(repeats))
+        turns.reverse()
+    return np.array([statistics.median(result) for result in results])
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[[], object], before: Callable[[], object]) -> float:
+    before()
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
 
 
-def rounds_for(size: int) -> int:
-    """Small transfers need many rounds to rise above the noise."""
-    return ROUNDS if size > MIB else 200
+def repeats_for(size: int) -> int:
+    return 1 if size > MIB else SMALL_REPEATS
 
 
-def timed(
-    work: Callable[[], object], before: Callable[[], object] = lambda: None, rounds: int = ROUNDS
-) -> float:
-    def measure() -> float:
-        before()
-        return seconds(work)
-
-    return median(measure, rounds)
-
-
-def run(*command: object) -> str:
+def run(*command: object, environment: dict[str, str] | None = None) -> str:
+    words = [str(word) for word in command]
     return subprocess.run(
-        [str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True
+        words, check=True, stdout=subprocess.PIPE, text=True, env=environment
     ).stdout
 
 
@@ -75,38 +83,121 @@ def show_time(time_taken: float, size: int) -> str:
     return f"{time_taken / unit:.{4 if time_taken >= 0.1 else 3}g} {name}"
 
 
-def report(work: str, own: float, peers: dict[str, float], size: int = 0) -> None:
+def show_ratio(ratio: float) -> str:
+    """With two significant digits, which is all that the noise leaves."""
+    rounded = float(f"{ratio:.2g}")
+    return f"{rounded:.{max(0, 1 - math.floor(math.log10(rounded)))}f}x"
+
+
+def report(work: str, own: Times, peers: dict[str, float], size: int = 0) -> None:
     """Prints a row. A ratio above 1 means that xpufs is faster. Large sizes show as rates."""
-    others = (f"{name} {show_time(t, size)}: **{t / own:.2f}x**" for name, t in peers.items() if t)
-    print(f"| {work} | {show_time(own, size)} | {'; '.join(others)} |", flush=True)
+    if len(own) > 1:
+        peers = {"the other build": own[1]} | peers
+    others = (
+        f"{name} {show_time(t, size)}: **{show_ratio(t / own[0])}**"
+        for name, t in peers.items()
+        if t
+    )
+    print(f"| {work} | {show_time(own[0], size)} | {'; '.join(others)} |", flush=True)
 
 
-class Bench:
-    """One device of a running mount, with the program built and the peers started."""
+@dataclass
+class Server:
+    build: Path
+    mount: Path
+    pid: int
+    environment: dict[str, str]
 
-    def __init__(self, device: Path, build: Path, scratch: Path, large: int, server: int) -> None:
-        self.device, self.scratch, self.large, self.server = device, scratch, large, server
-        self.info = dict(line.split(": ", 1) for line in (device / "info").read_text().splitlines())
-        # A Level Zero device is measured against OpenCL on the same GPU.
-        api = "cuda" if self.info["backend"] == "cuda" else "opencl"
-        self.library = "CuPy" if api == "cuda" else "PyOpenCL"
-        self.peer = open_peer(self.library, self.info["name"])
-        self.xpu = build / "xpu"
-        self.client = build / "tools/bench/client"
-        self.native_command = [
-            str(build / f"tools/bench/native-{api}"),
-            *(self.info["name"], str(SOURCE), str(scratch / f"{device.name}.binary")),
-        ]
-        self.control = (device / "ctl").open("wb", buffering=0)
-        (device / "programs/bench").mkdir()
-        shutil.copyfile(SOURCE, device / "programs/bench/image")
+
+@contextmanager
+def serve(build: Path, mount: Path, options: str, **variables: str) -> Iterator[Server]:
+    mount.mkdir()
+    environment = os.environ | variables
+    process = subprocess.Popen([build / "xpufs", "-f", "-o", options, mount], env=environment)
+    try:
+        while not mount.is_mount():
+            if process.poll() is not None:
+                raise SystemExit(f"{build / 'xpufs'} did not mount")
+            time.sleep(0.01)
+        yield Server(build, mount, process.pid, environment)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+class Side:
+    """One device as one build serves it, with the program built."""
+
+    def __init__(self, server: Server, name: str) -> None:
+        self.server, self.device = server, server.mount / name
+        # The file that it writes its results to.
+        self.target = server.mount.with_suffix(".data")
+        self.control = (self.device / "ctl").open("wb", buffering=0)
+        (self.device / "programs/bench").mkdir()
+        shutil.copyfile(SOURCE, self.device / "programs/bench/image")
 
     def ctl(self, *lines: str) -> None:
         self.control.write("".join(f"{line}\n" for line in lines).encode())
 
-    def native(self, *works: tuple[str, int, int], rounds: int = ROUNDS) -> list[float]:
-        """Has one run of the C program do each work, as timed() would."""
-        lines = "".join(f"{name} {a} {b}\n" * (rounds + 1) for name, a, b in works)
+    def remove_target(self) -> None:
+        self.target.unlink(missing_ok=True)
+
+
+@dataclass
+class Bench:
+    """One device, on each build, and its peers."""
+
+    sides: list[Side]
+    scratch: Path
+    large: int
+    rounds: int
+    has_peers: bool
+
+    def __post_init__(self) -> None:
+        device, build = self.sides[0].device, self.sides[0].server.build
+        self.info = dict(line.split(": ", 1) for line in (device / "info").read_text().splitlines())
+        # A Level Zero device is measured against OpenCL on the same GPU.
+        api = "cuda" if self.info["backend"] == "cuda" else "opencl"
+        self.library = "CuPy" if api == "cuda" else "PyOpenCL"
+        self.client = build / "tools/bench/client"
+        self.native_command = [
+            str(build / f"tools/bench/native-{api}"),
+            *(self.info["name"], str(SOURCE), str(self.scratch / f"{device.name}.binary")),
+        ]
+
+    @cached_property
+    def peer(self) -> Peer:
+        return open_peer(self.library, self.info["name"])
+
+    def ctl(self, *lines: str) -> None:
+        for side in self.sides:
+            side.ctl(*lines)
+
+    def measured(self, measure: Callable[[Side], float], repeats: int = 1) -> Times:
+        return medians([partial(measure, side) for side in self.sides], self.rounds, repeats)
+
+    def timed(
+        self,
+        work: Callable[[Side], object],
+        before: Callable[[Side], object] = lambda _: None,
+        repeats: int = 1,
+    ) -> Times:
+        return self.measured(
+            lambda side: seconds(partial(work, side), partial(before, side)), repeats
+        )
+
+    def timed_peer(
+        self,
+        work: Callable[[], object],
+        before: Callable[[], object] = lambda: None,
+        repeats: int = 1,
+    ) -> float:
+        return float(medians([partial(seconds, work, before)], self.rounds, repeats)[0])
+
+    def native(self, *works: tuple[str, int, int], repeats: int = 1) -> list[float]:
+        """Has one run of the C program do each work, as timed_peer() would."""
+        count = self.rounds * repeats + 1
+        lines = "".join(f"{name} {a} {b}\n" * count for name, a, b in works)
         answer = subprocess.run(
             [*self.native_command, "serve"],
             input=lines,
@@ -114,13 +205,14 @@ class Bench:
             stdout=subprocess.PIPE,
             text=True,
         )
-        times = np.array(answer.stdout.split(), float).reshape(len(works), rounds + 1)
+        times = np.array(answer.stdout.split(), float).reshape(len(works), count)
         return [float(each) for each in np.median(times[:, 1:], axis=1)]
 
     def clear(self) -> None:
-        for directory in ("buffers", "host"):
-            for path in (self.device / directory).iterdir():
-                path.unlink()
+        for side in self.sides:
+            for directory in ("buffers", "host"):
+                for path in (side.device / directory).iterdir():
+                    path.unlink()
         for path in self.scratch.glob("*.data"):
             path.unlink()
         self.ctl("trim")

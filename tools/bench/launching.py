@@ -1,6 +1,7 @@
 """Whole scripts, launches and allocations."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,70 +9,80 @@ import numpy as np
 import peers
 from harness import (
     MIB,
-    ROUNDS,
     Bench,
+    Side,
+    Times,
     expect,
     expect_file,
-    median,
     random_words,
     report,
     run,
     show_size,
-    timed,
 )
 from peers import GROUP, SOURCE
 
 LAUNCH = f"global={GROUP} local={GROUP} counter 1"
+KERNEL = "programs/bench/kernels/add"
 
 
 def scripts(bench: Bench) -> None:
-    source, target = bench.scratch / "in.data", bench.scratch / "out.data"
     for size in (MIB, 64 * MIB):
-        words = random_words(size)
-        words.tofile(source)
-        xpu = [bench.xpu, "run", "--device", bench.device.name, SOURCE, "add", f"local={GROUP}"]
-        xpu += [f"in:{source},out:{target}", 1]
-        ways: dict[str, list[object]] = {
-            "shell script": [
-                Path(__file__).with_name("script.sh"),
-                bench.device,
-                SOURCE,
-                source,
-                target,
-                size // 4,
-            ],
-            "`xpu run`": [*xpu, "--mount", bench.device.parent],
-            "`xpu run` with no mount": [*xpu, "--mount", "private"],
-        }
-        others: dict[str, list[object]] = {
-            bench.library: [
-                sys.executable,
-                peers.__file__,
-                bench.library,
-                bench.info["name"],
-                source,
-                target,
-            ],
-            "C": [*bench.native_command, "script", source, target],
-        }
-        times = {}
-        for name, command in (ways | others).items():
-            times[name] = timed(partial(run, *command), partial(target.unlink, missing_ok=True))
-            expect_file(target, words + np.uint32(1))
-        for way in ways:
-            work = f"{way}: cached program, {show_size(size)} up, launch, read back"
-            report(work, times[way], {name: times[name] for name in others})
+        scripts_of(bench, size)
     # Its worker would count towards the idle mount, and hold memory that later works need.
-    (bench.device / "contexts/xpu-0").rmdir()
+    for side in bench.sides:
+        (side.device / "contexts/xpu-0").rmdir()
 
 
-def counted(bench: Bench, launches: int, time_taken: float) -> float:
-    """Checks that timed() made so many launches each round. Returns the time for one."""
-    expect_file(
-        bench.device / "buffers/counter", np.full(GROUP, launches * (ROUNDS + 1), np.uint32)
-    )
+def scripts_of(bench: Bench, size: int) -> None:
+    source, words = bench.scratch / "in.data", random_words(size)
+    words.tofile(source)
+
+    def shell(side: Side) -> None:
+        run(
+            Path(__file__).with_name("script.sh"),
+            side.device,
+            SOURCE,
+            source,
+            side.target,
+            size // 4,
+        )
+
+    def xpu(side: Side, mount: object = None) -> None:
+        command = [side.server.build / "xpu", "run", "--device", side.device.name]
+        command += ["--mount", str(mount or side.server.mount), SOURCE, "add", f"local={GROUP}"]
+        run(*command, f"in:{source},out:{side.target}", 1, environment=side.server.environment)
+
+    def peer(*command: object) -> float:
+        first = bench.sides[0]
+        taken = bench.timed_peer(partial(run, *command, source, first.target), first.remove_target)
+        expect_file(first.target, words + np.uint32(1))
+        return taken
+
+    others = {}
+    if bench.has_peers:
+        others[bench.library] = peer(
+            sys.executable, peers.__file__, bench.library, bench.info["name"]
+        )
+        others["C"] = peer(*bench.native_command, "script")
+    ways: dict[str, Callable[[Side], None]] = {
+        "shell script": shell,
+        "`xpu run`": xpu,
+        "`xpu run` with no mount": partial(xpu, mount="private"),
+    }
+    for name, way in ways.items():
+        own = bench.timed(way, Side.remove_target)
+        for side in bench.sides:
+            expect_file(side.target, words + np.uint32(1))
+        report(f"{name}: cached program, {show_size(size)} up, launch, read back", own, others)
+
+
+def counted(bench: Bench, launches: int, times: Times) -> Times:
+    """Checks that each round made so many launches. Returns the times for one."""
+    expected = np.full(GROUP, launches * (bench.rounds + 1), np.uint32)
+    for side in bench.sides:
+        expect_file(side.device / "buffers/counter", expected)
     bench.ctl("fill counter u32:0")
-    return time_taken / launches
+    return times / launches
 
 
 def peer_launches(bench: Bench, count: int, each_run: int) -> float:
@@ -83,62 +94,65 @@ def peer_launches(bench: Bench, count: int, each_run: int) -> float:
             add_one(memory, 1, each_run)
 
     bench.peer.upload(memory, words)
-    time_taken = timed(work)
+    time_taken = bench.timed_peer(work)
     bench.peer.download(memory, words)
-    expect((words == count * (ROUNDS + 1)).all(), bench.library)
+    expect((words == count * (bench.rounds + 1)).all(), bench.library)
     return time_taken / count
 
 
 def launches(bench: Bench) -> None:
-    kernel = bench.device / "programs/bench/kernels/add"
     bench.ctl(f"alloc counter {4 * GROUP}")
 
-    def from_python(count: int, buffering: int) -> None:
+    def from_python(count: int, buffering: int, side: Side) -> None:
         line = f"{LAUNCH}\n".encode()
-        with kernel.open("wb", buffering=buffering) as file:
+        with (side.device / KERNEL).open("wb", buffering=buffering) as file:
             for _ in range(count):
                 file.write(line)
 
-    def from_c(count: int, mode: str) -> float:
-        return float(run(bench.client, kernel, LAUNCH, count, mode))
+    def from_c(count: int, mode: str, side: Side) -> float:
+        return float(run(bench.client, side.device / KERNEL, LAUNCH, count, mode))
 
-    for count, waits, shell in (
+    def from_shell(count: int, script: str, side: Side) -> None:
+        run("sh", "-c", script, side.device / KERNEL, LAUNCH, count)
+
+    for count, waits, script in (
         (50000, False, 'yes "$1" | head -n "$2" >"$0"'),
         (3000, True, 'exec >"$0"; i=0; while [ $((i += 1)) -le "$2" ]; do echo "$1"; done'),
     ):
         each_run = 1 if waits else count
-        others = {
-            bench.library: peer_launches(bench, count, each_run),
-            "C": bench.native(("launch", count, each_run))[0] / count,
-        }
+        others = {}
+        if bench.has_peers:
+            others[bench.library] = peer_launches(bench, count, each_run)
+            others["C"] = bench.native(("launch", count, each_run))[0] / count
         work = (
             "one launch and wait, on an open file" if waits else "launches through a buffered file"
         )
-        own = timed(partial(from_python, count, 0 if waits else -1))
+        own = bench.timed(partial(from_python, count, 0 if waits else -1))
         report(f"{work}: Python", counted(bench, count, own), others)
-        own = median(partial(from_c, count, "each" if waits else "buffered"))
+        own = bench.measured(partial(from_c, count, "each" if waits else "buffered"))
         report(f"{work}: C", counted(bench, count, own), others)
-        own = timed(partial(run, "sh", "-c", shell, kernel, LAUNCH, count))
+        own = bench.timed(partial(from_shell, count, script))
         report(f"{work}: shell", counted(bench, count, own), others)
 
 
 def replays(bench: Bench) -> None:
+    def replay(count: int, side: Side) -> None:
+        for _ in range(count):
+            side.control.write(b"replay bench\n")
+
     bench.ctl(f"alloc counter {4 * GROUP}")
     for length, count in ((1000, 20), (10, 1000)):
-        (bench.device / "graphs/bench").write_text(f"run bench/add {LAUNCH}\n" * length)
-        total = length * count
-        graph, loop = bench.native(("graph", total, length), ("launch", total, length))
-        others = {
-            "CUDA graph in C": graph / total,
-            "C loop": loop / total,
-            f"{bench.library} loop": peer_launches(bench, total, length),
-        }
-
-        def work(count: int = count) -> None:
-            for _ in range(count):
-                bench.control.write(b"replay bench\n")
-
-        own = counted(bench, total, timed(work))
+        for side in bench.sides:
+            (side.device / "graphs/bench").write_text(f"run bench/add {LAUNCH}\n" * length)
+        total, others = length * count, {}
+        if bench.has_peers:
+            graph, loop = bench.native(("graph", total, length), ("launch", total, length))
+            others = {
+                "CUDA graph in C": graph / total,
+                "C loop": loop / total,
+                f"{bench.library} loop": peer_launches(bench, total, length),
+            }
+        own = counted(bench, total, bench.timed(partial(replay, count)))
         report(f"`replay` of {length:,} small launches and wait, for each", own, others)
 
 
@@ -146,41 +160,45 @@ def long_kernel(bench: Bench) -> None:
     groups, rounds = 8 * int(bench.info["compute_units"]), 1000
     bench.ctl(f"alloc churned {4 * GROUP * groups}")
 
-    def work() -> None:
-        bench.ctl(f"run bench/churn groups={groups} local={GROUP} churned {rounds}")
+    def work(side: Side) -> None:
+        side.ctl(f"run bench/churn groups={groups} local={GROUP} churned {rounds}")
 
-    while timed(work) < 0.1:
+    while (own := bench.timed(work))[0] < 0.1:
         rounds *= 2
-    own, value = timed(work), 0
+    value = 0
     for _ in range(rounds):
         value = ((value ^ value >> 15) * 2654435761 + 1) & 0xFFFFFFFF
-    expect(np.fromfile(bench.device / "buffers/churned", np.uint32, 1)[0] == value, "churn")
-    report("a long kernel", own, {"C": bench.native(("churn", groups, rounds))[0]})
+    for side in bench.sides:
+        expect(np.fromfile(side.device / "buffers/churned", np.uint32, 1)[0] == value, "churn")
+    others = {"C": bench.native(("churn", groups, rounds))[0]} if bench.has_peers else {}
+    report("a long kernel", own, others)
 
 
 def allocations(bench: Bench) -> None:
+    def write(lines: bytes, side: Side) -> None:
+        side.control.write(lines)
+
     for size in (4 * MIB, 4096):
-        lines = f"alloc x {size}\nfree x\n".encode() * 20000
-        own = timed(partial(bench.control.write, lines)) / 20000
-        expect(not (bench.device / "buffers/x").exists(), "free")
-        other = bench.native(("allocate", 100, size))[0] / 100
-        report(f"`alloc` and `free` of {show_size(size)}, batched", own, {"C": other})
+        own = bench.timed(partial(write, f"alloc x {size}\nfree x\n".encode() * 20000)) / 20000
+        expect(not any((side.device / "buffers/x").exists() for side in bench.sides), "free")
+        others = {"C": bench.native(("allocate", 100, size))[0] / 100} if bench.has_peers else {}
+        report(f"`alloc` and `free` of {show_size(size)}, batched", own, others)
 
 
 def many_buffers(bench: Bench) -> None:
-    def each(count: int) -> float:
+    def each(count: int) -> Times:
         lines = "".join(f"alloc b{i} 1K\nrun bench/add global=1 b{i} {i}\n" for i in range(count))
         creations, uses = (lines.splitlines()[start::2] for start in (0, 1))
 
-        def work() -> None:
-            bench.ctl(*creations, *uses)
-            expect(len(list((bench.device / "buffers").iterdir())) == count, "listing")
-            last = np.fromfile(bench.device / f"buffers/b{count - 1}", np.uint32, 1)
+        def work(side: Side) -> None:
+            side.ctl(*creations, *uses)
+            expect(len(list((side.device / "buffers").iterdir())) == count, "listing")
+            last = np.fromfile(side.device / f"buffers/b{count - 1}", np.uint32, 1)
             expect(last[0] == count - 1, "many buffers")
-            bench.ctl(*(f"free b{i}" for i in range(count)))
+            side.ctl(*(f"free b{i}" for i in range(count)))
 
-        return timed(work) / count
+        return bench.timed(work) / count
 
-    report(
-        "create, use, list and free 100,000 buffers, for each", each(100000), {"1,000": each(1000)}
-    )
+    own = each(100000)
+    others = {"1,000": each(1000)[0]} if bench.has_peers else {}
+    report("create, use, list and free 100,000 buffers, for each", own, others)
