@@ -49,7 +49,7 @@ compile_ahead() {
 	same "$(field host_memory info), $(field ordering info)" 'pinned, barriers'
 	same "$(field sub_group_sizes info) $(field local_memory info)" '8,16,32 65536'
 	contains "$(field extensions info)" ZE_experimental_module_program
-	run ! grep -vE '^[a-z_]+: ' info
+	run -1 grep -vE '^[a-z_]+: ' info
 	contains "$(<"/proc/$(latest_worker)/maps")" libze_validation_layer
 }
 
@@ -115,7 +115,7 @@ compile_ahead() {
 		launch p/spec global=16 y
 		cp programs/p/binary "$TMP/$value"
 	done
-	run ! cmp -s "$TMP"/{1,2}
+	run -1 cmp -s "$TMP"/{1,2}
 	accepted zeCommandListAppendLaunchKernel
 }
 
@@ -157,7 +157,7 @@ scale(constant float *factors, global float *x)'
 	cp "$IMAGES/lib.spv" programs/p/link/library
 	install uselib.spv
 	launch p/saxpy global=16 2 x y 16
-	run ! grep zeModuleDynamicLink log
+	run -1 grep zeModuleDynamicLink log
 
 	compile_ahead "$FAMILY" library -spirv_input -file "$IMAGES/lib.spv" -options -library-compilation
 	cp "$TMP/library" programs/p/link/library

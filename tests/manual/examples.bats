@@ -14,7 +14,8 @@ setup() {
 }
 
 reference() {
-	"$BATS_TEST_DIRNAME/reference.py" "$@"
+	needs_numpy
+	"$PYTHON" "$BATS_TEST_DIRNAME/reference.py" "$@"
 }
 
 # table ROWS COLUMNS EXPRESSION: prints what awk makes of the expression, for each cell.
@@ -32,6 +33,7 @@ client() {
 }
 
 @test "the Mandelbrot set, and the picture of it in the README" {
+	needs pngtopnm
 	"$EXAMPLES/mandelbrot.sh" >drawn.ppm
 	reference mandelbrot drawn.ppm
 	pngtopnm "$EXAMPLES/mandelbrot.png" >shown.ppm
@@ -39,6 +41,8 @@ client() {
 }
 
 @test "a blur of a photograph, and of a grey PNG of odd size" {
+	needs jpegtopnm
+	[[ -e $PHOTO ]] || lacks "matplotlib's sample data"
 	jpegtopnm -quiet $PHOTO | pamcut -width 101 -height 67 | ppmtopgm | pnmtopng >grey.png
 	for file in $PHOTO grey.png; do
 		"$EXAMPLES/blur.sh" 2.5 "$file" | pngtopnm | ppmtoppm >after.ppm
@@ -62,11 +66,13 @@ client() {
 # bats test_tags=each-memory
 @test "NumPy on mapped memory" {
 	table 37 53 '(rand() < 0.3 ? "#" : ".")' >before.txt
-	"$EXAMPLES/life.py" 25 <before.txt >after.txt
+	needs_numpy
+	"$PYTHON" "$EXAMPLES/life.py" 25 <before.txt >after.txt
 	reference life 25 before.txt after.txt
 }
 
 @test "a Makefile redoes only the steps that are out of date" {
+	needs make
 	make=(make -f "$EXAMPLES/pipeline/Makefile")
 	table 10000 1 'int(256 * rand())' >samples.txt
 	"${make[@]}"
@@ -93,6 +99,7 @@ client() {
 }
 
 @test "the client in Node.js" {
+	needs node
 	client "$EXAMPLES/clients/scale.mjs"
 }
 

@@ -28,13 +28,17 @@ render() {
 has_words() {
 	render "$1" >text 2>warnings
 	same "$(<warnings)" ''
-	run ! grep -E '\]\(|^ *\| |```' text
+	run -1 grep -E '\]\(|^ *\| |```' text
 	same "$(cd "$ROOT/docs" && tail -qn +2 "${@:2}" | sed -E 's/\]\([^)]*\)//g; /^```/d' | words |
 		comm -23 - <(words <"$BATS_TEST_TMPDIR/text"))" ''
 }
 
 words() {
 	tr -cs '[:alnum:]' '\n' | tr '[:upper:]' '[:lower:]' | grep . | sort -u
+}
+
+needs_completion() {
+	[[ -e /usr/share/bash-completion/bash_completion ]] || lacks bash-completion
 }
 
 # offers LINE: prints what Tab offers at the end of the line.
@@ -51,12 +55,15 @@ offers() {
 }
 
 @test "the man pages hold all of the reference, and format with no warning" {
+	needs man
+	[[ -e $XPUFS_BUILD/tools/packaging/xpu.1 ]] || lacks 'a build with lowdown'
 	has_words xpufs.1 mounting.md
 	has_words xpu.1 xpu.md
 	has_words xpufs.5 {tree,programs,images,descriptors,commands,contexts,profiling}.md
 }
 
 @test "xpufs completes flags, mount options and directories" {
+	needs_completion
 	mkdir place && touch plain
 	same "$(offers 'xpufs --f')" --foreground
 	same "$(offers 'xpufs -o ca')" 'cache= cache_size='
@@ -66,6 +73,7 @@ offers() {
 }
 
 @test "xpu completes its commands, their options, devices and programs" {
+	needs_completion
 	same "$(offers 'xpu b')" bench
 	same "$(offers 'xpu bench --sw')" --sweep
 	same "$(offers 'xpu inspect --j')" --json

@@ -16,7 +16,7 @@ as_user() {
 }
 
 setup_file() {
-	((EUID == 0)) && [[ -e $ROOT/.git ]] || return 0
+	((EUID == 0)) && [[ -e $ROOT/.git ]] && hash git meson dh 2>/dev/null || return 0
 
 	local layers=$BATS_FILE_TMPDIR/layers
 	mkdir "$layers"
@@ -44,6 +44,7 @@ teardown_file() {
 }
 
 setup() {
+	needs git meson dh
 	[[ -n ${NAMESPACE_HOLDER-} ]] || skip "it needs root, and a repository to clone"
 	cd /
 }

@@ -40,11 +40,15 @@ follow() {
 }
 
 @test "the examples' page" {
+	needs pnmtopng
+	needs_numpy
+	[[ $PYTHON == /usr/bin/python3 ]] || lacks 'NumPy for /usr/bin/python3, which the examples name'
 	cd "$ROOT/docs/examples"
 	follow docs/examples/README.md
 }
 
 @test "the additions of the page on extending" {
+	needs git meson
 	mkdir source
 	tar -C "$ROOT" --exclude './build*' --exclude .git -c . | tar -C source -x
 	cd source

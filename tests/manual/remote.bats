@@ -16,7 +16,7 @@ mount_remote() {
 }
 
 setup_file() {
-	command -v micromamba >/dev/null || return 0
+	hash micromamba ssh sshfs 2>/dev/null || return 0
 	export SSH=$BATS_FILE_TMPDIR/ssh
 	mount_device
 	start_sshd "$SSH"
@@ -24,11 +24,14 @@ setup_file() {
 
 teardown_file() {
 	[[ -n ${MOUNT-} ]] || return 0
-	end_sshd "$SSH"
-	end_mount "$MOUNT"
+	local status=0
+
+	end_sshd "$SSH" || status=1
+	end_mount "$MOUNT" && return $status
 }
 
 setup() {
+	needs ssh sshfs
 	[[ -n ${MOUNT-} ]] || skip "sshd comes from conda-forge, through micromamba"
 	TMP=$BATS_TEST_TMPDIR
 	mount_remote "$TMP/remote"
@@ -165,5 +168,6 @@ teardown() {
 
 @test "without direct_io files read as empty, as the page says" {
 	mount_remote "$TMP/other" direct_io
-	same "$(cat "$TMP/other/devices")" ''
+	run -0 cat "$TMP/other/devices"
+	same "$output" ''
 }

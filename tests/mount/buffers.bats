@@ -152,7 +152,7 @@ both() {
 # bats test_tags=once
 @test "flock excludes another open of the same buffer" {
 	echo 1 >buffers/x
-	run ! flock buffers/x flock -n buffers/x true
+	run -1 flock buffers/x flock -n buffers/x true
 	flock -s buffers/x flock -ns buffers/x true
 	flock -w 10 buffers/x true
 }

@@ -157,7 +157,7 @@ has_no_worker() {
 	start_endless queues/q
 	cd ../..
 	copy_into contexts/a/buffers/stuck buffers/x 0 2>"$TMP/said" 3>&- &
-	sleep 0.3
+	sleep 0.3 # for the copy to start waiting, though the test holds either way
 	holds x@i32 7 8 9
 	echo reset >contexts/a/ctl
 	wait $! && false

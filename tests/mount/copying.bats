@@ -12,17 +12,26 @@ fd = os.open("buffers/x", os.O_RDWR)
 exec(sys.argv[1])' "$1"
 }
 
-@test "what copies with sendfile gets all of a file that reports no size" {
+# copies_whole COMMAND...: given a file and a target, the command copies all of the file.
+copies_whole() {
 	seq 30000 >buffers/x@u32
 	for file in status settings buffers/x@u32 buffers/x; do
-		busybox cat $file | cmp - $file
-		busybox cp $file buffers/y
-		cmp buffers/y $file
-		rm -f buffers/y # which may have got a mode that forbids writing
-		# This one calls fstat() first.
-		python3 -c 'import shutil, sys; shutil.copyfile(*sys.argv[1:])' $file "$TMP/copy"
-		cmp "$TMP/copy" $file
+		for target in buffers/y "$TMP/copy"; do
+			"$@" $file "$target"
+			cmp "$target" $file
+			rm -f "$target" # which may have got a mode that forbids writing
+		done
 	done
+}
+
+@test "BusyBox, which copies with sendfile, gets all of a file that reports no size" {
+	needs busybox
+	copies_whole busybox cp
+	copies_whole sh -c 'busybox cat "$0" | cat >"$1"'
+}
+
+@test "so does Python, which calls fstat first" {
+	copies_whole python3 -c 'import shutil, sys; shutil.copyfile(*sys.argv[1:])'
 }
 
 @test "such a file reports no size while it is open, and afterwards" {

@@ -33,7 +33,7 @@ bad() {
 }
 
 @test "2 and 2.0 are right for float and for double, and an integer must fit" {
-	[[ $(field doubles info) != no ]] || skip "the device has no double"
+	has_doubles || skip "the device has no double"
 	program basic
 	ctl 'alloc '{x,out}' 32'
 	bad scalars 'global=1 300 1 1 1 x' "byte), '300': 300 does not fit u8"

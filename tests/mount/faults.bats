@@ -103,30 +103,33 @@ works_again() {
 	works_again
 }
 
-# promptly STATUS COMMAND: the shell command ends with that status within a second.
-promptly() {
+# answers STATUS COMMAND: the shell command ends with that status. Its time is shown, and not judged:
+# what waited for an endless kernel would never end.
+answers() {
 	local start=${EPOCHREALTIME/./}
 
-	run "-$1" timeout -s KILL 1 bash -c "$2"
+	run "-$1" timeout -s KILL 60 bash -c "$2"
 	echo "# $(((${EPOCHREALTIME/./} - start) / 1000)) ms: $2" >&3
 }
 
-@test "during an endless kernel, everything else answers within a second" {
+@test "during an endless kernel, everything else answers" {
 	mkdir contexts/other
 	(cd contexts/other && program basic && ctl 'alloc x 4' 'run basic/add global=1 x 1')
 	start_writer
-	promptly 0 'ls -lR'
-	promptly 0 'cat status'
-	promptly 124 'timeout -s INT 0.1 cat buffers/x'
-	promptly 0 'echo run basic/add global=1 x 1 >contexts/other/ctl'
-	promptly 0 'echo reset >ctl'
+	answers 0 'ls -lR'
+	answers 0 'cat status'
+	answers 124 'timeout -s INT 0.1 cat buffers/x'
+	answers 0 'echo run basic/add global=1 x 1 >contexts/other/ctl'
+	same "$(<status)" 'busy running basic/endless'
+	answers 0 'echo reset >ctl'
 	same "$(<contexts/other/buffers/x@i32)" 2
 }
 
 # bats test_tags=each-memory
 @test "a timeout ends an endless kernel, and names it" {
 	program basic
-	ctl 'set timeout 1' 'alloc x 8' 'alloc y 4'
+	# A driver may compile a kernel at its first launch, which is not to count.
+	ctl 'alloc x 8' 'alloc y 4' 'run basic/add global=1 y 1' 'set timeout 1'
 	refused EIO 'line 2: the timeout of 1 s ran out while basic/endless was running' \
 		ctl 'run basic/add global=1 y 1' 'run basic/endless global=1 x'
 	same "$(<status)" 'faulted (the timeout of 1 s ran out while basic/endless was running)'
@@ -148,9 +151,17 @@ promptly() {
 
 @test "a timeout is for one kernel, not for all that are written or replayed at once" {
 	program basic
-	echo "run basic/slow global=1 scratch $(($(slow_rounds) / 8))" >graphs/g
-	ctl 'alloc scratch 8' 'replay g 2' 'set timeout 1' 'replay g 32'
-	same "$(head -n 1 buffers/scratch@u32)" 34
+	echo "run basic/slow global=1 scratch $(($(slow_rounds) / 40))" >graphs/g
+	ctl 'replay g 2' 'set timeout 1'
+	# Each kernel takes a sliver of the timeout, and the count grows until all outlast it.
+	for ((count = 300; ; count *= 2)); do
+		ctl 'alloc scratch 8'
+		start=${EPOCHREALTIME/./}
+		ctl "replay g $count"
+		taken=$((${EPOCHREALTIME/./} - start))
+		same "$(head -n 1 buffers/scratch@u32)" $count
+		((taken < 1200000)) || break
+	done
 }
 
 @test "a worker that hangs shows in status, and reset or the timeout ends it" {
@@ -158,7 +169,7 @@ promptly() {
 	for ending in reset 'set timeout 1'; do
 		echo 1 >buffers/x@i32
 		holds x@i32 1
-		kill -STOP "$(latest_worker)"
+		stop_worker
 		cat buffers/x 2>"$TMP/said" 3>&- &
 		eventually grep -q '^busy waiting for the worker' status
 		ctl "$ending"

@@ -7,6 +7,10 @@ graph() {
 	printf '%s\n' "${@:2}" >"graphs/$1"
 }
 
+has_begun() {
+	is_busy || [[ -e buffers/begun ]]
+}
+
 @test "a replay gives what its lines give" {
 	program basic
 	lines=('run basic/mix global=64 a b 1' 'copy b c' 'fill a+128 u32:1,2,3,4 64' 'run basic/mix global=64 c a 2')
@@ -96,11 +100,11 @@ graph() {
 	program basic
 	ctl 'alloc x 4'
 	graph recorded 'run basic/add global=1 x 1'
-	graph interpreted 'alloc y 4' 'free y'
+	graph interpreted 'alloc begun 4' 'alloc y 4' 'free y'
 	for name in recorded interpreted; do
-		ctl 'alloc x 4'
+		ctl 'alloc x 4' 'run basic/add global=1 x 1' 'replay recorded 2'
 		sh -c "exec echo replay $name 1000G >ctl" 2>/dev/null 3>&- &
-		sleep 0.3
+		eventually has_begun
 		timeout 20 sh -c 'echo reset >ctl'
 		wait $! && false
 		contains "$(<error)" 'the device was reset while'

@@ -124,5 +124,5 @@ load suite
 	contains "$(<"programs/$odd/log")" '[2J'
 	cat status error log memory profile trace.json "programs/$odd/log" >"$TMP/all"
 	iconv -f utf-8 -t utf-8 "$TMP/all" >/dev/null
-	run ! grep -P '[\x00-\x08\x0b-\x1f]' "$TMP/all"
+	run -1 grep -P '[\x00-\x08\x0b-\x1f]' "$TMP/all"
 }

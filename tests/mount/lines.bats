@@ -4,6 +4,11 @@
 
 load suite
 
+# has_launched PID: the writer's kernel runs, or has already run.
+has_launched() {
+	[[ $(<status) == 'busy running'* ]] || has_ended "$1"
+}
+
 @test "lines before a bad one have run, and none after it" {
 	program basic
 	refused EINVAL 'line 3: ' ctl 'alloc x 4' 'run basic/add global=1 x 1' 'run basic/add global=1 x' \
@@ -55,19 +60,19 @@ load suite
 @test "a write that is interrupted and retried runs once" {
 	program basic
 	ctl 'alloc x 8'
-	interrupts=$(perl -e '
+	counts=$(perl -e '
 		$SIG{USR1} = sub {};
 		my $parent = $$;
 		my $storm = fork || do { select undef, undef, undef, 0.002 while kill USR1 => $parent; exit };
 		open my $kernel, ">", "programs/basic/kernels/slow" or die $!;
 		my $interrupts = 0;
-		for (1 .. 4) {
+		for (; $launches < 4 || !$interrupts && $launches < 100; $launches++) {
 			$!{EINTR} ? $interrupts++ : die $! until syswrite $kernel, "global=1 x $ARGV[0]\n";
 		}
 		kill KILL => $storm;
-		print $interrupts' "$(slow_rounds)")
-	((interrupts > 0))
-	same "$(head -n 1 buffers/x@i32)" 4
+		print "$interrupts $launches"' "$(slow_rounds)")
+	((${counts% *} > 0))
+	same "$(head -n 1 buffers/x@i32)" "${counts#* }"
 }
 
 @test "a child that ends does not interrupt its shell's launch" {
@@ -83,7 +88,7 @@ load suite
 	rounds=$(slow_rounds)
 	ctl 'alloc x 8'
 	launch basic/slow global=1 x "$rounds" &
-	eventually is_busy
+	eventually has_launched $!
 	rm buffers/x
 	rm -r programs/basic
 	echo 5 6 >buffers/y@i32
@@ -97,7 +102,7 @@ load suite
 	rounds=$(slow_rounds)
 	ctl 'alloc x 8'
 	launch basic/slow global=1 x "$rounds" &
-	eventually is_busy
+	eventually has_launched $!
 	same "$(head -n 1 buffers/x@i32)" 1
 	wait $!
 }

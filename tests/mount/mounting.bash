@@ -25,7 +25,11 @@ eventually() {
 }
 
 has_ended() {
-	[[ $(ps -o state= -p "$1") != [RSDT] ]]
+	local stat=''
+
+	[[ $1 =~ ^[0-9]+$ ]] || return
+	read -r stat 2>/dev/null <"/proc/$1/stat" || true
+	[[ ${stat##*) } != [RSDT]* ]]
 }
 
 unmount() {

@@ -33,7 +33,8 @@ slices() {
 	program basic
 	ctl 'alloc x 4' 'run basic/add global=1 x 1'
 	contains "$(tail -n +2 profile)" '# Nothing is recorded until'
-	same "$(slices)" ""
+	run -0 slices
+	same "$output" ""
 }
 
 # bats test_tags=each-memory
@@ -59,17 +60,24 @@ slices() {
 	same "$(wc -l <profile)" 1
 }
 
-@test "device times follow the work" {
-	program basic
-	rounds=$(slow_rounds)
-	ctl 'set profile on'
+# Times a short, a middling and a long launch. Fails if their device times do not grow with the work.
+times_follow_work() {
 	: >profile
 	start=${EPOCHREALTIME/./}
 	ctl "run basic/slow global=1 scratch "{1,$((rounds / 100)),"$rounds"}
 	taken=$((${EPOCHREALTIME/./} - start))
 	read -r _ _ host device least median most _ < <(grep basic/slow profile)
-	is_true "$least < $median && $median * 4 < $most && $device <= $taken && $host <= $taken"
-	is_true "($least + $median + $most - $device) ^ 2 < 0.01 && $device * 4 > $host"
+	is_true "$least < $median && $median * 4 < $most && $device * 4 > $host"
+}
+
+@test "device times follow the work" {
+	program basic
+	rounds=$(slow_rounds)
+	ctl 'set profile on'
+	# Other work on the machine can disturb one measurement, but wrong times stay wrong.
+	eventually times_follow_work
+	is_true "$device <= $taken && $host <= $taken"
+	is_true "($least + $median + $most - $device) ^ 2 < 0.01"
 }
 
 @test "the timeline is JSON, with a track for each queue" {

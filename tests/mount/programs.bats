@@ -169,7 +169,8 @@ stores() {
 		for options in -cl-nonsense 'link: -cl-nonsense'; do
 			echo "$options" >programs/p/options
 			same "$(<programs/p/status)" failed
-			contains "$(tr '[:upper:]' '[:lower:]' <error)" option
+			# Some drivers quote the option, and others only say that one was wrong.
+			grep -iE 'option|-cl-nonsense' error
 		done
 	done
 }

@@ -13,15 +13,19 @@ is_readable() {
 	program basic
 	rounds=$(slow_rounds)
 	ctl 'alloc x 8'
+	echo 'run basic/slow global=1 x 1' >queues/q
+	ctl wait
 	for waiter in 'cat queues/q' 'sync queues/q' 'echo wait q >ctl' 'echo wait >ctl' \
 		'is_readable queues/q 60' 'rm queues/q; echo wait >ctl'; do
+		stop_worker
 		echo "run basic/slow global=1 x $rounds" >queues/q
 		is_busy
-		run ! is_readable queues/q 0
+		run -1 is_readable queues/q 0
+		resume_worker
 		eval "$waiter"
 		same "$(<status)" idle
 	done
-	same "$(head -n 1 buffers/x@i32)" 6
+	same "$(head -n 1 buffers/x@i32)" 7
 }
 
 @test "a command that may write a buffer keeps its place among all queues that use it" {
@@ -52,8 +56,8 @@ is_readable() {
 	printf 'wait first\nfill y i32:1\n' >queues/third
 	echo 'run basic/add global=1 x 1' >queues/fourth
 	same "$(timeout 20 cat queues/fourth buffers/x@i32)" 2
-	run ! is_readable queues/second 0
-	run ! is_readable queues/third 0
+	run -1 is_readable queues/second 0
+	run -1 is_readable queues/third 0
 }
 
 @test "alloc and free in a queue wait for nothing" {
@@ -91,15 +95,19 @@ is_readable() {
 
 @test "after a failure the rest is dropped, and the buffers that it would have written are lost" {
 	program basic
-	rounds=$(slow_rounds)
-	# A driver may not get memory ready while a kernel runs, so that comes first.
+	# A stopped worker gets nothing ready, so that comes first.
 	ctl 'alloc '{slow,before,loaded,after,input,derived,host/after}' 8' 'fill host/after i32:0'
 	echo 12345678 >"$TMP/vanishing"
+	printf '%s\n' 'run basic/slow global=1 slow 1' "load loaded $TMP/vanishing" >queues/q
+	echo 'copy after derived' >queues/other
+	ctl wait
 	exec 7>queues/q
-	printf '%s\n' "run basic/slow global=1 slow $rounds" 'fill before i32:1' "load loaded $TMP/vanishing" \
+	stop_worker
+	printf '%s\n' 'run basic/slow global=1 slow 1' 'fill before i32:1' "load loaded $TMP/vanishing" \
 		'copy input after' 'fill host/after i32:1' >&7
 	echo 'copy after derived' >queues/other
 	: >"$TMP/vanishing"
+	resume_worker
 	refused EIO 'line 3: load: ' cat queues/q
 	refused EIO 'a buffer was lost' cat queues/other
 	refused EIO 'cut short' bash -c 'echo fill before i32:2 >&7'

@@ -55,6 +55,36 @@ needs_opencl_c() {
 	takes 'OpenCL C' || skip "the device takes no OpenCL C"
 }
 
+# lacks WHAT: skips the test. CI has installed everything, so there it fails.
+lacks() {
+	[[ -n ${CI-} ]] || skip "it needs $1"
+	echo "it needs $1"
+	return 1
+}
+
+# needs PROGRAM...
+needs() {
+	local program
+
+	for program; do
+		command -v "$program" >/dev/null || lacks "$program"
+	done
+}
+
+# Sets PYTHON to one that has NumPy.
+needs_numpy() {
+	for PYTHON in /usr/bin/python3 python3; do
+		if "$PYTHON" -c 'import importlib.util as u; exit(not u.find_spec("numpy"))' 2>/dev/null; then
+			return
+		fi
+	done
+	lacks NumPy
+}
+
+has_doubles() {
+	[[ $(field doubles "$MOUNT/$DEVICE/info") != no ]]
+}
+
 needs_addresses() {
 	[[ $MEMORY != cl_mem ]] || skip "cl_mem has no addresses"
 }
@@ -108,8 +138,16 @@ refused() {
 		echo "succeeded: ${*:3}"
 		return 1
 	fi
-	contains "$said" "${reasons[$1]}"
+	contains "$said" "${reasons[$1]?}"
 	contains "$(<error)" "$2"
+}
+
+# ends_with STATUS PID: waits for a job in the background, which must end with that status.
+ends_with() {
+	local status=0
+
+	wait "$2" || status=$?
+	same "status $status" "status $1"
 }
 
 latest_worker() {
@@ -118,6 +156,20 @@ latest_worker() {
 
 is_busy() {
 	[[ $(<status) == busy* ]]
+}
+
+# While the worker is stopped no command can finish, however long the test takes meanwhile.
+stop_worker() {
+	kill -STOP "$(latest_worker)"
+	eventually has_stopped "$(latest_worker)"
+}
+
+has_stopped() {
+	! grep -qE '^State:\s[RSD]' "/proc/$1"/task/*/status
+}
+
+resume_worker() {
+	kill -CONT "$(latest_worker)"
 }
 
 # copy_into FROM TO OFFSET: copy_file_range(2) into the middle of a file, which no tool does.
@@ -132,16 +184,17 @@ random() {
 	head -c "$2" /dev/urandom >"$1"
 }
 
-# Prints how many rounds make basic/slow take a third of a second or more.
+# Prints how many rounds make basic/slow take about a fifth of a second. A test may use such a kernel
+# to give a fault time to show, but must also pass if it ends at once.
 slow_rounds() {
-	local rounds=100000 start
+	local rounds=100000 start taken
 
 	ctl 'alloc scratch 8' 'run basic/slow global=1 scratch 1'
 	while start=${EPOCHREALTIME/./} && launch basic/slow global=1 scratch $rounds &&
-		((${EPOCHREALTIME/./} - start < 330000)); do
-		rounds=$((rounds * 2))
+		taken=$((${EPOCHREALTIME/./} - start)) && ((taken < 40000)); do
+		rounds=$((rounds * 4))
 	done
-	echo $rounds
+	echo $((rounds * 200000 / taken))
 }
 
 # start_endless FILE: has a kernel that never ends write to the buffer `stuck`.

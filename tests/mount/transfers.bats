@@ -4,9 +4,11 @@
 load suite
 
 teardown_file() {
+	local status=0
+
 	cd /
-	! grep -q " $BATS_FILE_TMPDIR/all " /proc/self/mounts || end_mount "$BATS_FILE_TMPDIR/all"
-	end_mount "$MOUNT"
+	! grep -q " $BATS_FILE_TMPDIR/all " /proc/self/mounts || end_mount "$BATS_FILE_TMPDIR/all" || status=1
+	end_mount "$MOUNT" && return $status
 }
 
 @test "load and save move whole files, of any size and to any kind of buffer" {

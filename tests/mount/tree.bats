@@ -9,7 +9,7 @@ load suite
 	du -a "$MOUNT" >/dev/null
 	find "$MOUNT" -type f -exec cat {} + >/dev/null
 	same "$(<status)" idle
-	run ! pgrep -P "$(server_of "$MOUNT")"
+	run -1 pgrep -P "$(server_of "$MOUNT")"
 }
 
 # bats test_tags=each-device
@@ -34,7 +34,7 @@ load suite
 
 # bats test_tags=each-device
 @test "info is made of keys and values" {
-	run ! grep -vE '^[a-z_]+: ' info
+	run -1 grep -vE '^[a-z_]+: ' info
 	(($(field memory info) > 0))
 	contains "$(field memory_kinds info)" "$MEMORY"
 }
@@ -51,7 +51,7 @@ load suite
 @test "a generated file is a snapshot from its open" {
 	exec 7<memory
 	ctl 'alloc late 16'
-	run ! grep late <&7
+	run -1 grep late <&7
 	exec 7<&-
 	grep late memory
 }

@@ -21,8 +21,7 @@ setup_file() {
 
 teardown_file() {
 	cd /
-	end_mount "$MOUNT"
-	rm -r "$OPEN"
+	end_mount "$MOUNT" && rm -r "$OPEN"
 }
 
 @test "another user gets nothing from the mount, from map/ or from the cache" {

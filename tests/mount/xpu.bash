@@ -4,7 +4,7 @@
 load suite
 
 setup() {
-	TMP=$BATS_TEST_TMPDIR
+	TMP=$BATS_TEST_TMPDIR PYTHON=''
 	export PATH=$XPUFS_BUILD:$PATH XPU_MOUNT=$MOUNT XPU_DEVICE=$DEVICE
 	export XDG_CACHE_HOME=$XPUFS_TEST_CACHE/home TMPDIR=$TMP/tmp
 	# Where the end of the mount finds what a sanitizer says of xpu, or of a private server.
@@ -44,7 +44,8 @@ copier() {
 }
 
 numpy() {
-	/usr/bin/python3 -c "from numpy import *; $1"
+	[[ -n ${PYTHON-} ]] || needs_numpy
+	"$PYTHON" -c "from numpy import *; $1"
 }
 
 a_context_is_busy() {

@@ -143,7 +143,7 @@ no_context_is_busy() {
 	gives '1 2 3 4' xpu run saxpy.cl 1 in:x.txt out:- --set driver_groups=on
 	fails 1 'too few' xpu run saxpy.cl 1
 	fails 1 '--set colour=red' xpu run saxpy.cl 1 in:x.txt out:- --set colour=red
-	seq 100000 | xpu run saxpy.cl 1 in:- out:- | head -n 1
+	same "$(seq 100000 | xpu run saxpy.cl 1 in:- out:- | head -n 1)" 1
 	same "$(pgrep -P "$(server_of "$MOUNT")")" "$before"
 	same "$(contexts)" xpu-0
 	contexts_are_empty
@@ -180,7 +180,7 @@ no_context_is_busy() {
 		background xpu run basic.cl endless global=1 out:x.txt:2
 		eventually a_context_is_busy
 		kill -$signal $!
-		wait $! || same $? $((128 + $(kill -l $signal)))
+		ends_with $((128 + $(kill -l $signal))) $!
 		gives '1 2 3 4' xpu run saxpy.cl 1 in:x.txt out:-
 		eventually no_context_is_busy
 	done
@@ -188,13 +188,16 @@ no_context_is_busy() {
 }
 
 @test "Ctrl-Z does not end a call, and a timeout does" {
-	background xpu run basic.cl endless global=1 tmp:2 --set timeout=3 2>said
+	background xpu run basic.cl endless global=1 tmp:2 2>said
 	eventually a_context_is_busy
 	kill -STOP $!
-	sleep 0.2
+	sleep 0.2 # for a fault to show
 	kill -CONT $!
-	wait $! || same $? 1
-	contains "$(<said)" 'the timeout of 3 s ran out while endless was running'
+	echo 'set timeout 1' >"$MOUNT/$DEVICE/contexts/xpu-0/ctl"
+	ends_with 1 $!
+	contains "$(<said)" 'the timeout of 1 s ran out while endless was running'
+	fails 1 'the timeout of 2 s ran out while endless was running' \
+		xpu run basic.cl endless global=1 tmp:2 --set timeout=2
 }
 
 @test "a context that was left in use is replaced" {
@@ -207,7 +210,16 @@ no_context_is_busy() {
 }
 
 @test "progress shows on a terminal, and only there" {
-	slow='(seq 9000; sleep 2; seq 4) | xpu run saxpy.cl 1 in:- out:y.bin'
-	contains "$(script -qec "$slow" /dev/null </dev/null)" 'xpu: reading standard input: 16.0'
-	gives '' sh -c "$slow"
+	needs script
+	# Both read until the one on a terminal has shown its progress, and the other has started first.
+	slow='(seq 9000; touch fed; until [ -e shown ]; do sleep 0.05; done; seq 4) | xpu run saxpy.cl 1 in:- out:'
+	background sh -c "${slow}y.bin" &>plain
+	plain=$!
+	eventually test -e fed
+	background script -qfec "${slow}z.bin" /dev/null </dev/null >terminal
+	eventually grep -q 'xpu: reading standard input: 16.0' terminal || missed=$(<terminal)
+	touch shown
+	ends_with 0 $!
+	ends_with 0 $plain
+	same "${missed-progress}, $(<plain)" 'progress, '
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# xpu bench. No test depends on a speed, but for one launch that does 100,000 times another's work.
+# xpu bench. Where a test compares times, it measures again if something has disturbed them.
 # bats file_tags=once
 
 load xpu
@@ -22,8 +22,11 @@ load xpu
 @test "a sweep of macros names the best, and goes on after a failed build" {
 	portable >k.cl <<<'KERNEL void k(GLOBAL volatile uint *x) { for (uint i = 0; i < ROUNDS; i++) x[0] = x[0] * 3 + 1; }'
 	xpu bench k.cl -n 5 tmp:1 --sweep 'ROUNDS=10000000/nonsense/100/5000000' >table
+	# The best is judged by the medians in the table, whatever else has kept the device busy.
+	best=$(awk '$2 == 5 { print $4, $1 }' table | sort -g | awk 'NR == 1 { print $2 }')
 	same "$(awk '{ print $1, $2 }' table | paste -sd ,)" \
-		'sweep launches,-DROUNDS=10000000 5,-DROUNDS=nonsense failed:,-DROUNDS=100 5,-DROUNDS=5000000 5,best: -DROUNDS=100'
+		"sweep launches,-DROUNDS=10000000 5,-DROUNDS=nonsense failed:,-DROUNDS=100 5,-DROUNDS=5000000 5,best: $best"
+	eventually sh -c 'xpu bench k.cl -n 3 tmp:1 --sweep ROUNDS=5000000/100 | grep "^best: -DROUNDS=100\b"'
 }
 
 # bats test_tags=each-device

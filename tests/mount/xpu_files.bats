@@ -39,7 +39,7 @@ load xpu
 @test "raw files of any size, also through pipes and inside the mount" {
 	copier uint
 	for size in 4 300K 5M; do
-		numpy "random.default_rng(1).integers(0, 128, $(numfmt --from=iec $size), uint8).tofile('a')"
+		head -c $size /dev/urandom | tr '\200-\377' '\0-\177' >a
 		printf '\0' | dd of=a conv=notrunc status=none
 		xpu run copy.cl in:a out:b
 		cmp a b
@@ -54,7 +54,8 @@ load xpu
 
 # bats test_tags=each-device
 @test ".npy files keep their type and shape, small and large" {
-	for pair in uchar:uint8 short:int16 ulong:uint64 double:float64; do
+	for pair in uchar:uint8 short:int16 ulong:uint64 float:float32 double:float64; do
+		[[ $pair != double:* ]] || has_doubles || continue
 		copier "${pair%:*}"
 		for shape in '()' '(5,)' '(2,3,4)' '(700,500)'; do
 			numpy "save('a.npy', (random.default_rng(1).random($shape) * ones(()) * 200).astype('${pair#*:}'))"
@@ -201,7 +202,8 @@ load xpu
 	background xpu run k.cl inout:x.txt out:unread
 	eventually grep -qs 9 -r . --include='.xpufs-*'
 	kill -INT $!
-	wait $! || rm unread
+	ends_with 130 $!
+	rm unread
 	cmp x.txt <(seq 1 4)
 	same "$(ls -A)" "$before"
 }

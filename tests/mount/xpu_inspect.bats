@@ -23,15 +23,17 @@ json() {
 }
 
 @test "JSON has the same" {
+	needs jq
 	same "$(json offload/saxpy.spv '.images[0] | [.format, .size, (.kernels[0].parameters[] | .name + ":" + .kind)]')" \
 		"[\"SPIR-V\",$(stat -c %s "$IMAGES/offload/saxpy.spv"),\"a:number\",\"x:buffer\",\"y:buffer\",\"n:integer\"]"
 	same "$(json offload/reqd.spv '.images[0].kernels[0].required_group')" '[8,1,1]'
 	same "$(json offload/specconst.spv '.images[0].constants | any(.id == 3)')" true
-	same "$(json offload/lib.spv '.images[0].exports')" "$(json offload/uselib.spv '.images[0].imports')"
+	same "$(json offload/lib.spv '.images[0].exports') $(json offload/uselib.spv '.images[0].imports')" '["axpy"] ["axpy"]'
 	same "$(json offload/sycl_local_aot.so '[.images[] | select(.format == "native code") | .kernels[0].parameters]')" '[null]'
 }
 
 @test "every image gives valid JSON, with as many kernels as the text" {
+	needs jq
 	cd "$IMAGES"
 	for image in {cuda,offload}/*.*; do
 		same "$image $(json "$image" '[.images[].kernels[]] | length')" \
@@ -40,6 +42,7 @@ json() {
 }
 
 @test "odd bytes in a name leave the JSON valid" {
+	needs jq
 	perl -0777 -pe 's/saxpy/"\\\n\xffy/g' "$IMAGES/offload/saxpy.spv" >odd.spv
 	same "$(xpu inspect -j odd.spv | jq -r '.images[0].kernels[0].symbol')" $'"\\\\x0a\xef\xbf\xbdy'
 }

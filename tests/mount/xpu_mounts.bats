@@ -16,7 +16,7 @@ nothing_private_is_left() {
 # alone SCRIPT: runs it where no xpufs is mounted, and nothing says where one is.
 alone() {
 	unshare --mount --propagation private env -u XPU_MOUNT -u XPU_DEVICE bash -ec \
-		"findmnt -lnt fuse.xpufs -o TARGET | xargs -rd '\n' umount -lc; $1" 3>&-
+		"findmnt -lnt fuse.xpufs -o TARGET | xargs -rd '\n' umount -lcq || true; $1" 3>&-
 }
 
 @test "with: the command has a fresh context, which ends with it" {
