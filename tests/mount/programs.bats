@@ -229,14 +229,23 @@ stores() {
 	refused ENOEXEC damaged cp "$TMP/saved" programs/p/image
 }
 
-# bats test_tags=each-device
-@test "a build log of 100 KB is the same through cat and dd bs=1" {
+# long_log_is_same_in_reads_of SIZE
+long_log_is_same_in_reads_of() {
 	padding=$(printf '%0200d' 0)
-	for line in {1..500}; do echo "#warning number $line $padding"; done >"$TMP/noisy"
+	seq -f "#warning number %.0f $padding" 500 >"$TMP/noisy"
 	refused ENOEXEC 'did not build' program p <(cat "$TMP/noisy" && storing undeclared)
 	cat programs/p/log >"$TMP/log"
 	(($(stat -c %s "$TMP/log") > 100000))
-	dd if=programs/p/log bs=1 status=none | cmp - "$TMP/log"
+	dd if=programs/p/log bs="$1" status=none | cmp - "$TMP/log"
+}
+
+# bats test_tags=each-device
+@test "a build log of 100 KB comes whole from the driver" {
+	long_log_is_same_in_reads_of 4093
+}
+
+@test "it is the same through cat and dd bs=1" {
+	long_log_is_same_in_reads_of 1
 }
 
 # bats test_tags=each-device

@@ -45,7 +45,7 @@ copier() {
 
 numpy() {
 	[[ -n ${PYTHON-} ]] || needs_numpy
-	"$PYTHON" -c "from numpy import *; $1"
+	"$PYTHON" -c $'from numpy import *\n'"$1"
 }
 
 a_context_is_busy() {

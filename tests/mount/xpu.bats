@@ -193,11 +193,11 @@ no_context_is_busy() {
 	kill -STOP $!
 	sleep 0.2 # for a fault to show
 	kill -CONT $!
-	echo 'set timeout 1' >"$MOUNT/$DEVICE/contexts/xpu-0/ctl"
+	echo reset >"$MOUNT/$DEVICE/contexts/xpu-0/ctl"
 	ends_with 1 $!
-	contains "$(<said)" 'the timeout of 1 s ran out while endless was running'
-	fails 1 'the timeout of 2 s ran out while endless was running' \
-		xpu run basic.cl endless global=1 tmp:2 --set timeout=2
+	contains "$(<said)" 'the device was reset while endless was running'
+	fails 1 'the timeout of 1 s ran out while endless was running' \
+		xpu run basic.cl endless global=1 tmp:2 --set timeout=1
 }
 
 @test "a context that was left in use is replaced" {

@@ -57,12 +57,14 @@ load xpu
 	for pair in uchar:uint8 short:int16 ulong:uint64 float:float32 double:float64; do
 		[[ $pair != double:* ]] || has_doubles || continue
 		copier "${pair%:*}"
-		for shape in '()' '(5,)' '(2,3,4)' '(700,500)'; do
-			numpy "save('a.npy', (random.default_rng(1).random($shape) * ones(()) * 200).astype('${pair#*:}'))"
-			xpu run copy.cl in:a.npy out:b.npy
-			numpy "a, b = load('a.npy'), load('b.npy'); assert a.dtype == b.dtype and array_equal(a, b)"
-		done
+		numpy "for n, shape in enumerate([(), (5,), (2, 3, 4), (700, 500)]):
+			save(f'a{n}.npy', (random.default_rng(1).random(shape) * ones(()) * 200).astype('${pair#*:}'))"
+		for n in 0 1 2 3; do xpu run copy.cl in:a$n.npy out:b$n.npy; done
+		numpy "for n in range(4):
+			a, b = load(f'a{n}.npy'), load(f'b{n}.npy'); assert a.dtype == b.dtype and array_equal(a, b)"
 	done
+	mv a3.npy a.npy
+	mv b3.npy b.npy
 	xpu run copy.cl in:- out:-:npy < <(cat a.npy) | cmp - b.npy
 	cp a.npy nameless
 	xpu run copy.cl in:a.npy inout:nameless
