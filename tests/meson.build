@@ -1,9 +1,22 @@
-foreach name : ['cuda', 'descriptor', 'geometry', 'images', 'numbers', 'outside', 'pool', 'scalar', 'words']
+foreach name : [
+  'cuda',
+  'descriptor',
+  'geometry',
+  'images',
+  'numbers',
+  'outside',
+  'pool',
+  'scalar',
+  'scheduler',
+  'tasks',
+  'words',
+]
   test(
     name,
     executable(
       'test-' + name,
       'unit' / name + '.c',
+      name == 'scheduler' ? 'unit/fake_worker.c' : [],
       dependencies: runtime,
     ),
     env: {'G_TEST_SRCDIR': meson.current_source_dir()},

@@ -79,8 +79,11 @@ static char *real_path(int fd)
 	return link ? g_file_read_link(link, NULL) : NULL;
 }
 
-/* Where open() would create a file that is missing: at the end of any links. Sets errno. */
-static char *find_missing(pid_t client, const char *path)
+/*
+ * Where the file is, or where open() would create it: at the end of any links. Sets errno. It goes
+ * by the directory, since an open file has no path once another save has replaced it.
+ */
+static char *follow_links(pid_t client, const char *path)
 {
 	g_autofree char *next = g_strdup(path);
 
@@ -114,7 +117,7 @@ static char *find_target(pid_t client, const char *path, struct stat *status, bo
 	if (*exists && !is_regular(found, path, status, err))
 		return NULL;
 
-	char *target = *exists ? real_path(found) : find_missing(client, path);
+	char *target = follow_links(client, path);
 	if (!target)
 		fail_path(path, err);
 	return target;

@@ -127,10 +127,13 @@ static struct entry *buffer_to_fit(struct runner *runner, struct buffer *buffer,
 	return stand_in;
 }
 
-/* Returns a reference to the buffer that has the path, ready for the transfer to start. */
-static struct entry *prepare_load(struct runner *runner, const char *path,
-				  struct transfer *transfer, struct error *err)
+/* Takes over the transfer if it succeeds. */
+static bool start_load(struct runner *runner, const char *path, struct transfer *transfer,
+		       struct error *err)
 {
+	if (!queue_is_sound(runner->queue, err))
+		return false;
+
 	struct buffer *found = find_buffer(runner, path, err);
 	AUTO(entry) existing = found ? entry_ref(found->entry) : NULL;
 	AUTO(entry)
@@ -139,12 +142,15 @@ static struct entry *prepare_load(struct runner *runner, const char *path,
 
 	if (!fitted || !transfer_fit(transfer, fitted->object, err) ||
 	    !queue_is_sound(runner->queue, err))
-		return NULL;
-	if (!existing)
-		return give_name(runner, path, fitted, err) ? g_steal_pointer(&fitted) : NULL;
-	if (fitted != existing)
+		return false;
+	if (!found && !give_name(runner, path, fitted, err))
+		return false;
+	if (found && fitted != existing)
 		undoable_replace(runner->queue, found, fitted->object);
-	return g_steal_pointer(&existing);
+	runner->has_added = true;
+	transfer_start_load(transfer, runner->queue, found ? found : fitted->object,
+			    fitted != existing);
+	return true;
 }
 
 bool run_load(struct runner *runner, struct words words, struct error *err)
@@ -159,16 +165,12 @@ bool run_load(struct runner *runner, struct words words, struct error *err)
 	struct transfer *transfer = transfer_open_load(runner->context->space, order, err);
 	if (!transfer)
 		return false;
-
-	AUTO(entry) entry = NULL;
-	while (!(entry = prepare_load(runner, words.list[0], transfer, err))) {
+	while (!start_load(runner, words.list[0], transfer, err)) {
 		if (!await_more_memory(runner, err)) {
 			transfer_cancel(transfer);
 			return false;
 		}
 	}
-	runner->has_added = true;
-	transfer_start_load(transfer, runner->queue, entry->object);
 	return true;
 }
 

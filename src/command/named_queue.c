@@ -31,8 +31,10 @@ struct queue *named_queue_current(struct named_queue *named)
 	} else if (failure) {
 		g_queue_push_tail(&named->unreported, failure_ref(failure));
 	}
-	if (failure)
+	if (failure) {
 		start_queue(named, named->queue->title);
+		named->was_reset = false;
+	}
 	if (named->entry->parent == named->context->queues &&
 	    (!named->queue->title || named->entry->named_at != named->titled_at)) {
 		g_free(named->queue->title);
@@ -82,7 +84,7 @@ static void settle_removed(void *data, G_GNUC_UNUSED bool succeeded)
 
 	if (failure)
 		log_failure(named, failure);
-	if (failure && named->context->removed_queues->below <= MAX_UNREPORTED)
+	if (failure && !named->was_reset && named->context->removed_queues->below <= MAX_UNREPORTED)
 		return;
 	report_all(named);
 	entry_remove(entry);
@@ -178,14 +180,16 @@ void named_queues_precede(struct context *context, struct named_queue *named, st
 		queue_follow_failure(queue, failed->queue, first_unreported(failed), line);
 }
 
-void named_queues_forget_removed(struct context *context)
+void named_queues_note_reset(struct context *context)
 {
-	g_autoptr(GPtrArray) entries = entry_list(context->removed_queues);
+	for (GList *link = context->all_queues.head, *next; link; link = next) {
+		struct named_queue *named = link->data;
 
-	for (unsigned i = 0; i < entries->len; i++) {
-		struct entry *entry = entries->pdata[i];
-
-		report_all(entry->object);
-		entry_remove(entry);
+		next = link->next;
+		named->was_reset = first_unreported(named);
+		if (!is_removed(named) || !named->was_reset)
+			continue;
+		report_all(named);
+		entry_remove(named->entry);
 	}
 }

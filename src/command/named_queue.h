@@ -7,6 +7,7 @@ struct named_queue {
 	struct context *context;
 	struct queue *queue; /* after a failure, a new one takes its place */
 	GQueue unreported;   /* the failures of earlier ones, the oldest first */
+	bool was_reset;	     /* since the latest of them, so that removing it may forget them */
 	struct lock lock;    /* held by a writer while it adds its lines */
 	uint64_t titled_at;  /* when its entry got the name that the queue's title has */
 	GList link;	     /* among all of the context */
@@ -31,5 +32,5 @@ bool named_queues_await(struct context *context, struct error *err);
 void named_queues_precede(struct context *context, struct named_queue *named, struct queue *queue,
 			  uint64_t line);
 
-/* Lets go of the failures of removed queues, which the log has told of. */
-void named_queues_forget_removed(struct context *context);
+/* After `reset`: failures so far are not kept for `wait` once their queue is removed. */
+void named_queues_note_reset(struct context *context);

@@ -1,22 +1,80 @@
 #include "command/undo.h"
 
-struct link_change {
+#define TAKEN_BACK "a queue failed before the line that made them"
+
+/* A change to a name, or to a buffer's contents, that may yet be taken back. */
+struct change {
+	struct entry *subject; /* referenced: the folder, or the buffer whose contents changed */
+	char *name;	       /* in the folder; NULL for contents */
 	const struct queue *queue;
-	struct entry *folder;
-	char *name;
-	struct entry *old; /* referenced; or NULL */
-	struct entry *new; /* watched; or NULL */
+	struct entry
+		*old; /* referenced: what had the name, if anything did; or holds the contents */
+	struct entry *new;	 /* watched: what got the name, if anything did */
+	uint64_t direct_changes; /* of the new buffer, at the time */
+	/* Other queues may change the same thing, and fail in any order. */
+	struct change *earlier, *later;
 };
 
-struct contents_change {
-	const struct queue *queue, *earlier_writer;
-	struct entry *changed; /* watched */
-	struct entry *old;     /* a buffer with no name, which holds the old contents */
-};
+/* The latest change of each thing that has any. */
+static GHashTable *latest_changes;
 
-static bool is_only_written_by(const struct entry *entry, const struct queue *queue)
+static unsigned hash_change(const void *data)
 {
-	return entry->references && ((struct buffer *)entry->object)->sole_writer == queue;
+	const struct change *change = data;
+
+	return g_direct_hash(change->subject) ^ (change->name ? g_str_hash(change->name) : 0);
+}
+
+static gboolean is_same_thing(const void *a, const void *b)
+{
+	const struct change *first = a, *second = b;
+
+	return first->subject == second->subject && !g_strcmp0(first->name, second->name);
+}
+
+static void remember(struct change *change)
+{
+	if (!latest_changes)
+		latest_changes = g_hash_table_new(hash_change, is_same_thing);
+	change->earlier = g_hash_table_lookup(latest_changes, change);
+	if (change->earlier)
+		change->earlier->later = change;
+	g_hash_table_add(latest_changes, change);
+}
+
+static void forget(struct change *change)
+{
+	if (change->earlier)
+		change->earlier->later = change->later;
+	if (change->later)
+		change->later->earlier = change->earlier;
+	else if (change->earlier)
+		g_hash_table_add(latest_changes, change->earlier);
+	else
+		g_hash_table_remove(latest_changes, change);
+	if (change->new)
+		entry_unwatch(change->new);
+	entry_unref(change->old);
+	entry_unref(change->subject);
+	g_free(change->name);
+	g_free(change);
+}
+
+/*
+ * Returns whether the buffer's contents can go, because nobody else has written to them. Then any
+ * command that other queues still have for them is going to fail.
+ */
+static bool give_up_contents(const struct buffer *buffer, const struct change *change,
+			     uint64_t direct_changes)
+{
+	struct storage *storage = buffer->contents.storage;
+
+	if (direct_changes != change->direct_changes ||
+	    (storage && resource_has_other_writer(&storage->resource, change->queue)))
+		return false;
+	if (storage)
+		storage->resource.lost = TAKEN_BACK;
+	return true;
 }
 
 static void set_name(struct entry *folder, const char *name, struct entry *entry)
@@ -27,69 +85,90 @@ static void set_name(struct entry *folder, const char *name, struct entry *entry
 		entry_remove(entry_child(folder, name));
 }
 
-static void settle_link(void *data, bool succeeded)
+static void undo_link(struct change *change)
 {
-	g_autofree struct link_change *change = data;
+	struct change *later = change->later;
+	struct entry *successor = later ? later->old : entry_child(change->subject, change->name);
+	const struct buffer *buffer = successor ? successor->object : NULL;
 
-	if (!succeeded && !change->folder->removed &&
-	    entry_child(change->folder, change->name) == change->new &&
-	    (!change->new || is_only_written_by(change->new, change->queue)))
-		set_name(change->folder, change->name, change->old);
-	if (change->new)
-		entry_unwatch(change->new);
-	entry_unref(change->old);
-	entry_unref(change->folder);
-	g_free(change->name);
+	if (change->subject->removed || successor != change->new)
+		return;
+	if (buffer && !give_up_contents(buffer, change, buffer->direct_changes))
+		return;
+	if (later) {
+		later->old = change->old;
+		change->old = successor;
+	} else if (successor || change->old) {
+		set_name(change->subject, change->name, change->old);
+	}
 }
 
-/* A fault cannot tell which commands of a batch ran. That matters for buffers that outlive it. */
-static void mark_place(struct queue *queue, const struct entry *entry)
+/* What a queue does, and takes back, is no direct change. */
+static void swap_in_queue(struct buffer *buffer, struct buffer *other)
 {
-	if (entry && !((struct buffer *)entry->object)->type->ends_with_engine)
-		batch_close(queue->last);
+	uint64_t direct_changes = buffer->direct_changes;
+
+	buffer_swap(buffer, other);
+	buffer->direct_changes = direct_changes;
+}
+
+static void undo_contents(const struct change *change)
+{
+	const struct change *later = change->later;
+	struct buffer *holder = (later ? later->old : change->subject)->object;
+
+	if (give_up_contents(holder, change,
+			     later ? later->direct_changes : holder->direct_changes))
+		swap_in_queue(holder, change->old->object);
+}
+
+static void settle(void *data, bool succeeded)
+{
+	struct change *change = data;
+
+	if (!succeeded && change->name)
+		undo_link(change);
+	else if (!succeeded)
+		undo_contents(change);
+	forget(change);
+}
+
+static void observe(struct queue *queue, struct change change)
+{
+	struct change *kept = g_memdup2(&change, sizeof(change));
+
+	g_assert(!queue->failure);
+	remember(kept);
+	queue_observe(queue, settle, kept);
 }
 
 void undoable_link(struct queue *queue, struct entry *folder, const char *name, struct entry *entry)
 {
 	struct entry *old = entry_child(folder, name);
+	const struct buffer *buffer = (entry ? entry : old)->object;
 
-	g_assert(!queue->failure && (old || entry));
 	if (!queue->last) {
 		set_name(folder, name, entry);
 		return;
 	}
+	/* A fault cannot tell which commands of a batch ran, and some buffers outlive it. */
+	if (!buffer->type->ends_with_engine)
+		batch_close(queue->last);
 
-	struct link_change change = { queue, entry_ref(folder), g_strdup(name),
-				      old ? entry_ref(old) : NULL,
-				      entry ? entry_watch(entry) : NULL };
-	mark_place(queue, entry ? entry : old);
+	struct change change = { entry_ref(folder),
+				 g_strdup(name),
+				 queue,
+				 old ? entry_ref(old) : NULL,
+				 entry ? entry_watch(entry) : NULL,
+				 buffer->direct_changes };
 	set_name(folder, change.name, entry);
-	if (entry)
-		((struct buffer *)entry->object)->sole_writer = queue;
-	queue_observe(queue, settle_link, g_memdup2(&change, sizeof(change)));
-}
-
-static void settle_contents(void *data, bool succeeded)
-{
-	g_autofree struct contents_change *change = data;
-
-	if (!succeeded && is_only_written_by(change->changed, change->queue)) {
-		struct buffer *buffer = change->changed->object;
-
-		buffer_swap(buffer, change->old->object);
-		buffer->sole_writer = change->earlier_writer;
-	}
-	entry_unwatch(change->changed);
-	entry_unref(change->old);
+	observe(queue, change);
 }
 
 void undoable_replace(struct queue *queue, struct buffer *buffer, struct buffer *other)
 {
-	struct contents_change change = { queue, buffer->sole_writer, entry_watch(buffer->entry),
-					  entry_ref(other->entry) };
-
-	g_assert(!queue->failure);
-	buffer_swap(buffer, other);
-	buffer->sole_writer = queue;
-	queue_observe(queue, settle_contents, g_memdup2(&change, sizeof(change)));
+	swap_in_queue(buffer, other);
+	observe(queue,
+		(struct change){ entry_ref(buffer->entry), NULL, queue, entry_ref(other->entry),
+				 .direct_changes = buffer->direct_changes });
 }

@@ -76,9 +76,9 @@ static bool run_reset(struct runner *runner, G_GNUC_UNUSED struct words words, s
 	journal_note(&runner->context->supervisor->journal, runner->pid, "reset");
 	runner->resets_seen++;
 
-	bool has_left = context_reset(runner->context, err);
-	named_queues_forget_removed(runner->context);
-	return has_left;
+	AUTO(engine) engine = context_reset(runner->context);
+	named_queues_note_reset(runner->context);
+	return !engine || engine_await_departure(engine, err);
 }
 
 static bool run_owner(struct runner *runner, struct words words, struct error *err)

@@ -66,15 +66,14 @@ void context_close(struct context *context, const char *why)
 	folders_release_after(context_ref(context), (GDestroyNotify)context_unref);
 }
 
-bool context_reset(struct context *context, struct error *err)
+struct engine *context_reset(struct context *context)
 {
-	context->resets++;
-	if (!context->supervisor->engine)
-		return true;
+	struct engine *engine = context->supervisor->engine;
 
-	AUTO(engine) engine = engine_ref(context->supervisor->engine);
-	engine_stop(engine, "the device was reset");
-	return engine_await_departure(engine, err);
+	context->resets++;
+	if (engine)
+		engine_stop(engine, "the device was reset");
+	return engine ? engine_ref(engine) : NULL;
 }
 
 void context_trim(struct context *context)

@@ -28,8 +28,9 @@ void context_unref(struct context *context);
  */
 void context_close(struct context *context, const char *why);
 
-/* These wait. */
-bool context_reset(struct context *context, struct error *err);
+/* Ends its engine. Returns a reference to that, or NULL if it never had one. */
+struct engine *context_reset(struct context *context);
+
 void context_trim(struct context *context);
 
 bool context_set(struct context *context, const char *key, const char *value, struct error *err);

@@ -205,6 +205,19 @@ bool batch_must_be_dropped(struct batch *batch)
 	return batch->failure || batch->queue->failure;
 }
 
+static void note_writes_begun(const struct batch *batch)
+{
+	for (unsigned i = 0;
+	     batch->writes && batch->queue->kind == QUEUE_NAMED && i < batch->writes->len; i++) {
+		struct resource *resource =
+			g_array_index(batch->writes, struct recorded_write, i).resource;
+
+		resource->has_more_writers = resource_has_other_writer(resource, batch->queue);
+		if (!resource->first_writer)
+			resource->first_writer = batch->queue;
+	}
+}
+
 void batch_set_sent(struct batch *batch, unsigned lane, uint32_t sequence, bool is_dropped)
 {
 	const struct batch *previous = batch_previous(batch);
@@ -217,12 +230,15 @@ void batch_set_sent(struct batch *batch, unsigned lane, uint32_t sequence, bool 
 		may_fail && batch->queue->kind != QUEUE_AWAITED ? BATCH_SENT_MAY_FAIL : BATCH_SENT;
 	batch->lane = lane;
 	batch->sequence = sequence;
+	if (!is_dropped)
+		note_writes_begun(batch);
 }
 
 void batch_set_granted(struct batch *turn)
 {
 	g_assert(turn->kind == BATCH_TURN && turn->state == BATCH_WAITING);
 	turn->state = BATCH_GRANTED;
+	note_writes_begun(turn);
 	task_wake_all(&turn->waiters);
 }
 

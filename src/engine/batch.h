@@ -15,7 +15,6 @@
 #include "engine/resource.h"
 #include "model/protocol.h"
 
-struct queue;
 struct scheduler;
 
 enum batch_kind {

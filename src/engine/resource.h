@@ -3,6 +3,8 @@
 
 #include "engine/failure.h"
 
+struct queue;
+
 /* It is the first member of its owner. */
 struct resource {
 	unsigned references;
@@ -21,6 +23,9 @@ struct resource {
 	 * but it is held back until each of them has been reported.
 	 */
 	GSList *held_back_by;
+	/* The named queue whose write to it was first sent, which is only compared; and others. */
+	const struct queue *first_writer;
+	bool has_more_writers;
 };
 
 struct use {
@@ -45,6 +50,14 @@ static inline bool resource_is_usable(const struct resource *resource)
 {
 	return !resource->lost &&
 	       (!resource->held_back_by || !resource_held_back(resource, failure_clock()));
+}
+
+/* Whether any named queue but this one has begun to write its data. */
+static inline bool resource_has_other_writer(const struct resource *resource,
+					     const struct queue *queue)
+{
+	return resource->has_more_writers ||
+	       (resource->first_writer && resource->first_writer != queue);
 }
 
 /* Makes it as lost, and as held back, as `other`; or with NULL, neither. */

@@ -55,7 +55,7 @@ bool buffer_is_whole(const struct buffer *buffer, struct error *err)
 void buffer_touch(struct buffer *buffer)
 {
 	buffer->version++;
-	buffer->sole_writer = NULL;
+	buffer->direct_changes++;
 	entry_touch(buffer->entry);
 }
 
@@ -124,12 +124,11 @@ void buffer_swap(struct buffer *a, struct buffer *b)
 void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t end, bool writes)
 {
 	struct contents *contents = &buffer->contents;
-	bool is_sole_writer = buffer->sole_writer == queue;
 
 	if (writes)
 		buffer_touch(buffer);
-	if (is_sole_writer)
-		buffer->sole_writer = queue;
+	if (writes && queue->kind == QUEUE_NAMED)
+		buffer->direct_changes--;
 	if (end > contents->written && buffer->type->needs_zeroing)
 		storage_zero(queue, buffer_span(buffer, contents->written),
 			     end - contents->written);

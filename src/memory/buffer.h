@@ -79,11 +79,10 @@ struct buffer {
 	struct memory_space *space; /* referenced */
 	struct entry *entry;
 	struct contents contents;
-	uint64_t alignment; /* 0 for the device's own */
-	uint64_t version;   /* changes with the bytes */
-	/* The queue that gave it its contents, until anyone else changes them. Only compared. */
-	const struct queue *sole_writer;
-	void *state; /* the type's own */
+	uint64_t alignment;	 /* 0 for the device's own */
+	uint64_t version;	 /* changes with the bytes */
+	uint64_t direct_changes; /* counts those changes that no named queue has made */
+	void *state;		 /* the type's own */
 };
 
 /* Returns the entry of an empty buffer with no name. */

@@ -73,6 +73,10 @@ static bool take_memory(struct buffer *buffer, uint64_t size, struct error *err)
 	struct mapping *mapping = mapping_of(buffer);
 	AUTO(storage) import = g_steal_pointer(&mapping->import);
 	mapping_clear(mapping, 0, storage_is_alive(import));
+	if (import) {
+		import->resource.first_writer = NULL;
+		import->resource.has_more_writers = false;
+	}
 	buffer->contents.storage = g_steal_pointer(&import);
 	return true;
 }

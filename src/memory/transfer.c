@@ -368,7 +368,8 @@ static void lose_unless_loaded(void *data, bool succeeded)
 		storage->resource.lost = LOAD_FAILED;
 }
 
-void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer)
+void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer,
+			 bool is_new)
 {
 	struct storage *storage = buffer->contents.storage;
 	uint64_t size = transfer_size(transfer);
@@ -381,7 +382,7 @@ void transfer_start_load(struct transfer *transfer, struct queue *queue, struct 
 	g_assert(fits(transfer, buffer));
 
 	/* A load that is dropped must not show what the memory held for its last user. */
-	bool is_zeroed = queue->last && buffer->sole_writer != queue;
+	bool is_zeroed = queue->last && !is_new;
 	bool skips_zeroing =
 		!is_zeroed && buffer->type->needs_zeroing && buffer->contents.written < size;
 	if (is_zeroed)

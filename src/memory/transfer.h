@@ -17,13 +17,15 @@ struct file_order {
 /*
  * A load has three steps. First the file is opened, once the saves to it that are queued in this
  * space have ended. Then a buffer is made to fit it, as often as need be. With no wait after that,
- * the load is started on a buffer that has those contents. Or else it is cancelled.
+ * the load is started on a buffer that has those contents. Or else it is cancelled. `is_new` says
+ * that the contents are going to be given up if the load is dropped.
  */
 struct transfer *transfer_open_load(struct memory_space *space, struct file_order order,
 				    struct error *err);
 uint64_t transfer_size(const struct transfer *transfer);
 bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error *err);
-void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer);
+void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer,
+			 bool is_new);
 void transfer_cancel(struct transfer *transfer);
 
 /* Waits until the new file is open. It replaces the old one once it is whole. */

@@ -48,10 +48,11 @@ load suite
 
 @test "in a queue and in a recorded graph, the line is named and none after it runs" {
 	program basic
-	ctl 'alloc x 4' 'alloc y 4'
+	ctl 'alloc x 8' 'alloc y 4'
 	printf 'run basic/add global=%s 1\n' '2 x' '1 y' >"$TMP/lines"
 	cp "$TMP/lines" graphs/g
 	ctl 'replay g 3' 'set check on'
+	truncate -s 4 buffers/x
 	refused EIO 'graphs/g, line 1: run: basic/add: the kernel wrote outside x' ctl 'replay g 3'
 	refused EIO 'line 1: run: basic/add: the kernel wrote outside x' cp "$TMP/lines" queues/q
 	ctl wait

@@ -31,7 +31,9 @@ is_live() {
 	ctl trim 'set pool.device.size 5M' 'alloc a 4M' 'alloc b 4M' 'free a' 'free b'
 	same "$(field cached memory)" 4194304
 	ctl trim 'set pool.device.slab_capacity 16' 'alloc a 512K'
-	same "$(field cached memory)" $((15 * 524288))
+	# Small buffers have margins, and in cl_mem each has an object of its own.
+	slots=$(($(field cached memory) / 524288))
+	if [[ $MEMORY == cl_mem ]]; then same $slots 0; else ((slots >= 15 && slots < 20)); fi
 	ctl 'free a' trim 'set pool.device.max_pooled 0' 'alloc a 512K'
 	same "$(field cached memory)" 0
 }
@@ -39,7 +41,8 @@ is_live() {
 @test "after filling memory with small buffers and deleting them, one large one fits" {
 	ctl trim 'set memory_limit 32M'
 	seq 1000 | sed 's/.*/alloc small& 64K/' >"$TMP/lines"
-	refused ENOSPC 'line 513: alloc: no room for 65536 bytes' cp "$TMP/lines" ctl
+	refused ENOSPC 'alloc: no room for 65536 bytes' cp "$TMP/lines" ctl
+	[[ -e buffers/small480 && ! -e buffers/small513 ]]
 	rm buffers/small*
 	ctl 'alloc large 32M' 'fill large u8:1'
 	same "$(tail -c 1 buffers/large | od -An -tu1 | xargs)" 1

@@ -93,7 +93,7 @@ is_readable() {
 	holds x@i32 2
 }
 
-@test "after a failure the rest is dropped, and the buffers that it would have written are lost" {
+@test "after a failure the rest is dropped, and only a buffer that was half loaded is lost" {
 	program basic
 	# A stopped worker gets nothing ready, so that comes first.
 	ctl 'alloc '{slow,before,loaded,after,input,derived,host/after}' 8' 'fill host/after i32:0'
@@ -109,15 +109,12 @@ is_readable() {
 	: >"$TMP/vanishing"
 	resume_worker
 	refused EIO 'line 3: load: ' cat queues/q
-	refused EIO 'a buffer was lost' cat queues/other
+	refused EIO 'another queue failed' cat queues/other
 	refused EIO 'cut short' bash -c 'echo fill before i32:2 >&7'
 	exec 7>&-
-	for lost in buffers/{loaded,after,derived} host/after; do
-		refused EIO 'were lost when a command' cat "$lost"
-		echo 5 >"$lost@i32"
-		same "$(<"$lost@i32")" 5
-	done
-	same "$(cat buffers/{before,input}@i32 | xargs)" '1 1 0 0'
+	refused EIO 'were lost when a command' cat buffers/loaded
+	echo 5 >buffers/loaded@i32
+	same "$(cat buffers/{before,loaded,after,derived}@i32 host/after@i32 | xargs)" '1 1 5 0 0 0 0 0 0'
 }
 
 @test "set sync on makes every command wait" {

@@ -134,7 +134,7 @@ static struct outside_file *add_file(struct script *script, const void *bytes, s
 	static unsigned serial;
 	struct outside_file file = { g_strdup_printf("%s/%u-%u", options.scratch, model.client,
 						     serial++),
-				     g_bytes_new(bytes, size), script->channel };
+				     g_bytes_new(bytes, size) };
 	struct outside_file *added = g_memdup2(&file, sizeof(file));
 
 	g_ptr_array_add(script->side->files, added);
@@ -152,14 +152,14 @@ static void add_save(struct script *script)
 				add_file(script, slot->buffer.bytes->data, slot_size(slot))->path));
 }
 
-/* From a new file, or from one that the same queue may have yet to save. */
+/* From a new file, or from one that some queue may have yet to save. */
 static void add_load(struct script *script)
 {
 	const GPtrArray *files = script->side->files;
 	struct outside_file *file = files->len ? files->pdata[files->len - 1] : NULL;
 	struct slot *slot = name_to_discard(script);
 
-	if (!file || file->channel != script->channel) {
+	if (!file || one_in(2)) {
 		size_t size = any_size();
 		const uint8_t *bytes = noise(size);
 

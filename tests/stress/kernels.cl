@@ -10,6 +10,11 @@ KERNEL void add(GLOBAL uint *x, uint amount)
 	x[0] += amount;
 }
 
+KERNEL void poke(GLOBAL uchar *x, uint offset)
+{
+	x[offset] += 1;
+}
+
 KERNEL void gather(GLOBAL const uint *x, GLOBAL uint *total)
 {
 	total[0] += x[0];

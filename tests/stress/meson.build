@@ -4,6 +4,7 @@ stress = executable(
     'client.c',
     'command_steps.c',
     'crowd.c',
+    'equivalence.c',
     'exercise.c',
     'faults.c',
     'file_steps.c',

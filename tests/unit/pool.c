@@ -20,8 +20,9 @@ static bool reserve(void *data, uint64_t size, struct region *region, struct err
 	if (size > device->capacity - device->held)
 		return fail(err, ENOSPC, "full");
 	device->held += size;
-	*region = (struct region){ ++device->reservations, device->next_address, size };
-	device->next_address += round_up(size, ALIGNMENT);
+	*region = (struct region){ ++device->reservations, device->next_address, size,
+				   .margin = ALIGNMENT };
+	device->next_address += round_up(size, ALIGNMENT) + ALIGNMENT;
 	g_hash_table_insert(device->regions, GSIZE_TO_POINTER(region->handle),
 			    GSIZE_TO_POINTER(size));
 	return true;
@@ -77,13 +78,15 @@ static void check_new_block(const struct device *device, const GArray *blocks,
 			    const struct block *block, uint64_t size)
 {
 	g_assert_cmpuint(block->size, >=, size);
+	g_assert_cmpuint(block->margin, >=, ALIGNMENT);
 	g_assert_cmpuint(block->address % ALIGNMENT, ==, 0);
 	g_assert_cmpuint(block->offset + block->size, <=, region_size(device, block->region));
+	g_assert_cmpuint(block->offset + block->size + block->margin, <=, block->region_end);
 	for (unsigned i = 0; i < blocks->len; i++) {
 		const struct block *other = &g_array_index(blocks, struct block, i);
 
-		g_assert_true(block->address + block->size <= other->address ||
-			      other->address + other->size <= block->address);
+		g_assert_true(block->address + block->size + block->margin <= other->address ||
+			      other->address + other->size + other->margin <= block->address);
 	}
 }
 
@@ -163,7 +166,7 @@ static void test_small_then_large(struct device *device, G_GNUC_UNUSED const voi
 	device->limits.size = device->capacity;
 	while (pool_allocate(device->pool, 4096, &block, &err))
 		g_array_append_val(blocks, block);
-	g_assert_cmpuint(blocks->len, ==, device->capacity / 4096);
+	g_assert_cmpuint(blocks->len, ==, device->capacity / MIB * (MIB / (4096 + ALIGNMENT)));
 	free_all(device, blocks);
 	assert_succeeds(pool_allocate(device->pool, device->capacity, &block, &err), err);
 	pool_free(device->pool, &block);
