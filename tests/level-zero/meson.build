@@ -60,6 +60,6 @@ foreach way : ['current', 'old', 'sabotage', 'integrated', 'discrete']
     protocol: 'tap',
     suite: 'level-zero',
     timeout: 3600,
-    priority: -1,
+    priority: -2,
   )
 endforeach

@@ -15,5 +15,6 @@ test(
   protocol: 'tap',
   suite: 'manual',
   timeout: 3600,
+  # Its builds of the package take long, so it starts before the other suites that share the cores.
   priority: -1,
 )

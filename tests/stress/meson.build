@@ -34,5 +34,5 @@ test(
   protocol: 'tap',
   suite: 'stress',
   timeout: 1800,
-  priority: -1,
+  priority: -2,
 )
