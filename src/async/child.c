@@ -1,5 +1,6 @@
 #include "async/child.h"
 
+#include "async/loop.h"
 #include "async/task.h"
 
 #include <fcntl.h>
@@ -8,6 +9,17 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* A process that is stuck inside a driver outlives SIGKILL. */
+#define DYING_MICROSECONDS G_USEC_PER_SEC
+
+/* A child that was killed, and that nobody waits for any more. */
+struct straggler {
+	struct watch watch;
+	pid_t pid;
+};
+
+static GSList *stragglers;
 
 static int spawn(pid_t *pid, const char *const *argv, const char *directory, const int *fds,
 		 int fd_count)
@@ -83,17 +95,36 @@ void child_kill(const struct child *child)
 		kill(-child->pid, SIGKILL);
 }
 
+static void reap_straggler(void *data)
+{
+	g_autofree struct straggler *straggler = data;
+
+	waitpid(straggler->pid, NULL, WNOHANG);
+	loop_close_watch(&straggler->watch);
+	stragglers = g_slist_remove(stragglers, straggler);
+}
+
+static void leave_behind(const struct child *child)
+{
+	struct straggler *straggler = g_new(struct straggler, 1);
+
+	*straggler = (struct straggler){ { child->pidfd, reap_straggler, straggler }, child->pid };
+	stragglers = g_slist_prepend(stragglers, straggler);
+	loop_watch(&straggler->watch);
+}
+
 bool child_wait(struct child *child, int64_t microseconds, struct error *err)
 {
 	int status = 0;
 
-	while (!task_wait_readable(child->pidfd, microseconds)) {
-		child->timed_out = true;
-		child_kill(child);
+	child->timed_out = !task_wait_readable(child->pidfd, microseconds);
+	child_kill(child); /* and whatever it started */
+	if (child->timed_out && !task_wait_readable(child->pidfd, DYING_MICROSECONDS)) {
+		leave_behind(child);
+	} else {
+		waitpid(child->pid, &status, 0);
+		close(child->pidfd);
 	}
-	child_kill(child); /* whatever it started */
-	waitpid(child->pid, &status, 0);
-	close(child->pidfd);
 	child->pid = 0;
 
 	if (child->timed_out)

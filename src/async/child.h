@@ -33,6 +33,7 @@ void child_kill(const struct child *child);
 
 /*
  * Waits for the end, and brings it about after `microseconds`. Unless the child exited with 0,
- * fails with EIO and a phrase such as "was killed by a signal (Aborted)".
+ * fails with EIO and a phrase such as "was killed by a signal (Aborted)". One that does not die
+ * within a second is left behind.
  */
 bool child_wait(struct child *child, int64_t microseconds, struct error *err);

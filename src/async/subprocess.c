@@ -1,8 +1,17 @@
 #include "async/subprocess.h"
 
+#include "async/task.h"
 #include "base/memfd.h"
 
 static GSList *running; /* struct subprocess */
+
+static bool await_end(struct subprocess *subprocess, struct error *err)
+{
+	while (subprocess->is_worth_waiting_for && subprocess->is_worth_waiting_for(subprocess) &&
+	       !task_wait_readable(subprocess->child.pidfd, G_USEC_PER_SEC))
+		continue;
+	return child_wait(&subprocess->child, subprocess->seconds * G_USEC_PER_SEC, err);
+}
 
 bool subprocess_run(struct subprocess *subprocess, struct error *err)
 {
@@ -16,7 +25,7 @@ bool subprocess_run(struct subprocess *subprocess, struct error *err)
 	bool succeeded = chatter >= 0 && trace >= 0 && result >= 0 && request >= 0 &&
 			 child_start(&subprocess->child, subprocess->argv, subprocess->directory,
 				     fds, G_N_ELEMENTS(fds), err) &&
-			 child_wait(&subprocess->child, subprocess->seconds * G_USEC_PER_SEC, err);
+			 await_end(subprocess, err);
 	running = g_slist_remove(running, subprocess);
 	subprocess->result = memfd_content(result);
 	subprocess->chatter = memfd_content(chatter);

@@ -8,6 +8,9 @@ struct subprocess {
 	const char *directory;
 	GBytes *request; /* or NULL */
 	int64_t seconds;
+	/* Optional. Until it says no, it is asked each second, and `seconds` do not begin to count.
+	 */
+	bool (*is_worth_waiting_for)(struct subprocess *subprocess);
 
 	struct child child; /* may be killed by another task */
 

@@ -5,8 +5,23 @@
 #include "base/words.h"
 
 #include <string.h>
+#include <time.h>
 
-#define ANSWER_SECONDS 30
+/*
+ * Waking several GPUs can take a driver half a minute, but it uses the processor meanwhile, or
+ * waits for another driver of the same GPUs that does. So a driver hangs once none has done any
+ * work for a while.
+ */
+#define MOST_IDLE_SECONDS 8
+#define MOST_SECONDS 60
+/* More than a loop that only sleeps and polls takes in MOST_IDLE_SECONDS. */
+#define WORK_MICROSECONDS 100000
+
+/* What the inquiries share. */
+struct discovery {
+	GString *problems;
+	int64_t last_work; /* by the monotonic clock */
+};
 
 /* One question to a worker: its drivers, or if `driver` is set that driver's devices. */
 struct inquiry {
@@ -15,7 +30,15 @@ struct inquiry {
 	char *driver;
 	GBytes *answer;
 	GPtrArray *followups;
-	GString *problems;
+	struct discovery *discovery;
+};
+
+/* The process that answers an inquiry. */
+struct respondent {
+	struct subprocess subprocess; /* comes first */
+	struct discovery *discovery;
+	int64_t started;
+	int64_t counted_work; /* its processor time, when that last counted as work */
 };
 
 static void inquiry_destroy(void *data)
@@ -38,41 +61,95 @@ static char *bytes_to_text(GBytes *bytes)
 }
 
 static struct inquiry *inquiry_start(const struct backend_kind *backend, const char *worker,
-				     const char *driver, GString *problems);
+				     const char *driver, struct discovery *discovery);
+
+static int64_t processor_microseconds(pid_t pid)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
+		return 0;
+	return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
+static bool may_yet_answer(struct subprocess *subprocess)
+{
+	struct respondent *respondent = (struct respondent *)subprocess;
+	struct discovery *discovery = respondent->discovery;
+	int64_t now = g_get_monotonic_time(), work = processor_microseconds(subprocess->child.pid);
+
+	if (work - respondent->counted_work >= WORK_MICROSECONDS) {
+		respondent->counted_work = work;
+		discovery->last_work = now;
+	}
+	return now - MAX(discovery->last_work, respondent->started) <
+		       MOST_IDLE_SECONDS * G_TIME_SPAN_SECOND &&
+	       now - respondent->started < MOST_SECONDS * G_TIME_SPAN_SECOND;
+}
+
+static void add_problem(struct discovery *discovery, const char *subject, const char *problem)
+{
+	g_string_append_printf(discovery->problems, "%s: ", subject);
+	text_append_escaped(discovery->problems, problem);
+	g_string_append_c(discovery->problems, '\n');
+}
+
+static void report_failure(const struct inquiry *inquiry, const struct respondent *respondent,
+			   struct error *err)
+{
+	g_autofree char *said = bytes_to_text(respondent->subprocess.chatter);
+	bool hangs = respondent->subprocess.child.timed_out;
+
+	if (!inquiry->driver && strstr(said, inquiry->backend->loader))
+		return;
+	if (hangs)
+		error_set(err, EIO, "the driver hangs: it gave no answer in %d seconds%s%s",
+			  (int)((g_get_monotonic_time() - respondent->started) / G_USEC_PER_SEC),
+			  *said ? ", and said: " : "", said);
+	add_problem(inquiry->discovery, inquiry->driver ? inquiry->driver : inquiry->worker,
+		    *said && !hangs ? said : err->text);
+}
+
+/* Returns NULL if the worker gave no answer. */
+static GBytes *ask(const struct inquiry *inquiry)
+{
+	const char *argv[] = { inquiry->worker, inquiry->driver ? "list" : "drivers",
+			       inquiry->driver, NULL };
+	struct respondent respondent = { { .argv = argv,
+					   .directory = ".",
+					   .seconds = 1,
+					   .is_worth_waiting_for = may_yet_answer },
+					 inquiry->discovery,
+					 g_get_monotonic_time() };
+	GBytes *answer = NULL;
+	struct error err;
+
+	if (subprocess_run(&respondent.subprocess, &err))
+		answer = g_bytes_ref(respondent.subprocess.result);
+	else
+		report_failure(inquiry, &respondent, &err);
+	subprocess_finish(&respondent.subprocess);
+	return answer;
+}
 
 static void inquire(void *data)
 {
 	struct inquiry *inquiry = data;
-	const char *argv[] = { inquiry->worker, inquiry->driver ? "list" : "drivers",
-			       inquiry->driver, NULL };
-	g_auto(owned_subprocess)
-		subprocess = { .argv = argv, .directory = ".", .seconds = ANSWER_SECONDS };
-	struct error err;
 
-	if (!subprocess_run(&subprocess, &err)) {
-		g_autofree char *said = bytes_to_text(subprocess.chatter);
-
-		if (!inquiry->driver && strstr(said, inquiry->backend->loader))
-			return;
-		g_string_append_printf(inquiry->problems,
-				       "%s: ", inquiry->driver ? inquiry->driver : inquiry->worker);
-		text_append_escaped(inquiry->problems, *said ? said : err.text);
-		g_string_append_c(inquiry->problems, '\n');
-		return;
-	}
-	inquiry->answer = g_bytes_ref(subprocess.result);
-	if (inquiry->driver)
+	inquiry->answer = ask(inquiry);
+	if (!inquiry->answer || inquiry->driver)
 		return;
 
-	g_autofree char *text = bytes_to_text(subprocess.result);
+	g_autofree char *text = bytes_to_text(inquiry->answer);
 	g_auto(GStrv) drivers = g_strsplit(text, "\n", -1);
 	for (char **driver = drivers; *driver; driver++)
 		g_ptr_array_add(inquiry->followups, inquiry_start(inquiry->backend, inquiry->worker,
-								  *driver, inquiry->problems));
+								  *driver, inquiry->discovery));
 }
 
 static struct inquiry *inquiry_start(const struct backend_kind *backend, const char *worker,
-				     const char *driver, GString *problems)
+				     const char *driver, struct discovery *discovery)
 {
 	struct inquiry *inquiry = g_new0(struct inquiry, 1);
 
@@ -80,7 +157,7 @@ static struct inquiry *inquiry_start(const struct backend_kind *backend, const c
 	inquiry->worker = g_strdup(worker);
 	inquiry->driver = g_strdup(driver);
 	inquiry->followups = g_ptr_array_new_with_free_func(inquiry_destroy);
-	inquiry->problems = problems;
+	inquiry->discovery = discovery;
 	task_start(inquire, inquiry);
 	return inquiry;
 }
@@ -131,7 +208,14 @@ static void add_devices(GPtrArray *devices, const struct inquiry *inquiry,
 		device->index = g_strdup_printf("%u", i);
 		device->info = infos[i];
 		device->all = devices;
-		if (makes_sense(&device->info) && admits(filter, device))
+
+		bool is_usable = makes_sense(&device->info);
+		if (!is_usable)
+			add_problem(inquiry->discovery, device->directory,
+				    !device->info.memory_models && *device->info.details
+					    ? device->info.details
+					    : "what the driver tells of it makes no sense");
+		if (is_usable && admits(filter, device))
 			g_ptr_array_add(devices, device);
 		else
 			device_destroy(device);
@@ -143,6 +227,7 @@ GPtrArray *devices_discover(const char *worker_directory, struct device_filter f
 {
 	GPtrArray *devices = g_ptr_array_new_with_free_func((GDestroyNotify)device_destroy);
 	g_autofree struct inquiry **inquiries = g_new0(struct inquiry *, backend_kind_count);
+	struct discovery discovery = { problems };
 
 	for (unsigned i = 0; i < backend_kind_count; i++) {
 		g_autofree char *worker =
@@ -150,7 +235,7 @@ GPtrArray *devices_discover(const char *worker_directory, struct device_filter f
 
 		if ((!filter.backends || filter.backends & 1U << i) &&
 		    g_file_test(worker, G_FILE_TEST_EXISTS))
-			inquiries[i] = inquiry_start(&backend_kinds[i], worker, NULL, problems);
+			inquiries[i] = inquiry_start(&backend_kinds[i], worker, NULL, &discovery);
 	}
 	tasks_drain();
 
