@@ -48,7 +48,10 @@ enum outcome {
 struct backend {
 	/* Appends the name of each installed driver. No driver is loaded. */
 	void (*drivers)(GPtrArray *names);
-	/* Appends a struct device_info for each of the driver's devices. */
+	/*
+	 * Appends a struct device_info for each of the driver's devices. That of one which cannot
+	 * be used may be all zero but for `details`, which then says why.
+	 */
 	bool (*list)(const char *driver, GArray *devices, struct error *err);
 	bool (*open)(const char *driver, unsigned index, struct device_info *info,
 		     struct error *err);

@@ -48,10 +48,18 @@ static bool add_object(GPtrArray *objects, const struct build_image *image,
 	}
 }
 
-/* PTX can always be linked, and a cubin only if it was compiled for that. */
-static bool add_to_link(CUlinkState link, const struct object *object, struct error *err)
+static bool has_relocatable_cubin(const struct object *object)
 {
-	g_autofree char *ptx = object->ptx ? bytes_text(object->ptx) : NULL;
+	return object->cubin && cubin_is_relocatable(object->cubin);
+}
+
+/* PTX can always be linked, and a cubin only if it was compiled for that. */
+static bool add_to_link(CUlinkState link, const struct object *object, bool prefers_ptx,
+			struct error *err)
+{
+	g_autofree char *ptx = object->ptx && (prefers_ptx || !has_relocatable_cubin(object))
+				       ? bytes_text(object->ptx)
+				       : NULL;
 
 	if (ptx)
 		return CHECK(cuLinkAddData, link, CU_JIT_INPUT_PTX, ptx, strlen(ptx) + 1, "image",
@@ -61,7 +69,8 @@ static bool add_to_link(CUlinkState link, const struct object *object, struct er
 		     "image", 0, NULL, NULL);
 }
 
-static GBytes *link_objects(const GPtrArray *objects, GString *log, struct error *err)
+static GBytes *try_linking(const GPtrArray *objects, bool prefers_ptx, GString *log,
+			   struct error *err)
 {
 	g_autofree char *errors = g_malloc0(LINK_LOG_SIZE + 1);
 	CUjit_option keys[] = { CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES };
@@ -75,11 +84,33 @@ static GBytes *link_objects(const GPtrArray *objects, GString *log, struct error
 	if (!CHECK(cuLinkCreate, G_N_ELEMENTS(keys), keys, values, &link))
 		return NULL;
 	for (unsigned i = 0; added && i < objects->len; i++)
-		added = add_to_link(link, objects->pdata[i], err);
+		added = add_to_link(link, objects->pdata[i], prefers_ptx, err);
 	if (added && CHECK(cuLinkComplete, link, &data, &size))
 		cubin = g_bytes_new(data, size);
 	DRIVER(cuLinkDestroy, link);
 	g_string_append(log, errors);
+	return cubin;
+}
+
+/*
+ * Cubins come first, since a driver refuses the PTX of a toolkit that is newer than itself. So if
+ * both fail, it is their failure that tells what is wrong with the program.
+ */
+static GBytes *link_objects(const GPtrArray *objects, GString *log, struct error *err)
+{
+	g_autoptr(GString) ptx_log = g_string_new(NULL);
+	size_t start = log->len;
+	GBytes *cubin = try_linking(objects, false, log, err);
+	bool has_choice = false;
+	struct error ignored;
+
+	for (unsigned i = 0; i < objects->len; i++) {
+		const struct object *object = objects->pdata[i];
+
+		has_choice |= object->ptx && has_relocatable_cubin(object);
+	}
+	if (!cubin && has_choice && (cubin = try_linking(objects, true, ptx_log, &ignored)))
+		g_string_append(g_string_truncate(log, start), ptx_log->str);
 	return cubin;
 }
 
@@ -144,11 +175,11 @@ bool cuda_build(const struct build_request *request, struct build_result *result
 				result->log, err))
 			return false;
 
-	/* A cubin that will not load may have PTX beside it. */
+	/* A cubin that will not load may have PTX beside it, or need linking. */
 	const struct object *first = objects->pdata[0];
 	bool stands_alone = objects->len == 1 && first->cubin;
 	if (!(stands_alone && adopt(g_bytes_ref(first->cubin), result, err)) &&
-	    ((stands_alone && !first->ptx) ||
+	    ((stands_alone && !first->ptx && !has_relocatable_cubin(first)) ||
 	     !adopt(link_objects(objects, result->log, err), result, err)))
 		return false;
 

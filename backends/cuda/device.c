@@ -1,5 +1,7 @@
 #include "driver.h"
 
+#include "identity.h"
+
 /* What cudaMalloc promises, and so what kernels assume. */
 #define ALIGNMENT 256
 
@@ -36,20 +38,41 @@ static unsigned architecture(CUdevice device)
 	       attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
+/* 0 without virtual memory management, which some virtual GPUs lack. */
+static size_t granule_size(CUdevice device)
+{
+	CUmemAllocationProp properties = device_memory(device);
+	size_t size = 0;
+
+	if (!attribute(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) ||
+	    DRIVER(cuMemGetAllocationGranularity, &size, &properties,
+		   CU_MEM_ALLOC_GRANULARITY_MINIMUM))
+		return 0;
+	return size;
+}
+
+static void describe_hardware(CUdevice device, struct device_info *info)
+{
+	CUuuid uuid;
+
+	/* In CUDA 12, only the second version tells one MIG instance from another. */
+	if (!DRIVER(cuDeviceGetUuid_v2, &uuid, device))
+		info_add_uuid(info, (const uint8_t *)uuid.bytes);
+	info_add_pci_address(info, attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+			     attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+			     attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID), 0);
+}
+
 static bool describe(int index, CUdevice *device, struct device_info *info, struct error *err)
 {
-	size_t memory = 0, granularity = 0;
+	size_t memory = 0;
 	int version = 0;
 
-	if (!CHECK(cuDeviceGet, device, index))
+	if (!CHECK(cuDeviceGet, device, index) || !CHECK(cuDeviceTotalMem, &memory, *device) ||
+	    !CHECK(cuDriverGetVersion, &version))
 		return false;
 
-	CUmemAllocationProp properties = device_memory(*device);
-	if (!CHECK(cuMemGetAllocationGranularity, &granularity, &properties,
-		   CU_MEM_ALLOC_GRANULARITY_MINIMUM) ||
-	    !CHECK(cuDeviceTotalMem, &memory, *device) || !CHECK(cuDriverGetVersion, &version))
-		return false;
-
+	size_t granule = granule_size(*device);
 	*info = (struct device_info){
 		.vendor = "NVIDIA",
 		.platform = "CUDA",
@@ -59,7 +82,7 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 				 1U << IMAGE_CUBIN | 1U << IMAGE_FATBIN,
 		.compute_units = attribute(*device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
 		.alignment = ALIGNMENT,
-		.granularity = granularity,
+		.granularity = granule ? granule : ALIGNMENT,
 		.max_group = attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
 		.memory = memory,
 		.max_allocation = memory,
@@ -68,10 +91,16 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 		.has_fp16 = true,
 		.has_fp64 = true,
 		.has_dynamic_shared = true,
-		.memory_capabilities[MEMORY_CUDA] = { .has_addresses = true, .lanes_overlap = true, .has_slabs = true,
-		.reaches_host = attribute(*device, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
-		.grows = true, },
 	};
+	info->memory_capabilities[MEMORY_CUDA] = (struct memory_capabilities){
+		.has_addresses = true,
+		.reaches_host = attribute(*device, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
+		.lanes_overlap = true,
+		.grows = granule > 0,
+		.has_slabs = true,
+		.faults_past_end = granule > 0,
+	};
+	describe_hardware(*device, info);
 	for (int axis = 0; axis < 3; axis++) {
 		info->max_group_sizes[axis] =
 			attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis);
@@ -92,9 +121,14 @@ bool cuda_list(G_GNUC_UNUSED const char *driver, GArray *devices, struct error *
 	if (!CHECK(cuInit, 0) || !CHECK(cuDeviceGetCount, &count))
 		return false;
 	g_array_set_size(devices, count);
-	for (int i = 0; i < count; i++)
-		if (!describe(i, &device, &g_array_index(devices, struct device_info, i), err))
-			return false;
+	for (int i = 0; i < count; i++) {
+		struct device_info *info = &g_array_index(devices, struct device_info, i);
+
+		if (!describe(i, &device, info, err)) {
+			*info = (struct device_info){ 0 };
+			g_strlcpy(info->details, err->text, sizeof(info->details));
+		}
+	}
 	return true;
 }
 
@@ -105,6 +139,7 @@ bool cuda_open(G_GNUC_UNUSED const char *driver, unsigned index, struct device_i
 	    !CHECK(cuDevicePrimaryCtxRetain, &cuda.context, cuda.device))
 		return false;
 	cuda.architecture = architecture(cuda.device);
+	cuda.granule = granule_size(cuda.device);
 	cuda.local_memory = info->local_memory;
 	enter_context();
 	return true;

@@ -11,6 +11,7 @@ extern struct cuda {
 	CUcontext context;
 	unsigned architecture; /* 90 for sm_90 */
 	uint64_t local_memory;
+	uint64_t granule;   /* of virtual memory; 0 if the device does not let it be managed */
 	atomic_bool prints; /* some module has used printf */
 } cuda;
 
@@ -18,7 +19,7 @@ struct region {
 	_Atomic CUdeviceptr address; /* the latest, if it has grown */
 	void *host;		     /* of imported memory */
 	uint64_t size;
-	GArray *chunks, *views; /* of device memory */
+	GArray *chunks, *views; /* of virtual memory; otherwise NULL */
 };
 
 struct lane {

@@ -1,6 +1,9 @@
 /*
  * Device memory is made of chunks, mapped end to end in a range of addresses. To grow, a region
  * gets another chunk, and a larger range if need be. The old range stays, for commands under way.
+ * A range ends in a granule that is never mapped, so that a kernel that runs past the end faults.
+ *
+ * A device without virtual memory management has plain allocations, which do neither.
  */
 #include "driver.h"
 
@@ -16,7 +19,7 @@ struct chunk {
 
 struct view {
 	CUdeviceptr address;
-	uint64_t size;
+	uint64_t size;	      /* without the last granule */
 	unsigned chunk_count; /* mapped */
 };
 
@@ -70,10 +73,10 @@ static bool map_region(struct region *region, uint64_t size, struct error *err)
 
 	if (last && size <= last->size)
 		return map_chunks(region, last, err);
-	if (!CHECK(cuMemAddressReserve, &view.address, view.size, 0, 0, 0))
+	if (!CHECK(cuMemAddressReserve, &view.address, view.size + cuda.granule, 0, 0, 0))
 		return false;
 	if (!map_chunks(region, &view, err)) {
-		DRIVER(cuMemAddressFree, view.address, view.size);
+		DRIVER(cuMemAddressFree, view.address, view.size + cuda.granule);
 		return false;
 	}
 	g_array_append_val(views, view);
@@ -100,11 +103,27 @@ bool cuda_grow(struct region *region, uint64_t size, uint64_t *address, struct e
 	return true;
 }
 
+static struct region *allocate_plain(uint64_t size, uint64_t *address, struct error *err)
+{
+	CUdeviceptr allocated;
+
+	enter_context();
+	if (!CHECK(cuMemAlloc, &allocated, size))
+		return NULL;
+
+	struct region *region = g_new0(struct region, 1);
+	region->size = size;
+	region->address = *address = allocated;
+	return region;
+}
+
 struct region *cuda_allocate(G_GNUC_UNUSED enum memory_model model, G_GNUC_UNUSED bool shared,
 			     uint64_t size, uint64_t *address, struct error *err)
 {
-	struct region *region = g_new0(struct region, 1);
+	if (!cuda.granule)
+		return allocate_plain(size, address, err);
 
+	struct region *region = g_new0(struct region, 1);
 	region->chunks = g_array_new(FALSE, FALSE, sizeof(struct chunk));
 	region->views = g_array_new(FALSE, FALSE, sizeof(struct view));
 	if (!cuda_grow(region, size, address, err))
@@ -130,24 +149,29 @@ struct region *cuda_import(void *memory, uint64_t size, uint64_t *address, struc
 	return region;
 }
 
-void cuda_release(struct region *region)
+static void release_virtual(struct region *region)
 {
-	enter_context();
-	if (region->host) {
-		DRIVER(cuMemHostUnregister, region->host);
-		g_free(region);
-		return;
-	}
 	for (unsigned i = 0; i < region->views->len; i++) {
 		struct view *view = &g_array_index(region->views, struct view, i);
 
 		unmap_from(region, view, 0);
-		DRIVER(cuMemAddressFree, view->address, view->size);
+		DRIVER(cuMemAddressFree, view->address, view->size + cuda.granule);
 	}
 	for (unsigned i = 0; i < region->chunks->len; i++)
 		DRIVER(cuMemRelease, chunk_at(region, i)->handle);
 	g_array_unref(region->views);
 	g_array_unref(region->chunks);
+}
+
+void cuda_release(struct region *region)
+{
+	enter_context();
+	if (region->host)
+		DRIVER(cuMemHostUnregister, region->host);
+	else if (region->chunks)
+		release_virtual(region);
+	else
+		DRIVER(cuMemFree, region->address);
 	g_free(region);
 }
 

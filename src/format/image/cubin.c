@@ -128,3 +128,10 @@ bool cubin_read(GBytes *cubin, GPtrArray *signatures, GPtrArray *globals, struct
 	}
 	return true;
 }
+
+bool cubin_is_relocatable(GBytes *cubin)
+{
+	Elf64_Ehdr header;
+
+	return BYTES_READ(cubin, 0, header) && header.e_type == ET_REL;
+}

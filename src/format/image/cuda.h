@@ -11,6 +11,9 @@
 /* Adds the kernels and the globals, under their symbols. */
 bool cubin_read(GBytes *cubin, GPtrArray *signatures, GPtrArray *globals, struct error *err);
 
+/* Whether it was compiled to be linked with others. */
+bool cubin_is_relocatable(GBytes *cubin);
+
 /* Adds the kernels. */
 void ptx_read(const char *ptx, GPtrArray *signatures);
 
@@ -29,6 +32,8 @@ void cuda_source_refine(const char *source, GPtrArray *signatures);
 struct fatbin_entry {
 	bool is_ptx;
 	unsigned architecture;
+	/* The more specific code is, the more of a device's features it may use. */
+	enum { TARGET_PORTABLE, TARGET_FAMILY, TARGET_EXACT } specificity; /* sm_100, 100f, 100a */
 	GBytes *data;
 	bool is_packed;
 	enum packing packing;
@@ -38,7 +43,7 @@ struct fatbin_entry {
 /* The fat binary that the bytes start with, or NULL. */
 GBytes *fatbin_cut(GBytes *bytes);
 
-/* Its cubins and PTX, and those as "sm_90 compute_90". */
+/* Its cubins and PTX, and those as "sm_90a compute_90". */
 GArray *fatbin_entries(GBytes *fatbin, struct error *err);
 char *fatbin_targets(const GArray *entries);
 

@@ -5,7 +5,7 @@
 #define MAGIC 0xba55ed50
 
 enum { KIND_PTX = 1, KIND_CUBIN = 2 };
-enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_EXACT = 0x100000, FLAG_FAMILY = 0x200000 };
 
 struct header {
 	uint32_t magic;
@@ -62,6 +62,9 @@ GArray *fatbin_entries(GBytes *fatbin, struct error *err)
 		struct fatbin_entry entry = {
 			header.kind == KIND_PTX,
 			header.architecture,
+			header.flags & FLAG_EXACT    ? TARGET_EXACT
+			: header.flags & FLAG_FAMILY ? TARGET_FAMILY
+						     : TARGET_PORTABLE,
 			bytes_slice(data, 0, is_packed ? header.packed_size : header.size),
 			is_packed,
 			header.flags & FLAG_ZSTD ? PACKED_BY_ZSTD : PACKED_BY_LZ4,
@@ -74,22 +77,41 @@ GArray *fatbin_entries(GBytes *fatbin, struct error *err)
 
 char *fatbin_targets(const GArray *entries)
 {
+	static const char *const suffixes[] = {
+		[TARGET_PORTABLE] = "", [TARGET_FAMILY] = "f", [TARGET_EXACT] = "a"
+	};
 	GString *text = g_string_new(NULL);
 
 	for (unsigned i = 0; i < entries->len; i++) {
 		const struct fatbin_entry *entry = &g_array_index(entries, struct fatbin_entry, i);
 
-		g_string_append_printf(text, "%s%s_%u", i ? " " : "",
-				       entry->is_ptx ? "compute" : "sm", entry->architecture);
+		g_string_append_printf(text, "%s%s_%u%s", i ? " " : "",
+				       entry->is_ptx ? "compute" : "sm", entry->architecture,
+				       suffixes[entry->specificity]);
 	}
 	return g_string_free(text, FALSE);
 }
 
-/* PTX runs on any later device; a cubin only on those of its own generation. */
+/* The first digits, except for sm_101, which was renamed sm_110. */
+static unsigned generation(unsigned architecture)
+{
+	return architecture == 101 ? 11 : architecture / 10;
+}
+
+/* Portable PTX runs on any later device; other code at most on those of its own generation. */
 static bool suits(const struct fatbin_entry *entry, unsigned architecture)
 {
+	if (entry->specificity == TARGET_EXACT)
+		return entry->architecture == architecture;
 	return entry->architecture <= architecture &&
-	       (entry->is_ptx || entry->architecture / 10 == architecture / 10);
+	       ((entry->is_ptx && entry->specificity == TARGET_PORTABLE) ||
+		generation(entry->architecture) == generation(architecture));
+}
+
+static bool is_better(const struct fatbin_entry *a, const struct fatbin_entry *b)
+{
+	return a->architecture != b->architecture ? a->architecture > b->architecture
+						  : a->specificity > b->specificity;
 }
 
 static bool take_best(const GArray *entries, bool is_ptx, unsigned architecture, GBytes **code,
@@ -101,7 +123,7 @@ static bool take_best(const GArray *entries, bool is_ptx, unsigned architecture,
 		const struct fatbin_entry *entry = &g_array_index(entries, struct fatbin_entry, i);
 
 		if (entry->is_ptx == is_ptx && suits(entry, architecture) &&
-		    (!best || entry->architecture > best->architecture))
+		    (!best || is_better(entry, best)))
 			best = entry;
 	}
 	if (best)
