@@ -30,10 +30,9 @@ static char *complete_options(GString *options, const struct attempt *attempt, u
 
 static GString *spirv_options(const struct build_request *request)
 {
-	g_autoptr(GString) definitions = g_string_new(NULL); /* which mean nothing here */
 	GString *options = g_string_new("-ze-take-global-address");
 
-	add_options(options, definitions, request->compile_options);
+	add_code_options(options, request->compile_options);
 	return options;
 }
 
@@ -178,16 +177,12 @@ static bool try_out(struct build_result *result, struct error *err)
 	return module && read_signatures(module, result->signatures, err);
 }
 
-static bool try_building(const struct build_request *request, bool with_stored,
-			 struct build_result *result, struct error *err)
+static bool try_building(const struct build_request *request, struct build_result *result,
+			 struct error *err)
 {
-	g_autofree char *stored = with_stored ? g_strjoin(" ", request->stored_compile_options,
-							  request->stored_link_options, NULL)
-					      : g_strdup("");
+	g_autofree char *stored =
+		g_strjoin(" ", request->stored_compile_options, request->stored_link_options, NULL);
 	struct attempt attempt = { request, .log = result->log, .stored_options = stored };
-
-	g_clear_pointer(&result->native, g_bytes_unref);
-	g_ptr_array_set_size(result->signatures, 0);
 
 	bool built = (result->native = compile(&attempt, err)) && try_out(result, err);
 	if (built && attempt.source)
@@ -200,16 +195,13 @@ static bool try_building(const struct build_request *request, bool with_stored,
 /* A build is all that its process does. */
 bool ze_build(const struct build_request *request, struct build_result *result, struct error *err)
 {
+	const struct option_dialect dialect = { ze.device.properties.vendorId == INTEL,
+						ze.device.properties.deviceId,
+						"-ze-fp32-correctly-rounded-divide-sqrt" };
+
 	ze.only_builds = true;
 
-	bool built = try_building(request, true, result, err);
-	/* No result tells bad options from bad code. */
-	if (!built && (*request->stored_compile_options || *request->stored_link_options)) {
-		g_string_truncate(result->log, 0);
-		built = try_building(request, false, result, err);
-		if (built)
-			g_string_prepend(result->log, STORED_OPTIONS_NOTE);
-	}
+	bool built = build_with_stored_options(try_building, &dialect, request, result, err);
 	ze_close();
 	/* The server reports the first line of the log that has this word. */
 	return built || fail_within(err, "error");

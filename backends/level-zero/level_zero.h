@@ -6,6 +6,7 @@
 #include "newer.h"
 
 #define FOREVER UINT64_MAX
+#define INTEL 0x8086
 
 /* Engines of one kind. */
 struct engines {
@@ -22,7 +23,7 @@ struct ze_device {
 	ze_device_compute_properties_t limits;
 	uint64_t memory;
 	struct engines compute, copy;
-	bool links_statically, has_global_offset, maps_host;
+	bool links_statically, has_global_offset, maps_host, tells_pci_address;
 	bool relaxes_limits; /* one allocation may be larger than maxMemAllocSize */
 
 	/* NULL where the loader or the driver lacks them. */

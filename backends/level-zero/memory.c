@@ -12,16 +12,18 @@ static const ze_relaxed_allocation_limits_exp_desc_t any_size = {
 	.flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE
 };
 
-/* What to chain to the description of an allocation. */
-static const void *permission_for(uint64_t size)
+static bool needs_permission(uint64_t size)
 {
-	return size > ze.device.properties.maxMemAllocSize && ze.device.relaxes_limits ? &any_size
-										       : NULL;
+	return size > ze.device.properties.maxMemAllocSize && ze.device.relaxes_limits;
 }
 
 static void *allocate_host_with(const void *extension, uint64_t size, struct error *err)
 {
-	const ze_host_mem_alloc_desc_t host = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, extension };
+	/* For host memory, Intel's driver looks for this only at the head of the chain. */
+	const ze_relaxed_allocation_limits_exp_desc_t permission = { any_size.stype, extension,
+								     any_size.flags };
+	const ze_host_mem_alloc_desc_t host = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
+						needs_permission(size) ? &permission : extension };
 	void *memory;
 
 	return CHECK(zeMemAllocHost, ze.context, &host, size, MAX_PATTERN, &memory) ? memory : NULL;
@@ -29,7 +31,7 @@ static void *allocate_host_with(const void *extension, uint64_t size, struct err
 
 void *host_allocate(uint64_t size, struct error *err)
 {
-	return allocate_host_with(permission_for(size), size, err);
+	return allocate_host_with(NULL, size, err);
 }
 
 void memory_free(void *memory)
@@ -48,7 +50,7 @@ struct region *ze_allocate(G_GNUC_UNUSED enum memory_model model, bool shared, u
 			   uint64_t *address, struct error *err)
 {
 	const ze_device_mem_alloc_desc_t device = { ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
-						    permission_for(size) };
+						    needs_permission(size) ? &any_size : NULL };
 	const ze_host_mem_alloc_desc_t host = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC };
 	void *memory;
 
@@ -70,8 +72,7 @@ struct region *ze_allocate(G_GNUC_UNUSED enum memory_model model, bool shared, u
 
 struct region *ze_import(void *memory, uint64_t size, uint64_t *address, struct error *err)
 {
-	const struct mapping_description mapping = { STRUCTURE_TYPE_MAPPING, permission_for(size),
-						     memory, size };
+	const struct mapping_description mapping = { STRUCTURE_TYPE_MAPPING, NULL, memory, size };
 	struct region region = { REGION_PLAIN, memory };
 
 	if (ze.device.maps_host) {

@@ -2,12 +2,12 @@
 #include "level_zero.h"
 
 #include "base/units.h"
+#include "identity.h"
 
 #include <dlfcn.h>
 #include <level_zero/loader/ze_loader.h>
 #include <string.h>
 
-#define INTEL 0x8086
 /* The page of a discrete card's memory. */
 #define GRANULARITY (64 * KIB)
 /* Of memories, and of groups of engines. */
@@ -31,6 +31,7 @@ static bool read_extensions(struct ze_device *device, struct device_info *info, 
 		device->has_global_offset |= !strcmp(name, ZE_GLOBAL_OFFSET_EXP_NAME);
 		device->relaxes_limits |= !strcmp(name, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME);
 		device->maps_host |= !strcmp(name, MAPPING_EXTENSION);
+		device->tells_pci_address |= !strcmp(name, ZE_PCI_PROPERTIES_EXT_NAME);
 		g_strlcat(info->extensions, name, sizeof(info->extensions));
 		g_strlcat(info->extensions, " ", sizeof(info->extensions));
 	}
@@ -180,15 +181,18 @@ static bool read_identity(struct ze_device *device, struct device_info *info, st
 static void write_details(const struct ze_device *device, struct device_info *info)
 {
 	const ze_device_properties_t *properties = &device->properties;
-	g_autoptr(GString) text = g_string_new("uuid: ");
+	g_autoptr(GString) text = g_string_new(NULL);
+	ze_pci_ext_properties_t pci = { ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES };
 	uint32_t sub_devices = 0;
 
 	DRIVER(zeDeviceGetSubDevices, device->handle, &sub_devices, NULL);
-	for (size_t i = 0; i < sizeof(properties->uuid.id); i++)
-		g_string_append_printf(text, "%02x", properties->uuid.id[i]);
+	info_add_uuid(info, properties->uuid.id);
+	if (device->tells_pci_address && !DRIVER(zeDevicePciGetPropertiesExt, device->handle, &pci))
+		info_add_pci_address(info, pci.address.domain, pci.address.bus, pci.address.device,
+				     pci.address.function);
 	g_string_append_printf(
-		text, "\npci_id: %04x:%04x\nintegrated: %s\nsub_devices: %u\n",
-		properties->vendorId, properties->deviceId,
+		text, "pci_id: %04x:%04x\nintegrated: %s\nsub_devices: %u\n", properties->vendorId,
+		properties->deviceId,
 		properties->flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED ? "yes" : "no", sub_devices);
 	g_string_append_printf(text, "clock_mhz: %u\ncompute_engines: %u\ncopy_engines: %u\n",
 			       properties->coreClockRate, device->compute.count,
@@ -203,7 +207,7 @@ static void write_details(const struct ze_device *device, struct device_info *in
 									: "copied",
 			       device->zeCommandListHostSynchronize ? "in-order lists"
 								    : "barriers");
-	g_strlcpy(info->details, text->str, sizeof(info->details));
+	g_strlcat(info->details, text->str, sizeof(info->details));
 }
 
 bool device_examine(struct ze_device *device, struct device_info *info, struct error *err)

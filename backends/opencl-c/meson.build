@@ -1,4 +1,4 @@
 opencl_c = declare_dependency(
-  sources: files('parameters.c', 'source.c', 'types.c'),
+  sources: files('parameters.c', 'source.c', 'stored_options.c', 'types.c'),
   include_directories: '.',
 )

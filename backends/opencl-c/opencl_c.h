@@ -3,8 +3,26 @@
 
 #include "backend.h"
 
-#define STORED_OPTIONS_NOTE                                                                        \
-	"the driver does not take the options stored in the image, so they are left out\n"
+/* What decides how an image's own options are put to a driver. */
+struct option_dialect {
+	bool is_intel_gpu;
+	uint32_t device_id;	      /* on the PCI bus */
+	const char *correct_rounding; /* the option that asks it of division and square roots */
+};
+
+typedef bool build_function(const struct build_request *request, struct build_result *result,
+			    struct error *err);
+
+/*
+ * Calls `build` with the request's stored options in the driver's own words. Those that the driver
+ * refuses are left out, and each is named in the log.
+ */
+bool build_with_stored_options(build_function *build, const struct option_dialect *dialect,
+			       const struct build_request *request, struct build_result *result,
+			       struct error *err);
+
+/* Adds those of the user's `words` to `options` that are not for the preprocessor. */
+void add_code_options(GString *options, const char *const *words);
 
 /* Adds the user's `words` to `options`, but definitions to `source`. */
 void add_options(GString *options, GString *source, const char *const *words);

@@ -4,6 +4,23 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Whether the first word is -D, -U or -I, with its value in it or in the next one. */
+static bool is_for_preprocessor(const char *const *words)
+{
+	const char *word = *words;
+
+	return *word == '-' && word[1] && strchr("DUI", word[1]) && (word[2] || words[1]);
+}
+
+void add_code_options(GString *options, const char *const *words)
+{
+	for (; *words; words++)
+		if (!is_for_preprocessor(words))
+			g_string_append_printf(options, " %s", *words);
+		else if (!(*words)[2])
+			words++;
+}
+
 /*
  * Drivers split the options at spaces, each with its own idea of quotes. So a definition goes into
  * the source instead, and a directory is reached through a link with a plain name.
@@ -12,9 +29,8 @@ void add_options(GString *options, GString *source, const char *const *words)
 {
 	for (unsigned i = 0; words[i]; i++) {
 		const char *word = words[i];
-		int letter = *word == '-' ? word[1] : '\0';
 
-		if (!letter || !strchr("DUI", letter) || !(word[2] || words[i + 1])) {
+		if (!is_for_preprocessor(words + i)) {
 			g_string_append_printf(options, " %s", word);
 			continue;
 		}
@@ -23,10 +39,10 @@ void add_options(GString *options, GString *source, const char *const *words)
 		const char *equals = strchrnul(value, '=');
 		g_autofree char *link = g_strdup_printf("../include%u", i);
 
-		if (letter == 'D')
+		if (word[1] == 'D')
 			g_string_append_printf(source, "#define %.*s %s\n", (int)(equals - value),
 					       value, *equals ? equals + 1 : "1");
-		else if (letter == 'U')
+		else if (word[1] == 'U')
 			g_string_append_printf(source, "#undef %s\n", value);
 		else if (!strpbrk(value, " \t\"'\\"))
 			g_string_append_printf(options, " -I %s", value);

@@ -19,7 +19,7 @@ static void append_log(GString *log, cl_program program, const char *source)
 	g_string_append(log, mended);
 }
 
-static GBytes *native_code(cl_program program, struct error *err)
+static GBytes *program_binary(cl_program program, struct error *err)
 {
 	size_t size = 0;
 
@@ -32,10 +32,10 @@ static GBytes *native_code(cl_program program, struct error *err)
 	return g_bytes_new_take(g_steal_pointer(&code), size);
 }
 
-static cl_program create_from_native(GBytes *native, cl_int *status)
+static cl_program create_from_binary(GBytes *binary, cl_int *status)
 {
 	size_t size;
-	const unsigned char *code = g_bytes_get_data(native, &size);
+	const unsigned char *code = g_bytes_get_data(binary, &size);
 
 	return DRIVER(clCreateProgramWithBinary, opencl.context, 1, &opencl.device, &size, &code,
 		      NULL, status);
@@ -49,12 +49,12 @@ static cl_program conclude(cl_program program, const char *source, GString *log,
 	append_log(log, program, source);
 
 	g_autoptr(GBytes) ptx =
-		*status && nvidia_take_complaint(log) ? native_code(program, &ignored) : NULL;
+		*status && nvidia_take_complaint(log) ? program_binary(program, &ignored) : NULL;
 	if (ptx) {
 		g_autoptr(GBytes) mended = nvidia_mend_ptx(ptx);
 
 		DRIVER(clReleaseProgram, program);
-		if (!(program = create_from_native(mended, status)))
+		if (!(program = create_from_binary(mended, status)))
 			return NULL;
 		*status = DRIVER(clBuildProgram, program, 1, &opencl.device, "", NULL, NULL);
 		append_log(log, program, NULL);
@@ -78,11 +78,13 @@ static cl_program build(cl_program program, const char *options, struct error *e
 
 cl_program program_from_native(GBytes *native, struct error *err)
 {
+	const char *options;
+	g_autoptr(GBytes) binary = native_unpack(native, &options);
 	cl_int status;
-	cl_program program = create_from_native(native, &status);
+	cl_program program = create_from_binary(binary, &status);
 
 	if (check(status, "clCreateProgramWithBinary", err))
-		return build(program, "", err);
+		return build(program, options, err);
 	err->code = ENOEXEC;
 	error_prefix(err, "the driver does not take this binary");
 	return NULL;
@@ -149,8 +151,7 @@ static bool add_object(GPtrArray *objects, const struct build_request *request, 
 	if (image->format != IMAGE_SPIRV)
 		return fail(err, ENOEXEC, "only source and SPIR-V can be linked");
 
-	g_autoptr(GString) definitions = g_string_new(NULL); /* which mean nothing here */
-	add_options(object->options, definitions, request->compile_options);
+	add_code_options(object->options, request->compile_options);
 	object->program =
 		DRIVER(clCreateProgramWithIL, opencl.context, g_bytes_get_data(image->code, NULL),
 		       g_bytes_get_size(image->code), &status);
@@ -199,58 +200,121 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 	return NULL;
 }
 
-/* `*bad_options` says whether it failed for its options. */
-static bool build_portable(const struct build_request *request, bool with_stored,
-			   struct build_result *result, bool *bad_options, struct error *err)
+static char *link_options_of(const struct build_request *request)
+{
+	g_autofree char *own = g_strjoinv(" ", (char **)request->link_options);
+
+	return g_strstrip(g_strjoin(" ", request->stored_link_options, own, NULL));
+}
+
+/* Otherwise Intel's GPU compiler does not tell the host where the globals of SPIR-V are. */
+static bool must_ask_for_globals(const struct build_request *request)
+{
+	bool has_spirv = false;
+
+	for (unsigned i = 0; i < request->image_count; i++)
+		has_spirv |= request->images[i].format == IMAGE_SPIRV;
+	return has_spirv && opencl.is_intel_gpu;
+}
+
+/* Returns the driver's binary. */
+static GBytes *build_portable(const struct build_request *request, struct build_result *result,
+			      struct error *err)
 {
 	g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(object_destroy);
-	g_autofree char *own = g_strjoinv(" ", (char **)request->link_options);
-	g_autofree char *link_options = g_strstrip(
-		g_strjoin(" ", with_stored ? request->stored_link_options : "", own, NULL));
+	g_autofree char *given = link_options_of(request);
+	g_autofree char *link_options = g_strconcat(
+		given, must_ask_for_globals(request) ? " -cl-take-global-address" : "", NULL);
 	cl_int status = CL_SUCCESS;
 
 	while (objects->len < request->image_count)
 		if (!add_object(objects, request, err))
-			return false;
+			return NULL;
 
-	cl_program program =
-		compile_and_link(objects, with_stored ? request->stored_compile_options : "",
-				 link_options, result->log, &status);
-	*bad_options = status == CL_INVALID_BUILD_OPTIONS ||
-		       status == CL_INVALID_COMPILER_OPTIONS || status == CL_INVALID_LINKER_OPTIONS;
+	cl_program program = compile_and_link(objects, request->stored_compile_options,
+					      link_options, result->log, &status);
 	if (!check(status, "the build", err))
-		return false;
+		return NULL;
 
 	const struct object *first = objects->pdata[0];
-	bool built = read_signatures(program, first->source, first->options->str,
-				     result->signatures, err) &&
-		     (result->native = native_code(program, err));
+	GBytes *binary = read_signatures(program, first->source, first->options->str,
+					 result->signatures, err)
+				 ? program_binary(program, err)
+				 : NULL;
 	DRIVER(clReleaseProgram, program);
+	return binary;
+}
+
+/* If loading is going to crash or take long, it does so here and not beside the buffers. */
+static cl_program try_loading(GBytes *binary, const char *options, struct build_result *result,
+			      struct error *err)
+{
+	g_autofree char *trimmed = g_strstrip(g_strdup(options));
+
+	g_clear_pointer(&result->native, g_bytes_unref);
+	result->native = native_pack(binary, trimmed);
+	return program_from_native(result->native, err);
+}
+
+/*
+ * Makes native code of a binary that already has the options `kept`, by adding the request's. A
+ * driver may refuse those of the linker at this point, or all of them.
+ */
+static cl_program load_with_options(GBytes *binary, const char *kept,
+				    const struct build_request *request,
+				    struct build_result *result, struct error *err)
+{
+	g_autoptr(GString) options = g_string_new(kept);
+	g_autofree char *link_options = link_options_of(request);
+	size_t lengths[3] = { [2] = options->len };
+
+	add_code_options(options, request->compile_options);
+	if (*request->stored_compile_options)
+		g_string_append_printf(options, " %s", request->stored_compile_options);
+	lengths[1] = options->len;
+	if (*link_options)
+		g_string_append_printf(options, " %s", link_options);
+	lengths[0] = options->len;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+		if (i && lengths[i] == lengths[i - 1])
+			continue;
+
+		g_autofree char *tried = g_strndup(options->str, lengths[i]);
+		cl_program loaded = try_loading(binary, tried, result, err);
+		if (loaded && i)
+			g_string_append_printf(
+				result->log,
+				"warning: the driver loads the binary only without%s\n",
+				options->str + lengths[i]);
+		if (loaded)
+			return loaded;
+	}
+	return NULL;
+}
+
+static bool try_building(const struct build_request *request, struct build_result *result,
+			 struct error *err)
+{
+	enum image_format format = request->images->format;
+	bool is_native = format == IMAGE_NATIVE || format == IMAGE_VENDOR;
+	const char *kept = "";
+	g_autoptr(GBytes) binary = is_native ? native_unpack(request->images->code, &kept)
+					     : build_portable(request, result, err);
+	cl_program loaded = binary ? load_with_options(binary, kept, request, result, err) : NULL;
+	bool built = loaded &&
+		     (!is_native || read_signatures(loaded, NULL, NULL, result->signatures, err));
+
+	if (loaded)
+		DRIVER(clReleaseProgram, loaded);
 	return built;
 }
 
 bool opencl_build(const struct build_request *request, struct build_result *result,
 		  struct error *err)
 {
-	enum image_format format = request->images->format;
-	bool is_native = format == IMAGE_NATIVE || format == IMAGE_VENDOR, bad_options = false;
+	const struct option_dialect dialect = { opencl.is_intel_gpu, opencl.intel_device_id,
+						"-cl-fp32-correctly-rounded-divide-sqrt" };
 
-	if (is_native) {
-		result->native = g_bytes_ref(request->images->code);
-	} else if (!build_portable(request, true, result, &bad_options, err)) {
-		if (!bad_options ||
-		    !(*request->stored_compile_options || *request->stored_link_options))
-			return false;
-		g_string_assign(result->log, STORED_OPTIONS_NOTE);
-		if (!build_portable(request, false, result, &bad_options, err))
-			return false;
-	}
-
-	/* If loading is going to crash or take long, it does so here and not beside the buffers. */
-	cl_program loaded = program_from_native(result->native, err);
-	bool built = loaded &&
-		     (!is_native || read_signatures(loaded, NULL, NULL, result->signatures, err));
-	if (loaded)
-		DRIVER(clReleaseProgram, loaded);
-	return built;
+	return build_with_stored_options(try_building, &dialect, request, result, err);
 }

@@ -1,6 +1,8 @@
 /* Drivers and their devices. A process loads one driver, because two can clash. */
 #include "opencl.h"
 
+#include "identity.h"
+
 #include <string.h>
 
 struct opencl opencl;
@@ -133,6 +135,20 @@ static void describe_memory(cl_device_id device, struct device_info *info)
 		number(device, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
 }
 
+static void describe_hardware(cl_device_id device, struct device_info *info)
+{
+	uint8_t uuid[CL_UUID_SIZE_KHR];
+	cl_device_pci_bus_info_khr pci;
+
+	if (strstr(info->extensions, "cl_khr_device_uuid") &&
+	    !DRIVER(clGetDeviceInfo, device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL))
+		info_add_uuid(info, uuid);
+	if (strstr(info->extensions, "cl_khr_pci_bus_info") &&
+	    !DRIVER(clGetDeviceInfo, device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(pci), &pci, NULL))
+		info_add_pci_address(info, pci.pci_domain, pci.pci_bus, pci.pci_device,
+				     pci.pci_function);
+}
+
 static void describe(cl_device_id device, struct device_info *info)
 {
 	cl_device_type type = number(device, CL_DEVICE_TYPE);
@@ -150,6 +166,7 @@ static void describe(cl_device_id device, struct device_info *info)
 		     : type & CL_DEVICE_TYPE_GPU ? DEVICE_GPU
 						 : DEVICE_ACCELERATOR;
 
+	describe_hardware(device, info);
 	describe_memory(device, info);
 	info->has_global_offset = true;
 	info->has_fp16 = strstr(info->extensions, "cl_khr_fp16") != NULL;
@@ -213,7 +230,11 @@ bool opencl_open(const char *driver, unsigned index, struct device_info *info, s
 	describe(opencl.device, info);
 	opencl.is_cpu = info->kind == DEVICE_CPU;
 	opencl.svm_is_host = opencl.is_cpu && info->memory_capabilities[MEMORY_SVM].reaches_host;
+	opencl.is_intel_gpu = info->kind == DEVICE_GPU && g_str_has_prefix(info->platform, "Intel");
+	if (opencl.is_intel_gpu)
+		opencl.intel_device_id = number(opencl.device, CL_DEVICE_ID_INTEL);
 	opencl.max_allocation = info->max_allocation;
+	opencl.max_constant = number(opencl.device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
 	if (info->memory_models & 1U << MEMORY_USM)
 		find_usm(platform_of(opencl.device));
 

@@ -11,7 +11,7 @@ struct module {
 /* What a cl_kernel remembers of a launch, and cannot be made to forget. */
 struct habits {
 	uint64_t svm_arguments; /* a bit for each; NVIDIA's driver then takes nothing else for it */
-	bool reaches;		/* no call empties the list of memory that it reaches indirectly */
+	unsigned reached_kinds; /* a bit for each; no call empties the list of what it reaches */
 };
 
 /* A cl_kernel holds its arguments, so each lane has its own. */
@@ -108,12 +108,11 @@ static bool passes_as_svm(const struct region *region)
 	return region->kind == REGION_SVM || region->kind == REGION_HOST;
 }
 
-/* A sub-buffer that this makes is added to `*temporaries`. */
-static bool set_pointer(cl_kernel kernel, unsigned index, struct place place, GSList **temporaries,
+static bool set_pointer(cl_kernel kernel, unsigned index, const struct argument *argument,
 			struct error *err)
 {
+	struct place place = argument->place;
 	const struct region *region = from_handle(place.region);
-	cl_mem buffer = region ? region->buffer : NULL;
 
 	if (region && region->kind == REGION_USM)
 		return CHECK(opencl.clSetKernelArgMemPointerINTEL, kernel, index,
@@ -121,21 +120,12 @@ static bool set_pointer(cl_kernel kernel, unsigned index, struct place place, GS
 	if (region && passes_as_svm(region))
 		return CHECK(clSetKernelArgSVMPointer, kernel, index,
 			     region->pointer + place.offset);
-	if (buffer && place.offset) {
-		cl_buffer_region part = { place.offset, region->size - place.offset };
-		cl_int status;
 
-		buffer = DRIVER(clCreateSubBuffer, buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &part,
-				&status);
-		if (!check(status, "clCreateSubBuffer", err))
-			return false;
-		*temporaries = g_slist_prepend(*temporaries, buffer);
-	}
-	return CHECK(clSetKernelArg, kernel, index, sizeof(cl_mem), &buffer);
+	cl_mem buffer = region ? buffer_for_argument(argument, err) : NULL;
+	return (buffer || !region) && CHECK(clSetKernelArg, kernel, index, sizeof(cl_mem), &buffer);
 }
 
-static bool set_arguments(cl_kernel kernel, const struct launch_command *launch,
-			  GSList **temporaries, struct error *err)
+static bool set_arguments(cl_kernel kernel, const struct launch_command *launch, struct error *err)
 {
 	for (unsigned i = 0; i < launch->argument_count; i++) {
 		const struct argument *argument = &launch->arguments[i];
@@ -143,34 +133,45 @@ static bool set_arguments(cl_kernel kernel, const struct launch_command *launch,
 			argument->kind == ARGUMENT_BYTES ? argument_bytes(launch, argument) : NULL;
 
 		if (argument->kind == ARGUMENT_POINTER
-			    ? !set_pointer(kernel, i, argument->place, temporaries, err)
+			    ? !set_pointer(kernel, i, argument, err)
 			    : !CHECK(clSetKernelArg, kernel, i, argument->size, bytes))
 			return fail_within(err, "argument %u", i + 1);
 	}
 	return true;
 }
 
+/* Each kind of USM has a flag that lets a kernel reach it through stored addresses. */
+static cl_kernel_exec_info indirect_access_flag(const struct region *region)
+{
+	if (region->kind == REGION_HOST)
+		return CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;
+	return region->is_shared ? CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL
+				 : CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL;
+}
+
 static bool set_reached(cl_kernel kernel, const struct launch_command *launch, struct error *err)
 {
 	static const cl_bool yes = CL_TRUE;
 	g_autoptr(GPtrArray) svm = NULL;
-	bool usm = false;
+	cl_kernel_exec_info last_flag = 0;
 
 	if (!launch->reached_count)
 		return true;
 	svm = g_ptr_array_new();
 	for (unsigned i = 0; i < launch->reached_count; i++) {
 		const struct region *region = from_handle(launch_reached(launch)[i]);
+		cl_kernel_exec_info flag = indirect_access_flag(region);
 
-		usm |= region->kind == REGION_USM;
-		if (region->kind == REGION_SVM)
+		if (region->kind == REGION_SVM) {
 			g_ptr_array_add(svm, region->pointer);
+		} else if (opencl.clDeviceMemAllocINTEL && region->pointer && flag != last_flag) {
+			if (!CHECK(clSetKernelExecInfo, kernel, flag, sizeof(yes), &yes))
+				return false;
+			last_flag = flag;
+		}
 	}
-	return (!usm ||
-		CHECK(clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
-		      sizeof(yes), &yes)) &&
-	       (!svm->len || CHECK(clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-				   svm->len * sizeof(void *), svm->pdata));
+	return !svm->len || CHECK(clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+				  svm->len * sizeof(void *), svm->pdata);
 }
 
 static bool enqueue(struct lane *lane, struct kernel *kernel, const struct geometry *geometry,
@@ -200,8 +201,11 @@ static bool enqueue(struct lane *lane, struct kernel *kernel, const struct geome
 
 static void adopt_habits(struct kernel *kernel, unsigned lane, const struct launch_command *launch)
 {
-	struct habits old = kernel->habits[lane], new = { .reaches = launch->reached_count > 0 };
+	struct habits old = kernel->habits[lane], new = { 0 };
 
+	for (unsigned i = 0; i < launch->reached_count; i++)
+		new.reached_kinds |=
+			1U << ((struct region *)from_handle(launch_reached(launch)[i]))->kind;
 	for (unsigned i = 0; i < launch->argument_count; i++) {
 		const struct region *region = from_handle(launch->arguments[i].place.region);
 
@@ -209,32 +213,24 @@ static void adopt_habits(struct kernel *kernel, unsigned lane, const struct laun
 			new.svm_arguments ^= UINT64_C(1) << i % 64;
 	}
 	if ((old.svm_arguments && old.svm_arguments != new.svm_arguments) ||
-	    old.reaches > new.reaches)
+	    old.reached_kinds & ~new.reached_kinds)
 		drop_instance(kernel, lane);
 	kernel->habits[lane] = new;
-}
-
-static void release_buffer(void *buffer)
-{
-	DRIVER(clReleaseMemObject, buffer);
 }
 
 enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,
 			   struct error *err)
 {
 	struct kernel *kernel = from_handle(launch->kernel);
-	GSList *temporaries = NULL;
 
+	if (!sub_buffers_make_room(lane, launch, err))
+		return FAULTED;
 	adopt_habits(kernel, lane->index, launch);
 	lane->work = UNMARKED_WORK;
 
 	cl_kernel own = instance(kernel, lane->index, err);
-	bool accepted = own && set_arguments(own, launch, &temporaries, err) &&
-			set_reached(own, launch, err) &&
-			enqueue(lane, kernel, &launch->geometry, err);
-
-	g_slist_free_full(temporaries, release_buffer);
-	if (accepted)
+	if (own && set_arguments(own, launch, err) && set_reached(own, launch, err) &&
+	    enqueue(lane, kernel, &launch->geometry, err))
 		return ACCEPTED;
 	lane_report_earlier();
 	/* Only the queue can tell a bad launch from a device that an earlier one broke. */

@@ -42,6 +42,7 @@ struct region *opencl_allocate(enum memory_model model, bool shared, uint64_t si
 
 	if (model == MEMORY_USM) {
 		region.kind = REGION_USM;
+		region.is_shared = shared;
 		region.pointer = shared ? DRIVER(opencl.clSharedMemAllocINTEL, opencl.context,
 						 opencl.device, NULL, size, MAX_PATTERN, &status)
 					: DRIVER(opencl.clDeviceMemAllocINTEL, opencl.context,
@@ -107,6 +108,7 @@ void *opencl_pointer(const struct region *region)
 
 void opencl_release(struct region *region)
 {
+	sub_buffers_release(region);
 	if (region->pin) {
 		DRIVER(clEnqueueUnmapMemObject, opencl.queue, region->pin, region->pointer, 0, NULL,
 		       NULL);

@@ -19,8 +19,11 @@ extern struct opencl {
 	cl_context context;
 	cl_command_queue queue; /* for work outside the lanes */
 	bool is_cpu;
-	bool svm_is_host; /* SVM is plain memory, which is used fine-grained */
+	bool svm_is_host;  /* SVM is plain memory, which is used fine-grained */
+	bool is_intel_gpu; /* with Intel's own driver */
+	uint32_t intel_device_id;
 	uint64_t max_allocation;
+	uint64_t max_constant; /* the size of a kernel's constant buffers */
 
 	/* NULL without Intel's unified shared memory. */
 	clDeviceMemAllocINTEL_fn clDeviceMemAllocINTEL;
@@ -35,9 +38,11 @@ extern struct opencl {
 
 struct region {
 	enum { REGION_USM, REGION_SVM, REGION_BUFFER, REGION_HOST } kind;
-	char *pointer; /* NULL for a buffer */
+	char *pointer;	/* NULL for a buffer */
+	bool is_shared; /* of USM */
 	cl_mem buffer;
-	cl_mem pin; /* what keeps host memory pinned, or NULL */
+	GArray *sub_buffers; /* or NULL; only one lane at a time uses a buffer */
+	cl_mem pin;	     /* what keeps host memory pinned, or NULL */
 	uint64_t size;
 };
 
@@ -74,6 +79,11 @@ bool opencl_open(const char *driver, unsigned index, struct device_info *info, s
 bool opencl_build(const struct build_request *request, struct build_result *result,
 		  struct error *err);
 
+/* Native code is a driver's binary together with the options to load it with. */
+GBytes *native_pack(GBytes *binary, const char *options);
+/* Returns the binary. `*options` lives as long as `native`. */
+GBytes *native_unpack(GBytes *native, const char **options);
+
 /* Builds a program from native code, or from `source` with `options`. */
 cl_program program_from_native(GBytes *native, struct error *err);
 cl_program program_from_source(const char *source, const char *options, struct error *err);
@@ -90,6 +100,14 @@ void *opencl_pointer(const struct region *region);
 void opencl_release(struct region *region);
 bool opencl_copy(struct lane *lane, const struct copy_command *copy, struct error *err);
 bool opencl_fill(struct lane *lane, const struct fill_command *fill, struct error *err);
+
+/* What to pass for a pointer into a region that is a buffer. The region owns it. */
+cl_mem buffer_for_argument(const struct argument *argument, struct error *err);
+/* Comes before a launch's arguments are set, and bounds what their regions keep. It may wait. */
+bool sub_buffers_make_room(struct lane *lane, const struct launch_command *launch,
+			   struct error *err);
+/* No command uses them any more. */
+void sub_buffers_release(struct region *region);
 
 struct module *opencl_load(GBytes *native, struct error *err);
 struct kernel *opencl_kernel(struct module *module, const char *symbol, struct error *err);

@@ -13,6 +13,8 @@
 
 #define LIBRARY_DIRECTORY "link/"
 #define SYMBOLS_NAMED 5
+/* Changes whenever a worker builds something else from the same request. */
+#define BUILD_REVISION "2"
 
 struct added_file {
 	char *path;
@@ -298,13 +300,15 @@ char *recipe_cache_key(const struct recipe *recipe, GBytes *request, const struc
 
 	/* The signatures come from the properties, or from the binary, as well as from the code. */
 	unit_append_properties(properties, unit, 0);
-	const char *const identity[] = { XPUFS_VERSION,	    recipe->device->backend->name,
-					 info->platform,    info->name,
-					 info->api_version, info->driver_version,
-					 recipe->headers,   properties->str };
+	const char *const identity[] = {
+		XPUFS_VERSION,	      BUILD_REVISION,  recipe->device->backend->name,
+		info->platform,	      info->name,      info->api_version,
+		info->driver_version, recipe->headers, properties->str
+	};
 	for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
 		checksum_add_text(checksum, identity[i]);
-	add_bytes(checksum, unit->binary ? unit->binary->packed : request);
+	add_bytes(checksum, request);
+	add_bytes(checksum, unit->binary ? unit->binary->packed : NULL);
 	return g_strdup(g_checksum_get_string(checksum));
 }
 

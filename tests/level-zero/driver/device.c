@@ -56,6 +56,7 @@ static ze_result_t get_extensions(G_GNUC_UNUSED ze_driver_handle_t handle, uint3
 		{ ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, ZE_API_VERSION_1_0 },
 		{ ZE_MODULE_PROGRAM_EXP_NAME, ZE_API_VERSION_1_0 },
 		{ MAPPING_EXTENSION, ZE_API_VERSION_1_0 },
+		{ ZE_PCI_PROPERTIES_EXT_NAME, ZE_API_VERSION_1_0 },
 	};
 
 	for (uint32_t i = list_count(count, extensions, driver.is_current ? G_N_ELEMENTS(all) : 2);
@@ -160,6 +161,15 @@ static ze_result_t get_access(G_GNUC_UNUSED ze_device_handle_t handle,
 	return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t get_pci_properties(G_GNUC_UNUSED ze_device_handle_t handle,
+				      ze_pci_ext_properties_t *properties)
+{
+	RULE(driver.is_current, "this driver does not tell its PCI address");
+	RULE(properties->stype == ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES, "wrong stype");
+	properties->address = (ze_pci_address_ext_t){ 1, 0x3b, 2, 4 };
+	return ZE_RESULT_SUCCESS;
+}
+
 static ze_result_t get_status(G_GNUC_UNUSED ze_device_handle_t handle)
 {
 	if (!driver.is_current)
@@ -225,7 +235,8 @@ TABLE(Device, device, table->pfnGet = get_devices, table->pfnGetSubDevices = get
       table->pfnGetModuleProperties = get_module_properties,
       table->pfnGetCommandQueueGroupProperties = get_groups,
       table->pfnGetMemoryProperties = get_memories,
-      table->pfnGetMemoryAccessProperties = get_access, table->pfnGetStatus = get_status)
+      table->pfnGetMemoryAccessProperties = get_access, table->pfnGetStatus = get_status,
+      table->pfnPciGetPropertiesExt = get_pci_properties)
 
 TABLE(Context, context, table->pfnCreateEx = create_context, table->pfnDestroy = destroy_context,
       table->pfnMakeMemoryResident = make_memory_resident)

@@ -80,6 +80,9 @@ static ze_result_t allocate(ze_context_handle_t context, ze_memory_type_t type, 
 	bool is_relaxed = limits && limits->flags & ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
 
 	RULE(size, "the size is 0");
+	RULE(type != ZE_MEMORY_TYPE_HOST || !limits ||
+		     ((const ze_base_desc_t *)chain)->pNext == limits,
+	     "for host memory, the relaxed limits must be first in the chain");
 	RULE(!alignment || is_power_of_two(alignment), "the alignment is no power of two");
 	if (size > (is_relaxed ? MEMORY_SIZE : LARGEST_PLAIN_ALLOCATION))
 		return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;

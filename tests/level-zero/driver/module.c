@@ -49,6 +49,7 @@ static char *program_log(cl_program program)
 static char *take_options(const char *options, bool is_source, struct module_traits *traits)
 {
 	g_auto(GStrv) words = g_strsplit(options ? options : "", " ", -1);
+	bool rounds_correctly = false;
 
 	for (char **word = words; *word; word++) {
 		if (!strcmp(*word, is_source ? "-I-library-compilation" : "-library-compilation"))
@@ -57,11 +58,16 @@ static char *take_options(const char *options, bool is_source, struct module_tra
 			traits->shows_globals = true;
 		else if (!strcmp(*word, "-ze-opt-greater-than-4GB-buffer-required"))
 			traits->has_large_offsets = true;
+		else if (!strcmp(*word, "-ze-fp32-correctly-rounded-divide-sqrt"))
+			rounds_correctly = true;
 		else
 			continue;
 		**word = '\0';
 	}
-	return g_strjoinv(" ", words);
+
+	g_autofree char *rest = g_strjoinv(" ", words);
+	return g_strconcat(rest, rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+			   NULL);
 }
 
 /* Level Zero does not say how large a value is, and the runtime takes only the right size. */
