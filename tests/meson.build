@@ -37,7 +37,13 @@ helpers += shared_module(
   dependencies: common.partial_dependency(compile_args: true, includes: true),
   override_options: ['b_sanitize=none'],
 )
-foreach fault : ['CRASHES', 'HAS_NO_DEVICE']
+helpers += shared_module(
+  'no-virtual-memory',
+  'mount/no_virtual_memory.c',
+  name_prefix: '',
+  override_options: ['b_sanitize=none'],
+)
+foreach fault : ['CANNOT_BE_KILLED', 'CRASHES', 'HANGS', 'HAS_NO_DEVICE', 'IS_SLOW']
   helpers += shared_module(
     'driver-' + fault.to_lower(),
     'mount/broken_driver.c',

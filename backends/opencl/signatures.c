@@ -93,7 +93,10 @@ bool run_probe(const char *source, const char *options, void *findings, size_t s
 		return false;
 
 	cl_kernel kernel = DRIVER(clCreateKernel, program, PROBE_KERNEL, NULL);
-	cl_mem out = DRIVER(clCreateBuffer, opencl.context, CL_MEM_WRITE_ONLY, size, NULL, NULL);
+	/* A driver may claim success and run nothing, which must leave the findings as they were.
+	 */
+	cl_mem out = DRIVER(clCreateBuffer, opencl.context,
+			    CL_MEM_WRITE_ONLY | CL_MEM_COPY_HOST_PTR, size, findings, NULL);
 	bool ran = kernel && out && !DRIVER(clSetKernelArg, kernel, 0, sizeof(cl_mem), &out) &&
 		   !DRIVER(clEnqueueNDRangeKernel, opencl.queue, kernel, 1, NULL, &one, &one, 0,
 			   NULL, NULL) &&

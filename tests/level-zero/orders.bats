@@ -26,6 +26,18 @@ works_again() {
 	same "$(field host_memory info), $(field ordering info)" "${expected[$XPUFS_ZE_GENERATION]}"
 }
 
+@test "info has the PCI address, if the driver tells it" {
+	declare -A expected=([old]='' [current]=0001:3b:02.4)
+	same "$(field pci_address info)" "${expected[$XPUFS_ZE_GENERATION]}"
+}
+
+@test "a host buffer may be larger than the driver's usual limit" {
+	program basic
+	[[ $XPUFS_ZE_GENERATION == current ]] || skip "this driver maps no host memory"
+	ctl 'alloc host/large 4100M' 'alloc x 4' 'run basic/add global=1 host/large+4099M 3' 'copy host/large+4099M x 4'
+	holds x@i32 3
+}
+
 @test "it is reached through the loader's validation layer" {
 	ctl 'alloc x 4'
 	contains "$(<"/proc/$(latest_worker)/maps")" libze_validation_layer

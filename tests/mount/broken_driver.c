@@ -1,9 +1,53 @@
-/* An OpenCL driver that crashes when asked for its platforms, or whose platform has no device. */
+/*
+ * An OpenCL driver whose platform has no device. By the macro that it is compiled with, it first
+ * crashes, hangs or takes long when it is asked for its platforms.
+ */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef CANNOT_BE_KILLED
+#define HANGS
+
+/*
+ * A tracer holds this process at its exit, as a stuck kernel driver would, for as long as the file
+ * $BROKEN_DRIVER_HOLD exists. Once it can, it writes the process's id there.
+ */
+static void resist_killing(void)
+{
+	const char *path = getenv("BROKEN_DRIVER_HOLD");
+	pid_t held = getpid();
+
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	if (!path || fork())
+		return;
+	setsid();
+
+	FILE *file = ptrace(PTRACE_SEIZE, held, 0, PTRACE_O_TRACEEXIT) ? NULL : fopen(path, "r+");
+	if (file && fprintf(file, "%d\n", held) > 0 && !fclose(file))
+		while (!access(path, F_OK))
+			usleep(100000);
+	_exit(0);
+}
+#endif
+
+#ifdef IS_SLOW
+/* For longer than an idle driver is given, it works a little and sleeps a lot. */
+static void wake_slowly(void)
+{
+	for (int second = 0; second < 12; second++) {
+		for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 10;)
+			continue;
+		sleep(1);
+	}
+}
+#endif
 
 static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t size,
 			    void *value, size_t *size_needed)
@@ -35,6 +79,17 @@ static cl_int platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint *cou
 
 #ifdef CRASHES
 	abort();
+#endif
+#ifdef CANNOT_BE_KILLED
+	resist_killing();
+#endif
+#ifdef HANGS
+	for (;;)
+		usleep(10000);
+#endif
+#ifdef IS_SLOW
+	if (!platforms)
+		wake_slowly();
 #endif
 	if (platforms && room)
 		*platforms = (cl_platform_id)&platform;

@@ -160,6 +160,58 @@ static void test_fatbin(void)
 	}
 }
 
+/* What targets.cu was compiled for; 0 for no cubin. */
+static uint64_t target_of(GBytes *cubin)
+{
+	g_autoptr(GPtrArray) signatures = signatures_create(), globals = globals_create();
+	struct error err;
+
+	if (!cubin)
+		return 0;
+	assert_succeeds(cubin_read(cubin, signatures, globals, &err), err);
+	return ((struct global *)globals->pdata[0])->size;
+}
+
+static void test_fatbin_suffixes(void)
+{
+	static const struct {
+		unsigned architecture, cubin;
+		const char *ptx;
+	} cases[] = {
+		{ 86, 800, "sm_80" },	  { 90, 902, "sm_90a" }, { 100, 1002, "sm_100a" },
+		{ 103, 1001, "sm_100f" }, { 101, 0, "sm_90" },	 { 110, 0, "sm_90" },
+		{ 120, 1202, "sm_120a" }, { 121, 0, "sm_90" },
+	};
+	g_autoptr(GBytes) fatbin = image("targets.fatbin");
+	struct error err;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GBytes) cubin = NULL, ptx = NULL;
+		g_autofree char *line = g_strdup_printf(".target %s\n", cases[i].ptx);
+
+		assert_succeeds(fatbin_choose(fatbin, cases[i].architecture, &cubin, &ptx, &err),
+				err);
+		g_assert_cmpuint(target_of(cubin), ==, cases[i].cubin);
+		g_assert_nonnull(g_strstr_len(g_bytes_get_data(ptx, NULL),
+					      (gssize)g_bytes_get_size(ptx), line));
+	}
+
+	g_autoptr(GBytes) cubin = NULL, ptx = NULL;
+	assert_fails(fatbin_choose(fatbin, 75, &cubin, &ptx, &err), err, ENOEXEC, "sm_90a");
+	assert_fails(fatbin_choose(fatbin, 75, &cubin, &ptx, &err), err, ENOEXEC, "compute_100f");
+}
+
+static void test_relocatable(void)
+{
+	g_autoptr(GBytes) whole = image("kernels_sm90.cubin"), half = image("linked_user.fatbin");
+	g_autoptr(GBytes) cubin = NULL, ptx = NULL;
+	struct error err;
+
+	assert_succeeds(fatbin_choose(half, 90, &cubin, &ptx, &err), err);
+	g_assert_true(cubin_is_relocatable(cubin));
+	g_assert_false(cubin_is_relocatable(whole));
+}
+
 static GBytes *damage(GBytes *bytes)
 {
 	size_t size = g_bytes_get_size(bytes) -
@@ -204,6 +256,8 @@ int main(int argc, char **argv)
 	g_test_add("/cuda/names-in-doubt", struct module, NULL, set_up, test_names_in_doubt,
 		   tear_down);
 	g_test_add_func("/cuda/fatbin", test_fatbin);
+	g_test_add_func("/cuda/fatbin-suffixes", test_fatbin_suffixes);
+	g_test_add_func("/cuda/relocatable", test_relocatable);
 	g_test_add_func("/cuda/damaged", test_damaged);
 	return g_test_run();
 }

@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# What differs between CUDA's devices, drivers and toolkits.
+# bats file_tags=each-device
+
+load suite
+
+IMAGES=$BATS_TEST_DIRNAME/../images/cuda
+
+@test "of a fatbin, the most specific code that suits the device runs" {
+	only_on cuda
+	declare -A expected=([sm_80]=800 [sm_86]=800 [sm_89]=800 [sm_90]=902 [sm_100]=1002 [sm_103]=1001
+		[sm_110]=900 [sm_120]=1202 [sm_121]=900)
+	target=${expected[$(field api_version info)]-}
+	[[ -n $target ]] || skip "the image has nothing for this device"
+	mkdir programs/p
+	cp "$IMAGES/targets.fatbin" programs/p/image
+	ctl 'alloc x 4' 'run p/tell global=1 x'
+	holds x@i32 "$target"
+}
+
+@test "fatbins are linked although their PTX is newer than the driver" {
+	only_on cuda
+	[[ $(field api_version info) == sm_[89]? ]] || skip "the images have no cubin for this device"
+	mkdir programs/p
+	for half in library user; do
+		sed 's/^\.version ...$/.version 9.9/' "$IMAGES/linked_$half.fatbin" >"$TMP/$half"
+		grep -qa '^\.version 9\.9$' "$TMP/$half"
+	done
+	cp "$TMP/library" programs/p/link/
+	cp "$TMP/user" programs/p/image
+	echo 5 >buffers/x@i32
+	launch p/use global=1 x
+	holds x@i32 15
+}
+
+@test "a symbol that nothing defines is named" {
+	only_on cuda
+	mkdir programs/p
+	echo '__device__ int other(int x) { return x; }' >programs/p/link/library
+	refused ENOEXEC triple cp "$IMAGES/linked_user.fatbin" programs/p/image
+}
+
+@test "info has the UUID and the PCI address that nvidia-smi gives" {
+	[[ $(field vendor info) == NVIDIA* ]] || skip "only on NVIDIA's devices"
+	needs nvidia-smi
+	[[ $(field uuid info) =~ ^[0-9a-f]{32}$ && $(field pci_address info) == ????:??:??.? ]]
+	contains "$(nvidia-smi -L | tr -d -)" "$(field uuid info)"
+	contains "$(nvidia-smi --query-gpu=pci.bus_id --format=csv | tr A-F a-f)" "$(field pci_address info)"
+}
+
+@test "addresses are reserved beyond a region's end, also once it has grown" {
+	only_on cuda
+	mkdir contexts/own
+	cd contexts/own
+	ctl 'set trace on' 'alloc a 512M'
+	head -c 40M /dev/zero >buffers/b
+	# Each mapping ends before the range that it lies in.
+	perl -ne 'if (/cuMemAddressReserve\(\S+ (\d+)/) { $room = $1; $start = undef }
+		elsif (/cuMemMap\((\w+), (\d+)/) {
+			($at, $size) = ($1, $2);
+			$at = hex $at if $at =~ /^0x/;
+			$start //= $at;
+			next if $at < $start || $at >= $start + $room;
+			$checked++;
+			die "a mapping reaches the end of its range" if $at + $size >= $start + $room }
+		END { $? = 1 if $checked < 3 }' log
+}
+
+@test "a device without virtual memory management has plain allocations" {
+	only_on cuda
+	ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$XPUFS_BUILD/tests/no-virtual-memory.so \
+		start_mount "$TMP/mount" "device=$DEVICE"
+	run in_plain_memory
+	end_mount "$TMP/mount"
+	same "$status: $output" '0: '
+}
+
+in_plain_memory() (
+	set -e
+	cd "$TMP/mount/$DEVICE"
+	ctl 'set trace on'
+	random "$TMP/data" 20M
+	dd if="$TMP/data" bs=128K status=none >buffers/grown
+	cmp "$TMP/data" buffers/grown
+	grep -q 'cuMemAlloc.* = 0$' log
+	program basic
+	ctl 'alloc x 8' 'run basic/add global=2 x 3'
+	holds x@i32 3 3
+	ctl 'free grown' trim
+	eventually grep -q 'cuMemFree.* = 0$' log
+)
