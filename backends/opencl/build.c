@@ -166,9 +166,10 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 
 	for (unsigned i = 0; i < objects->len; i++) {
 		const struct object *object = objects->pdata[i];
-		g_autofree char *options =
+		g_autofree char *joined =
 			g_strjoin(" ", object->options->str, i ? "" : compile_options,
 				  objects->len > 1 ? "" : link_options, NULL);
+		const char *options = joined; /* which the trace shows as text */
 
 		programs[i] = object->program;
 		if (objects->len == 1) {

@@ -46,13 +46,15 @@ static gboolean append_place(const GMatchInfo *match, GString *log, void *data)
 			return FALSE;
 		}
 	}
-	g_string_append_printf(log, "<kernel>:%s", digits);
+	g_autofree char *place = g_match_info_fetch(match, 0);
+	g_string_append(log, place);
 	return FALSE;
 }
 
 char *nvidia_mend_log(const char *log, const char *source)
 {
-	g_autoptr(GRegex) place = g_regex_new("<kernel>:(\\d+)", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) place =
+		g_regex_new("(?:<kernel>|(?<![\\w/.-])input\\.cl):(\\d+)", G_REGEX_RAW, 0, NULL);
 	g_autofree char *quiet = replace(log, "^.* is a kernel, so overriding noinline .*\\n", "");
 	g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
 

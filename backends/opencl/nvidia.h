@@ -15,6 +15,7 @@ GBytes *nvidia_mend_ptx(GBytes *ptx);
 
 /*
  * It ignores #line, and warns of every kernel about an attribute that it added itself. Returns the
- * log without those warnings, and with the places that the directives in `source` give.
+ * log without those warnings, and with the places that the directives in `source` give. That
+ * serves for Oclgrind too.
  */
 char *nvidia_mend_log(const char *log, const char *source);

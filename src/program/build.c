@@ -39,7 +39,8 @@ static void summarize(const GString *log, struct error *err)
 
 	g_auto(GStrv) lines = g_strsplit(line, "\n", 3);
 	const char *first = lines[0] ? g_strchomp(lines[0]) : "";
-	bool goes_on = g_str_has_suffix(first, ":") && lines[1];
+	bool goes_on =
+		(g_str_has_suffix(first, ":") || strstr(first, "OCLGRIND FATAL")) && lines[1];
 	error_set(err, ENOEXEC, "%.400s%s%.200s", first, goes_on ? " " : "",
 		  goes_on ? g_strstrip(lines[1]) : "");
 }
@@ -155,6 +156,13 @@ static void conclude(void *data)
 	recipe_clear_away(build->directory);
 	if (build->error.code && build->compiler.chatter)
 		append_bytes(build->log, build->compiler.chatter);
+	/* Some compilers end their process to report an error. */
+	if (build->error.code && strstr(build->log->str, "error: ")) {
+		struct error cause;
+
+		summarize(build->log, &cause);
+		error_append(&build->error, ": %s", cause.text);
+	}
 	if (build->error.code)
 		return;
 

@@ -65,13 +65,14 @@ accepted() {
 	accepted "clSetKernelExecInfo\(\w+, $((0x4201)),"
 }
 
-# stored_options_on FAMILY: prints what the driver is given for the options that icpx stored.
+# stored_options_on FAMILY: prints what became of the options that icpx stored, and the build's log.
 stored_options_on() {
 	[[ $1 != pvc ]] || export HardwareInfoOverride=2x4x16
-	ProductFamilyOverride=$1 start_mount "$TMP/mount" "device=$DEVICE,trace=on,cache_size=0"
+	ProductFamilyOverride=$1 start_mount "$TMP/mount" "device=$DEVICE,cache_size=0"
 	mkdir "$TMP/mount/$DEVICE/programs/p"
 	cp "$IMAGES/sycl_options.so" "$TMP/mount/$DEVICE/programs/p/image"
-	grep -h -m 1 -e clBuildProgram -e 'left out' "$TMP/mount/$DEVICE"/{,programs/p/}log
+	grep -aoz 'XPUFSOPT.*' "$TMP/mount/$DEVICE/programs/p/binary" | tr '\0' '\n'
+	cat "$TMP/mount/$DEVICE/programs/p/log"
 	end_mount "$TMP/mount"
 }
 
@@ -81,5 +82,5 @@ stored_options_on() {
 	given=$(stored_options_on tgllp)
 	contains "$given" "$common"
 	[[ $given != *GRF* && $given != *'left out'* ]]
-	contains "$(stored_options_on pvc)" " -ze-intel-enable-auto-large-GRF-mode $common"
+	contains "$(stored_options_on pvc)" "-ze-intel-enable-auto-large-GRF-mode $common"
 }

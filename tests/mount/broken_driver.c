@@ -41,7 +41,9 @@ static void resist_killing(void)
 /* For longer than an idle driver is given, it works a little and sleeps a lot. */
 static void wake_slowly(void)
 {
-	for (int second = 0; second < 12; second++) {
+	static int second;
+
+	for (; second < 11; second++) {
 		for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 10;)
 			continue;
 		sleep(1);
@@ -88,8 +90,7 @@ static cl_int platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint *cou
 		usleep(10000);
 #endif
 #ifdef IS_SLOW
-	if (!platforms)
-		wake_slowly();
+	wake_slowly();
 #endif
 	if (platforms && room)
 		*platforms = (cl_platform_id)&platform;

@@ -52,6 +52,7 @@ has_no_worker() {
 
 # bats test_tags=each-memory
 @test "a fault or a reset costs no other context anything" {
+	needs_faults
 	echo 9 >buffers/x@i32
 	enter safe
 	enter wild

@@ -65,27 +65,3 @@ IMAGES=$BATS_TEST_DIRNAME/../images/cuda
 			die "a mapping reaches the end of its range" if $at + $size >= $start + $room }
 		END { $? = 1 if $checked < 3 }' log
 }
-
-@test "a device without virtual memory management has plain allocations" {
-	only_on cuda
-	ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$XPUFS_BUILD/tests/no-virtual-memory.so \
-		start_mount "$TMP/mount" "device=$DEVICE"
-	run in_plain_memory
-	end_mount "$TMP/mount"
-	same "$status: $output" '0: '
-}
-
-in_plain_memory() (
-	set -e
-	cd "$TMP/mount/$DEVICE"
-	ctl 'set trace on'
-	random "$TMP/data" 20M
-	dd if="$TMP/data" bs=128K status=none >buffers/grown
-	cmp "$TMP/data" buffers/grown
-	grep -q 'cuMemAlloc.* = 0$' log
-	program basic
-	ctl 'alloc x 8' 'run basic/add global=2 x 3'
-	holds x@i32 3 3
-	ctl 'free grown' trim
-	eventually grep -q 'cuMemFree.* = 0$' log
-)

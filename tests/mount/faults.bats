@@ -20,6 +20,7 @@ works_again() {
 
 # bats test_tags=each-memory
 @test "a kernel that crashes is named, and the mount goes on" {
+	needs_faults
 	program basic
 	ctl 'alloc x 8'
 	refused EIO 'line 1: the device faulted while basic/wild was running' launch basic/wild global=1 x

@@ -112,6 +112,7 @@ has_begun() {
 }
 
 @test "a crash in a graph is a fault, and the graph is still there" {
+	needs_faults
 	program basic
 	graph g 'run basic/add global=1 x 1' 'run basic/wild global=1 x'
 	ctl 'alloc x 8'

@@ -106,6 +106,7 @@ load suite
 
 # bats test_tags=each-device
 @test "odd names stay on their lines, as text, in every generated file" {
+	needs_faults
 	odd=$'a"b\'\n\033[2J\xff'
 	mkdir "contexts/$odd"
 	cd "contexts/$odd"

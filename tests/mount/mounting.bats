@@ -106,7 +106,7 @@ is_unmounted() {
 # bats test_tags=each-device
 @test "the server needs no privilege, and serves its owner alone" {
 	((EUID == 0)) || skip "the whole suite is running without root"
-	[[ -z ${XPUFS_ZE_STATE-} ]] || skip "the test driver is out of another user's reach"
+	[[ -z ${XPUFS_ZE_STATE-}${XPUFS_FETCHED_DRIVER-} ]] || skip "the driver is out of another user's reach"
 	backend=$(field backend "$MOUNT/$DEVICE/info")
 	shared=$(mktemp -d /tmp/xpufs-user.XXXXXX)
 	find "$XPUFS_BUILD" -maxdepth 1 -type f -name 'xpufs*' -exec cp -t "$shared" {} +

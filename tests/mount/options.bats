@@ -10,7 +10,7 @@ MULTIPLY='KERNEL void Multiply(GLOBAL float *x) { x[0] *= x[1]; }'
 # The standard lets a driver ignore -cl-denorms-are-zero, or know no denormal numbers at all.
 needs_flushing() {
 	needs_opencl_c
-	[[ $(field platform info) != Oclgrind ]] || skip "Oclgrind ignores -cl-denorms-are-zero"
+	! is_oclgrind || skip "Oclgrind ignores -cl-denorms-are-zero"
 }
 
 # product PROGRAM: prints what it makes of a product that is denormal.

@@ -167,6 +167,7 @@ stores() {
 	for library in '' 'int unused(void) { return 0; }'; do
 		[[ -z $library ]] || echo "$library" >programs/p/link/library
 		for options in -cl-nonsense 'link: -cl-nonsense'; do
+			if [[ -n $library && $options == link:* ]] && is_oclgrind; then continue; fi # it ignores them
 			echo "$options" >programs/p/options
 			same "$(<programs/p/status)" failed
 			# Some drivers quote the option, and others only say that one was wrong.

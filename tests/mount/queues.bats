@@ -84,6 +84,7 @@ is_readable() {
 }
 
 @test "a fault is reported once, and the queue works again" {
+	needs_faults
 	program basic
 	ctl 'alloc x 8'
 	echo 'run basic/wild global=1 x' >queues/q
@@ -118,6 +119,7 @@ is_readable() {
 }
 
 @test "set sync on makes every command wait" {
+	needs_faults
 	program basic
 	rounds=$(slow_rounds)
 	ctl 'set sync on' 'alloc x 8'

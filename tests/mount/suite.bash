@@ -85,6 +85,14 @@ has_doubles() {
 	[[ $(field doubles "$MOUNT/$DEVICE/info") != no ]]
 }
 
+is_oclgrind() {
+	[[ $(field platform "$MOUNT/$DEVICE/info") == Oclgrind ]]
+}
+
+needs_faults() {
+	! is_oclgrind || skip "Oclgrind reports a bad access, and goes on"
+}
+
 needs_addresses() {
 	[[ $MEMORY != cl_mem ]] || skip "cl_mem has no addresses"
 }

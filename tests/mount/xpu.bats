@@ -166,6 +166,7 @@ no_context_is_busy() {
 
 # bats test_tags=each-device
 @test "a crash costs no other buffer and no output file, and the next call works" {
+	needs_faults
 	seq 1 3 >"$MOUNT/$DEVICE/buffers/kept@i32"
 	fails 1 'xpu: ' xpu run basic.cl wild global=1 inout:x.txt
 	cmp x.txt <(seq 1 4)
