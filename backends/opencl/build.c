@@ -4,6 +4,10 @@
 #include "nvidia.h"
 #include "opencl_c.h"
 
+#include <string.h>
+
+#define FLUSH_DENORMALS "-cl-denorms-are-zero"
+
 /* `source` is NULL unless the program came from that. */
 static void append_log(GString *log, cl_program program, const char *source)
 {
@@ -159,10 +163,33 @@ static bool add_object(GPtrArray *objects, const struct build_request *request, 
 	       (!is_first || set_constants(object->program, request->constants, err));
 }
 
+static cl_program link_programs(const cl_program *programs, unsigned count, const char *options,
+				cl_int *status)
+{
+	/* PoCL forgets the parameters if it is given options, even empty ones. */
+	return DRIVER(clLinkProgram, opencl.context, 1, &opencl.device, *options ? options : NULL,
+		      count, programs, NULL, NULL, status);
+}
+
+/* Intel's CPU runtime heeds FLUSH_DENORMALS only if the linker gets it too. PoCL's refuses it. */
+static cl_program link_flushing(const cl_program *programs, unsigned count, const char *options,
+				cl_int *status)
+{
+	g_autofree char *flushing = g_strconcat(options, " " FLUSH_DENORMALS, NULL);
+	cl_program linked = link_programs(programs, count, flushing, status);
+
+	if (!*status)
+		return linked;
+	if (linked)
+		DRIVER(clReleaseProgram, linked);
+	return link_programs(programs, count, options, status);
+}
+
 static cl_program compile_and_link(const GPtrArray *objects, const char *compile_options,
 				   const char *link_options, GString *log, cl_int *status)
 {
 	g_autofree cl_program *programs = g_new(cl_program, objects->len);
+	bool flushes = false;
 
 	for (unsigned i = 0; i < objects->len; i++) {
 		const struct object *object = objects->pdata[i];
@@ -172,6 +199,7 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 		const char *options = joined; /* which the trace shows as text */
 
 		programs[i] = object->program;
+		flushes |= strstr(options, FLUSH_DENORMALS) != NULL;
 		if (objects->len == 1) {
 			*status = DRIVER(clBuildProgram, programs[i], 1, &opencl.device, options,
 					 NULL, NULL);
@@ -185,10 +213,8 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 			return NULL;
 	}
 
-	/* PoCL forgets the parameters if it is given options, even empty ones. */
-	cl_program linked = DRIVER(clLinkProgram, opencl.context, 1, &opencl.device,
-				   *link_options ? link_options : NULL, objects->len, programs,
-				   NULL, NULL, status);
+	cl_program linked = (flushes ? link_flushing : link_programs)(programs, objects->len,
+								      link_options, status);
 	if (linked)
 		return conclude(linked, NULL, log, status);
 	/* With no program, there is no log of the driver's. */

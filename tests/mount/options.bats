@@ -16,8 +16,8 @@ needs_flushing() {
 # product PROGRAM: prints what it makes of a product that is denormal.
 product() {
 	echo 1.2e-38 0.5 >buffers/x@f32
-	launch "$1/Multiply" global=1 x
-	head -n 1 buffers/x@f32
+	launch "$1/Multiply" global=1 x &&
+		head -n 1 buffers/x@f32
 }
 
 # with_options PROGRAM OPTIONS SOURCE
@@ -44,9 +44,9 @@ with_options() {
 @test "it holds across link/" {
 	needs_flushing
 	mkdir programs/p
-	echo 'float times(float a, float b) { return a * b; }' >programs/p/link/library
+	echo 'float product_of(float a, float b) { return a * b; }' >programs/p/link/library
 	with_options p -cl-denorms-are-zero \
-		'float times(float, float); KERNEL void Multiply(GLOBAL float *x) { x[0] = times(x[0], x[1]); }'
+		'float product_of(float, float); KERNEL void Multiply(GLOBAL float *x) { x[0] = product_of(x[0], x[1]); }'
 	same "$(product p)" 0
 }
 

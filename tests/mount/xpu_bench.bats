@@ -40,6 +40,7 @@ load xpu
 
 # bats test_tags=each-device
 @test "a sweep goes on after a crash" {
+	needs_faults
 	portable >k.cl <<<'KERNEL void k(GLOBAL int *x) { x[(size_t)FAR << 45] = 1; }'
 	contains "$(xpu bench k.cl -n 1 in:x.txt -w FAR=1/0)" 'best: -DFAR=0'
 }

@@ -129,7 +129,7 @@ struct module {
 	cl_program compiled; /* only while it may take part in a dynamic link */
 	cl_program linked;   /* NULL while it lacks an import */
 	struct module_traits {
-		bool exports, imports, has_large_offsets, shows_globals;
+		bool exports, imports, has_large_offsets, shows_globals, flushes_denormals;
 	} traits;
 	GStrv kernel_names;
 	GBytes *native;

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #define LONGEST_LOG MIB
+/* The runtime heeds it only as an option of the linker. */
+#define FLUSH_DENORMALS "-cl-denorms-are-zero"
 
 struct build_log {
 	struct object object;
@@ -52,6 +54,7 @@ static char *take_options(const char *options, bool is_source, struct module_tra
 	bool rounds_correctly = false;
 
 	for (char **word = words; *word; word++) {
+		traits->flushes_denormals |= !strcmp(*word, FLUSH_DENORMALS);
 		if (!strcmp(*word, is_source ? "-I-library-compilation" : "-library-compilation"))
 			traits->exports = true;
 		else if (!is_source && !strcmp(*word, "-ze-take-global-address"))
@@ -109,11 +112,13 @@ static bool compile(GPtrArray *objects, struct input input, struct module_traits
 }
 
 /* Returns NULL if it fails, and then sets `*said`. */
-static cl_program link_objects(const GPtrArray *objects, char **said)
+static cl_program link_objects(const GPtrArray *objects, const struct module_traits *traits,
+			       char **said)
 {
 	cl_int status;
-	cl_program program = clLinkProgram(driver.context, 1, &driver.device, "", objects->len,
-					   (cl_program *)objects->pdata, NULL, NULL, &status);
+	cl_program program = clLinkProgram(
+		driver.context, 1, &driver.device, traits->flushes_denormals ? FLUSH_DENORMALS : "",
+		objects->len, (cl_program *)objects->pdata, NULL, NULL, &status);
 
 	if (!status)
 		return program;
@@ -139,7 +144,7 @@ static void adopt_program(struct module *module, cl_program linked)
 static bool finish_objects(struct module *module, GPtrArray *objects, GString *log)
 {
 	g_autofree char *said = NULL;
-	cl_program linked = link_objects(objects, &said);
+	cl_program linked = link_objects(objects, &module->traits, &said);
 
 	module->traits.imports = said && objects->len == 1 && strstr(said, "Symbols not found");
 	if (linked)
@@ -251,7 +256,7 @@ static ze_result_t link_dynamically(uint32_t count, ze_module_handle_t *handles,
 			g_ptr_array_add(objects, module->compiled);
 	}
 
-	cl_program linked = link_objects(objects, &said);
+	cl_program linked = link_objects(objects, &first->traits, &said);
 	if (linked)
 		adopt_program(first, linked);
 	else
