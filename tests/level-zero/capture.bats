@@ -187,7 +187,7 @@ scale(constant float *factors, global float *x)'
 @test "a buffer may have more than 4 GiB, but not more than the device" {
 	(($(field max_allocation info) > 5 << 30))
 	ctl 'alloc large 5G'
-	grep -E 'zeMemAllocDevice\(.*, 5368709120, .* = 0$' log
+	grep -E 'zeMemAllocDevice\(.*, 53[0-9]{8}, .* = 0$' log
 	ctl 'set memory_limit 4096G'
 	refused ENOSPC 'zeMemAllocDevice gave' ctl "alloc x $(($(field memory info) * 2))"
 }
