@@ -30,8 +30,8 @@ accepted() {
 	for function; do
 		grep -q "driver call: $function(.* = 0\$" log || same "no call" "$function"
 	done
-	# It has no status to give, and in this mode it keeps no account of what is resident.
-	same "$(grep 'driver call: ' log | grep -v -e ' = 0$' -e zeDeviceGetStatus -e zeContextMakeMemoryResident)" ""
+	# It has no status to give, and in this mode no PCI address and no account of what is resident.
+	same "$(grep 'driver call: ' log | grep -v -e ' = 0$' -e zeDeviceGetStatus -e zeContextMakeMemoryResident -e zeDevicePciGet)" ""
 }
 
 # compile_ahead FAMILY OUTPUT OPTION...
