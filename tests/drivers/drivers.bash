@@ -23,5 +23,7 @@ use_intel_gpu_driver() {
 		libigdgmm12 libopencl-clang14 libllvmspirvlib14)
 	export INTEL_DRIVER FAMILY=$1 ProductFamilyOverride=$1
 	export NEOReadDebugKeys=1 SetCommandStreamReceiver=1 AUBDumpCaptureFileName=$2
+	# Otherwise the host itself makes small copies, out of memory that nothing has written.
+	export ExperimentalCopyThroughLock=0
 	export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$INTEL_DRIVER/usr/lib/x86_64-linux-gnu
 }
