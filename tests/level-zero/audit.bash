@@ -11,7 +11,8 @@ handles() {
 	awk -v kind="$1" '$1 == kind { print $2 }' "$XPUFS_ZE_STATE/handles.$(latest_worker)"
 }
 
-# With nothing left in the tree, a worker has only its lanes and the 8 modules that it used last.
+# With nothing left in the tree, a worker has only its lanes, the host memory that it reads guards
+# into, and the 8 modules that it used last.
 holds_only_its_own() {
 	local worker
 
@@ -19,7 +20,7 @@ holds_only_its_own() {
 	[[ -z $worker ]] || has_ended "$worker" || {
 		echo trim >ctl
 		awk -v generation="$XPUFS_ZE_GENERATION" '{ n[$1] = $2 } END {
-			scratch = generation == "old" ? n["immediate_lists"] : 0
+			scratch = generation == "old" ? n["immediate_lists"] : 1
 			exit n["allocations"] > scratch || n["recorded_lists"] || n["fences"] ||
 				n["build_logs"] || n["globals"] || n["contexts"] > 1 || n["modules"] > 8 * 2 ||
 				n["kernels"] && !n["modules"] || n["immediate_lists"] > 16 * 2 || n["queues"] > 16
