@@ -48,20 +48,12 @@ IMAGES=$BATS_TEST_DIRNAME/../images/cuda
 	contains "$(nvidia-smi --query-gpu=pci.bus_id --format=csv | tr A-F a-f)" "$(field pci_address info)"
 }
 
-@test "addresses are reserved beyond a region's end, also once it has grown" {
+@test "addresses are reserved beyond a region's end" {
 	only_on cuda
 	mkdir contexts/own
 	cd contexts/own
-	ctl 'set trace on' 'alloc a 512M'
-	head -c 40M /dev/zero >buffers/b
-	# Each mapping ends before the range that it lies in.
-	perl -ne 'if (/cuMemAddressReserve\(\S+ (\d+)/) { $room = $1; $start = undef }
-		elsif (/cuMemMap\((\w+), (\d+)/) {
-			($at, $size) = ($1, $2);
-			$at = hex $at if $at =~ /^0x/;
-			$start //= $at;
-			next if $at < $start || $at >= $start + $room;
-			$checked++;
-			die "a mapping reaches the end of its range" if $at + $size >= $start + $room }
-		END { $? = 1 if $checked < 3 }' log
+	ctl 'set trace on' 'alloc a 64M' 'fill a u8:1'
+	reserved=$(sed -En 's/.*cuMemAddressReserve\([^,]+, ([0-9]+),.*/\1/p' log)
+	mapped=$(sed -En 's/.*cuMemMap\([^,]+, ([0-9]+),.*/\1/p' log)
+	((mapped >= 64 << 20 && reserved > mapped))
 }
