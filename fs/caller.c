@@ -1,18 +1,26 @@
 #include "caller.h"
 
-#include <glib.h>
+#include "async/task.h"
+
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* In /proc/PID/stat, counted from the field after the command's name. */
 #define EXIT_CODE_FIELD 49
 
+/* The server may have a request before its caller has gone to sleep. */
+#define SLEEP_TRIES 2000
+#define SLEEP_TRY_MICROSECONDS 100
+
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 #define PATIENT_SIGNALS                                                                            \
 	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGCONT))
+#define STOP_SIGNALS                                                                               \
+	(SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
-static char *read_proc(pid_t thread, const char *directory, const char *name)
+char *caller_read(pid_t thread, const char *directory, const char *name)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/%s%s", thread, directory, name);
 	g_autofree char *text = NULL;
@@ -21,7 +29,7 @@ static char *read_proc(pid_t thread, const char *directory, const char *name)
 	return g_steal_pointer(&text);
 }
 
-static uint64_t field(const char *text, const char *label, int base)
+uint64_t caller_field(const char *text, const char *label, int base)
 {
 	const char *found = text ? strstr(text, label) : NULL;
 
@@ -37,24 +45,48 @@ bool caller_is_server(pid_t thread)
 	return thread && !tgkill(server, thread, 0);
 }
 
+struct caller_status caller_status(pid_t thread)
+{
+	g_autofree char *text = caller_read(thread, "", "status");
+	struct caller_status status = {
+		.process = text ? (pid_t)caller_field(text, "\nTgid:", 10) : thread,
+		.parent = (pid_t)caller_field(text, "\nPPid:", 10),
+		.descriptor_slots = caller_field(text, "\nFDSize:", 10),
+	};
+
+	/* execve() closes files after it has dropped the old code and before it maps the new. */
+	status.stage = !text				    ? CALLER_UNSEEN
+		       : !status.descriptor_slots	    ? CALLER_EXITING
+		       : caller_field(text, "\nVmExe:", 10) ? CALLER_RUNNING
+		       : strstr(text, "\nVmExe:")	    ? CALLER_IN_EXEC
+							    : CALLER_EXITING;
+	return status;
+}
+
 pid_t caller_process(pid_t thread)
 {
-	g_autofree char *status = read_proc(thread, "", "status");
-
-	return status ? (pid_t)field(status, "\nTgid:", 10) : thread;
+	/* Signal 0 is never sent. This finds a process's first thread faster than /proc does. */
+	return !thread || !tgkill(thread, thread, 0) ? thread : caller_status(thread).process;
 }
 
 bool caller_has_urgent_signal(pid_t thread)
 {
-	g_autofree char *status = read_proc(thread, "", "status");
-	uint64_t pending = field(status, "\nSigPnd:", 16) | field(status, "\nShdPnd:", 16);
+	g_autofree char *status = caller_read(thread, "", "status");
+	uint64_t pending =
+		caller_field(status, "\nSigPnd:", 16) | caller_field(status, "\nShdPnd:", 16);
+	/* A FUSE request cannot be restarted, and a program with no handler expects no EINTR. */
+	uint64_t patient =
+		PATIENT_SIGNALS | (STOP_SIGNALS & ~caller_field(status, "\nSigCgt:", 16));
 
-	return !status || pending & ~field(status, "\nSigBlk:", 16) & ~PATIENT_SIGNALS;
+	return !status || pending & ~caller_field(status, "\nSigBlk:", 16) & ~patient;
 }
 
 bool caller_was_killed(pid_t thread)
 {
-	g_autofree char *stat = read_proc(thread, "", "stat");
+	if (caller_status(thread).stage != CALLER_EXITING)
+		return false;
+
+	g_autofree char *stat = caller_read(thread, "", "stat");
 	const char *after_name = stat ? strrchr(stat, ')') : NULL;
 	g_auto(GStrv) fields = g_strsplit(after_name ? after_name + 2 : "", " ", -1);
 
@@ -64,22 +96,58 @@ bool caller_was_killed(pid_t thread)
 
 bool caller_maps(pid_t thread, uint64_t ino)
 {
-	g_autofree char *maps = read_proc(thread, "", "maps");
+	g_autofree char *maps = caller_read(thread, "", "maps");
 	g_autofree char *row = g_strdup_printf("p \\w+ 00:\\w+ %" G_GUINT64_FORMAT " ", ino);
 
 	return !maps || g_regex_match_simple(row, maps, G_REGEX_RAW, 0);
 }
 
-bool caller_still_holds(pid_t thread, uint64_t ino, uint64_t position)
+bool caller_is_named(pid_t thread, const char *const *names)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo", thread);
-	g_autoptr(GDir) descriptors = g_dir_open(path, 0, NULL);
+	g_autofree char *command = caller_read(thread, "", "comm");
 
-	for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
-		g_autofree char *info = read_proc(thread, "fdinfo/", name);
+	if (command && g_strv_contains(names, g_strchomp(command)))
+		return true;
 
-		if (field(info, "\nino:", 10) == ino && field(info, "pos:", 10) == position)
-			return true;
+	/* Some programs give their threads other names. */
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", thread);
+	g_autofree char *program = g_file_read_link(path, NULL);
+	const char *slash = program ? strrchr(program, '/') : NULL;
+	return slash && g_strv_contains(names, slash + 1);
+}
+
+struct system_call {
+	pid_t thread;
+	long number;
+	bool is_forbidden;
+};
+
+static void read_system_call(void *data)
+{
+	struct system_call *call = data;
+
+	for (int i = 0; i < SLEEP_TRIES; i++) {
+		g_autofree char *text = caller_read(call->thread, "", "syscall");
+
+		call->is_forbidden = !text && errno == EPERM;
+		if (!text)
+			return;
+		if (!g_str_has_prefix(text, "running")) {
+			call->number = strtol(text, NULL, 10);
+			return;
+		}
+		g_usleep(SLEEP_TRY_MICROSECONDS);
 	}
-	return false;
+}
+
+long caller_system_call(pid_t thread)
+{
+	/* Yama puts each refusal into the kernel's log. */
+	static bool is_forbidden;
+	struct system_call call = { thread, -1, false };
+
+	if (!is_forbidden)
+		task_offload(read_system_call, &call);
+	is_forbidden |= call.is_forbidden;
+	return call.number;
 }

@@ -15,4 +15,4 @@ void release_commands(struct file *file);
 
 #define COMMAND_HANDLERS                                                                           \
 	.mode = S_IFREG | 0644, .write = stream_write, .flush = stream_flush,                      \
-	.release = release_commands
+	.closed = stream_closed, .release = release_commands

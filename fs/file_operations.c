@@ -2,6 +2,7 @@
 #include "operations.h"
 
 #include "base/words.h"
+#include "caller.h"
 #include "flock.h"
 #include "memory/copy.h"
 #include "page_cache.h"
@@ -14,6 +15,9 @@ static void make_plain(void *text)
 {
 	text_make_plain(text);
 }
+
+/* The answer to copy_file_range has 32 bits, and a whole number of pages keeps the rest aligned. */
+#define MAX_COPY UINT64_C(0xfffff000)
 
 /* Opens the request's node, as its file. */
 static bool open_file(struct request *request, struct fuse_file_info *info)
@@ -45,6 +49,8 @@ static bool open_file(struct request *request, struct fuse_file_info *info)
 	info->fh = (uintptr_t)file;
 	info->direct_io = S_ISREG(type->mode);
 	info->noflush = !type->flush || mode == O_RDONLY;
+	if (!info->noflush)
+		file->writer = file->opener_process = caller_process(request->pid);
 	return true;
 }
 
@@ -125,6 +131,17 @@ bool read_snapshot(struct request *request, uint64_t offset, size_t size)
 	return true;
 }
 
+static void note_writer(const struct request *request)
+{
+	struct file *file = request->file;
+
+	if (request->pid != file->writer_thread)
+		file->writer = request->pid == file->opener ? file->opener_process
+							    : caller_process(request->pid);
+	file->writer_thread = request->pid;
+	file->writer_owner = request->owner;
+}
+
 static void on_write(fuse_req_t fuse, fuse_ino_t id, const char *data, size_t size, off_t offset,
 		     struct fuse_file_info *info)
 {
@@ -134,6 +151,8 @@ static void on_write(fuse_req_t fuse, fuse_ino_t id, const char *data, size_t si
 		return;
 	/* fcntl() can change it. */
 	request.file->flags = (request.file->flags & ~O_APPEND) | (info->flags & O_APPEND);
+	if (request.node->type->flush)
+		note_writer(&request);
 	if (request.node->type->write(&request, offset, data, size))
 		request.file->position = offset + size;
 }
@@ -158,10 +177,17 @@ static void on_fsync(fuse_req_t fuse, fuse_ino_t id, G_GNUC_UNUSED int data_only
 	run_optional(fuse, id, info, node_from_id(id)->type->sync);
 }
 
-static void on_release(fuse_req_t fuse, G_GNUC_UNUSED fuse_ino_t id, struct fuse_file_info *info)
+static void on_release(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 {
-	fuse_reply_err(fuse, 0);
-	file_unref(file_from_info(info));
+	AUTO(file) kernels_reference = file_from_info(info);
+	g_auto(owned_request) request;
+	bool begun = request_begin(&request, fuse, id, info);
+
+	fuse_reply_err(request_claim(&request), 0);
+	/* A release has no caller. */
+	request.pid = request.file->writer;
+	if (begun && request.node->type->closed)
+		request.node->type->closed(&request);
 }
 
 static void on_readdir(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
@@ -223,7 +249,7 @@ static void on_copy_file_range(fuse_req_t fuse, fuse_ino_t from_id, off_t from_o
 {
 	AUTO(file) source = file_ref(file_from_info(from_info));
 	g_auto(owned_request) request;
-	uint64_t size = length;
+	uint64_t size = MIN(length, MAX_COPY);
 
 	if (!request_begin(&request, fuse, to_id, to_info))
 		return;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static const char what_to_install[] =
 	"no compute device was found. Install an OpenCL driver:\n"
@@ -60,6 +61,21 @@ static bool apply_settings(struct context *context, const GPtrArray *settings, s
 	return true;
 }
 
+/* libfuse has printed its own reason, which does not say what to do. */
+static void append_remedy(struct error *err)
+{
+	int device = open("/dev/fuse", O_RDWR | O_CLOEXEC), reason = errno;
+
+	if (device >= 0)
+		close(device);
+	else
+		error_append(err, ": /dev/fuse: %s. Outside a container, %s", g_strerror(reason),
+			     reason == EACCES ? "root can chmod 666 /dev/fuse"
+					      : "root can modprobe fuse");
+	error_append(err, ". A container needs --device /dev/fuse --cap-add SYS_ADMIN, and under "
+			  "AppArmor --security-opt apparmor=unconfined");
+}
+
 static struct fuse_session *mount_session(const struct mount_options *options, struct error *err)
 {
 	struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
@@ -73,11 +89,13 @@ static struct fuse_session *mount_session(const struct mount_options *options, s
 
 	struct fuse_session *fuse = session_create(&arguments);
 	fuse_opt_free_args(&arguments);
-	if (fuse && fuse_session_mount(fuse, options->mount_point))
-		g_clear_pointer(&fuse, fuse_session_destroy);
-	if (!fuse)
-		error_set(err, EIO, "cannot mount %s", options->mount_point);
-	return fuse;
+	if (fuse && !fuse_session_mount(fuse, options->mount_point))
+		return fuse;
+	error_set(err, EIO, "cannot mount %s", options->mount_point);
+	if (fuse && !g_str_has_prefix(options->mount_point, "/dev/fd/"))
+		append_remedy(err);
+	g_clear_pointer(&fuse, fuse_session_destroy);
+	return NULL;
 }
 
 static bool serve(const struct mount_options *options, const GPtrArray *devices,

@@ -13,7 +13,17 @@ static bool show_link(struct node *node, GString *text, struct error *err)
 	       host_buffer_expose(node->entry->object, text, err);
 }
 
-static const struct node_type link_type = { S_IFLNK | 0777, .fleeting = true, .show = show_link };
+/*
+ * Linux before 6.14 may cut a link that it caches to the link's size. The target is not known until
+ * it is read, so the size is one that every target fits in, as in /proc.
+ */
+static void stat_link(G_GNUC_UNUSED const struct node *node, struct stat *status)
+{
+	status->st_size = sizeof("/proc/2147483647/fd/2147483647");
+}
+
+static const struct node_type link_type = { S_IFLNK | 0777, .fleeting = true, .show = show_link,
+					    .stat = stat_link };
 
 static struct node *mirror(struct context *context, struct entry *entry)
 {

@@ -3,6 +3,7 @@ fs_sources = files(
   'caller.c',
   'commands.c',
   'contexts.c',
+  'descriptors.c',
   'device.c',
   'documents.c',
   'file_operations.c',

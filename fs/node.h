@@ -65,6 +65,8 @@ struct node_type {
 	bool (*read)(struct request *request, uint64_t offset, size_t size);
 	bool (*write)(struct request *request, uint64_t offset, const char *data, size_t size);
 	bool (*flush)(struct request *request);
+	/* After the last descriptor has gone. The request has been answered, and it may wait. */
+	void (*closed)(struct request *request);
 	bool (*sync)(struct request *request);
 	/* Returns the events that are ready. May take the handle, to tell of more later. */
 	unsigned (*poll)(struct request *request, struct fuse_pollhandle **handle);
@@ -76,9 +78,10 @@ struct node {
 	struct context *context; /* referenced; NULL above the devices */
 	struct entry *entry;	 /* watched: its own, or that of what it belongs to */
 	uint64_t ino;
-	char *kernel;		       /* of a kernel's file */
-	enum scalar_type scalar;       /* of a text view */
-	bool created;		       /* by the request that made the node */
+	char *kernel;		 /* of a kernel's file */
+	enum scalar_type scalar; /* of a text view */
+	bool created;		 /* by the request that made the node */
+	unsigned open_files;
 	unsigned sizeless_readers;     /* open files that have more to read than its size says */
 	uint32_t large_sizes_reported; /* see page_cache_report_large_size() */
 	uint64_t lookups;	       /* that the kernel has not forgotten */

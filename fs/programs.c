@@ -3,6 +3,7 @@
 
 #include "async/folders.h"
 #include "caller.h"
+#include "descriptors.h"
 #include "program/program.h"
 
 #include <string.h>
@@ -23,24 +24,24 @@ void touch_document(struct request *request)
 }
 
 /*
- * Closing `image` builds it and reports a failure, but only to whoever opened it, and only at the
- * last close. A shell's children each close their copy of a file that is not yet whole.
+ * Closing `image` builds it and reports a failure, but only at the last close. A shell's children
+ * each close their copy of a file that is not yet whole.
  */
 static bool flush_document(struct request *request)
 {
 	struct program *program = program_of(request->entry);
-	const struct file *file = request->file;
 
-	if (!file->position || !program || request->entry != entry_child(program->entry, "image") ||
-	    (request->pid != file->opener &&
-	     caller_process(request->pid) != caller_process(file->opener)) ||
-	    !request_is_last_close(request))
+	if (!request->file->position || !program ||
+	    request->entry != entry_child(program->entry, "image"))
+		return true;
+
+	AUTO(entry) held = entry_ref(program->entry);
+	if (caller_was_killed(request->pid) || !descriptors_are_all_closed(request))
 		return true;
 
 	/* A launch is likely to follow, and a GPU's driver starts about as slowly as a compiler. */
 	AUTO(engine)
 	engine = supervisor_engine(request->node->context->supervisor, &request->error);
-	AUTO(entry) held = entry_ref(program->entry);
 	return program_settle(program, &request->error) &&
 	       (!program->failure || fail_plainly(&request->error, ENOEXEC));
 }

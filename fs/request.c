@@ -128,6 +128,7 @@ struct file *file_create(struct node *node, int flags, pid_t opener)
 	file->entry = entry_ref(node->entry);
 	file->flags = flags;
 	file->opener = opener;
+	node->open_files++;
 	if (!open_files)
 		open_files = g_hash_table_new(NULL, NULL);
 	g_hash_table_add(open_files, file);
@@ -150,6 +151,7 @@ static void file_finish(void *data)
 
 	g_hash_table_remove(open_files, file);
 	flock_release(file);
+	file->node->open_files--;
 	file->node->sizeless_readers -= file->is_sizeless_reader;
 	if (S_ISDIR(file->node->type->mode))
 		listing_destroy(file->state);
@@ -170,12 +172,6 @@ void file_unref(struct file *file)
 struct file *file_from_info(const struct fuse_file_info *info)
 {
 	return (struct file *)(uintptr_t)info->fh; // NOLINT(performance-no-int-to-ptr)
-}
-
-bool request_is_last_close(const struct request *request)
-{
-	return !caller_was_killed(request->pid) &&
-	       !caller_still_holds(request->pid, request->node->ino, request->file->position);
 }
 
 void files_close_all(void)

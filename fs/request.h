@@ -16,12 +16,16 @@ struct file {
 	struct node *node;
 	struct entry *entry; /* the node's, referenced */
 	int flags;
-	pid_t opener;
-	uint64_t position;	 /* after the last read or write */
+	pid_t opener;		 /* a thread */
+	uint64_t position;	 /* after the last write */
 	GString *snapshot;	 /* of a generated file */
 	bool is_polled;		 /* the kernel is going to be told when to poll again */
 	bool is_sizeless_reader; /* and counted in its node */
 	void *state;		 /* the type's own */
+
+	/* Only for a file that gets flushes: who opened it, and who made the last write. */
+	pid_t opener_process, writer, writer_thread;
+	uint64_t writer_owner;
 };
 
 struct request {
@@ -73,9 +77,6 @@ void file_unref(struct file *file);
 DEFINE_AUTO(file, file_unref)
 
 struct file *file_from_info(const struct fuse_file_info *info);
-
-/* For a flush: whether the caller has just closed its last descriptor for the file, unforced. */
-bool request_is_last_close(const struct request *request);
 
 /* Closes what the kernel left open when the connection ended. */
 void files_close_all(void);

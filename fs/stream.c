@@ -1,6 +1,8 @@
 #include "stream.h"
 
 #include "base/words.h"
+#include "caller.h"
+#include "descriptors.h"
 
 #include <string.h>
 
@@ -30,12 +32,11 @@ void stream_finish(struct stream *stream)
 		g_string_free(stream->message, TRUE);
 }
 
-static void feed(struct request *request, const char *data, size_t size, bool last)
+static void record_failure(struct request *request)
 {
 	struct stream *stream = request->file->state;
 
-	request->runs_on = true;
-	if (stream->type->feed(request, data, size, last) || stream->failure)
+	if (stream->failure)
 		return;
 	stream->failure = request->error.code;
 	stream->message = g_string_new(NULL);
@@ -43,6 +44,33 @@ static void feed(struct request *request, const char *data, size_t size, bool la
 	text_append_escaped(stream->message, request->error.text);
 	g_string_append_c(stream->message, '\n');
 	request_log_error(request);
+}
+
+static void feed(struct request *request, const char *data, size_t size, bool last)
+{
+	struct stream *stream = request->file->state;
+
+	request->runs_on = true;
+	if (!stream->type->feed(request, data, size, last))
+		record_failure(request);
+}
+
+bool stream_refuse(struct request *request)
+{
+	struct stream *stream = request->file->state;
+	bool is_first = !stream->failure;
+
+	request->runs_on = true;
+	record_failure(request);
+	if (is_first && stream->type->undo)
+		stream->type->undo(request->file);
+	return false;
+}
+
+static bool starts_with_separator(const struct stream *stream, const char *data)
+{
+	return stream->type->spaces_separate ? g_ascii_isspace(*data)
+					     : *data == '\n' || *data == '\r';
 }
 
 static bool is_retry(const struct attempt *attempt, const char *data, size_t size)
@@ -67,7 +95,16 @@ bool stream_write(struct request *request, G_GNUC_UNUSED uint64_t offset, const 
 
 	if (stream->failure)
 		return fail_plainly(&request->error, stream->failure);
-	stream->writer = request->owner;
+	/* A process that the flush could not know of, such as a background job, had more to say. */
+	if (stream->was_ended && size && !starts_with_separator(stream, data)) {
+		error_set(
+			&request->error, EINVAL,
+			"this write goes on with a line that was taken as complete when its writer "
+			"closed the file: end that line with a newline, or keep the file open");
+		return stream_refuse(request);
+	}
+	stream->was_ended = false;
+	stream->writes++;
 
 	bool retried = is_retry(stream->attempt, data, size);
 	if (!retried) {
@@ -93,16 +130,55 @@ bool stream_write(struct request *request, G_GNUC_UNUSED uint64_t offset, const 
 	return true;
 }
 
+static void drop_rest(struct request *request, const char *fate)
+{
+	error_set(&request->error, ECANCELED,
+		  "the unfinished end of a line was dropped, because its writer was %s", fate);
+	record_failure(request);
+}
+
+/* After an interrupted write, what is left is not the end that the writer meant. */
+static bool can_end(const struct file *file)
+{
+	const struct stream *stream = file->state;
+
+	return !stream->failure && !stream->attempt && stream->type->has_rest(file);
+}
+
 bool stream_flush(struct request *request)
 {
 	struct stream *stream = request->file->state;
+	uint64_t writes = stream->writes;
 
-	/* After an interrupted write, what is left is not the end that the writer meant. */
-	if (stream->failure || stream->attempt || !stream->type->has_rest(request->file) ||
-	    request->owner != stream->writer || !request_is_last_close(request))
+	if (!can_end(request->file))
 		return true;
+	stream->closer_was_killed = caller_was_killed(request->pid);
+	if (stream->closer_was_killed) {
+		/* The next writer's text must not be joined to it. */
+		if (caller_process(request->pid) == request->file->writer)
+			drop_rest(request, "killed");
+		return true;
+	}
+	if (!descriptors_are_all_closed(request) || stream->writes != writes ||
+	    !can_end(request->file))
+		return true;
+	stream->was_ended = true;
 	feed(request, "", 0, true);
 	return !stream->failure || fail_plainly(&request->error, stream->failure);
+}
+
+void stream_closed(struct request *request)
+{
+	struct stream *stream = request->file->state;
+
+	while (stream->attempt && stream->attempt->request)
+		task_wait(&stream->attempt->done);
+	if (stream->failure || stream->was_ended || !stream->type->has_rest(request->file))
+		return;
+	if (stream->attempt || stream->closer_was_killed)
+		drop_rest(request, stream->attempt ? "interrupted" : "killed");
+	else
+		feed(request, "", 0, true);
 }
 
 bool stream_read_failure(struct request *request, uint64_t offset, size_t size)

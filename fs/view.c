@@ -108,5 +108,6 @@ const struct node_type view_type = {
 	.read = read_view,
 	.write = stream_write,
 	.flush = stream_flush,
+	.closed = stream_closed,
 	.release = release_view,
 };

@@ -1,0 +1,20 @@
+/* Which files the clients hold, by their descriptors in /proc. All of these wait. */
+#pragma once
+
+#include "request.h"
+
+/*
+ * For a flush, which comes for each copy of a descriptor: whether nobody is left to write more.
+ * Those who might are the closer, the last writer, the opener, and the ancestors between them. If
+ * in doubt it says no, which leaves the matter to the release.
+ */
+bool descriptors_are_all_closed(const struct request *request);
+
+/* Whether the thread has a descriptor for this open file. */
+bool descriptors_include(pid_t thread, const struct file *file);
+
+/* Whether the thread's standard output is this open file. */
+bool descriptors_output_is(pid_t thread, const struct file *file);
+
+/* Whether the thread has a file of this name, in any directory, open for reading only. */
+bool descriptors_read_name(pid_t thread, const char *name);
