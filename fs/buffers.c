@@ -5,6 +5,7 @@
 #include "memory/reader.h"
 #include "memory/upload.h"
 #include "program/program.h"
+#include "replacement.h"
 
 #include <string.h>
 
@@ -30,8 +31,15 @@ static bool name_failure(struct request *request)
 
 static bool truncate_buffer(struct request *request, uint64_t size)
 {
-	return buffer_resize(request->entry->object, size, &request->error) ||
-	       name_failure(request);
+	AUTO(entry) previous = NULL;
+
+	if (size || !request->file || !has_view_readers(request->entry))
+		return buffer_resize(request->entry->object, size, &request->error) ||
+		       name_failure(request);
+	if (!buffer_set_aside(request->entry->object, &previous, &request->error))
+		return name_failure(request);
+	replacement_begin(request->file, previous, NULL);
+	return true;
 }
 
 static bool open_buffer(struct request *request)
@@ -44,9 +52,10 @@ static bool open_buffer(struct request *request)
 static bool read_buffer(struct request *request, uint64_t offset, size_t size)
 {
 	struct file *file = request->file;
+	struct buffer *source = replacement_source(request);
 
 	if (!file->state)
-		file->state = reader_create(request->entry->object);
+		file->state = reader_create(source);
 	return reader_read(file->state, offset, size, request_reply_parts, request,
 			   &request->error);
 }
@@ -67,6 +76,7 @@ static bool write_buffer(struct request *request, uint64_t offset, const char *d
 {
 	struct accepted_write write = { request, size };
 
+	replacement_end(request->file);
 	/* Commands change sizes behind the kernel's back, so its idea of the end is no good. */
 	return buffer_write(request->entry->object,
 			    request->file->flags & O_APPEND ? AT_END : offset, data, size,
@@ -159,16 +169,60 @@ static struct node *create_buffer(struct request *request, const char *name, mod
 	return is_view ? view_node(directory, node->entry, scalar) : g_steal_pointer(&node);
 }
 
+/*
+ * Waits. Gives the buffer `name` the numbers that `text` spells, and removes `text`. This is how
+ * `sed -i` and editors save a view.
+ */
+static bool convert_text(struct request *request, struct entry *text, struct node *directory,
+			 const char *name, enum scalar_type scalar)
+{
+	struct memory_space *space = directory->context->space;
+	AUTO(entry) folder = entry_ref(directory->entry);
+	struct entry *existing = entry_child(folder, name);
+
+	if (!name_suits_buffer(folder, name, &request->error))
+		return false;
+
+	AUTO(entry)
+	target = existing ? entry_ref(existing)
+			  : buffer_create(space, folder_buffer_type(space, folder),
+					  text->permissions);
+	request->runs_on = true;
+	if (!view_convert(target->object, scalar, text->object, &request->error)) {
+		/* mv explains EINVAL as a move into a subdirectory of itself. */
+		if (request->error.code == EINVAL)
+			request->error.code = EBADMSG;
+		return fail_within(&request->error, "%s@%s", name, scalar_name(scalar));
+	}
+	if (folder->removed)
+		return fail_plainly(&request->error, ENOENT);
+	if (!existing)
+		entry_link(folder, name, target);
+	if (!text->removed)
+		entry_remove(text);
+	return true;
+}
+
 static bool rename_buffer(struct request *request, struct node *child, struct node *directory,
 			  const char *name)
 {
 	enum scalar_type scalar;
-	size_t length;
+	size_t length = strlen(name);
+	bool to_view = name_is_view(name, &length, &scalar);
+	g_autofree char *stored_name = g_strndup(name, length);
+	AUTO(entry) source = entry_ref(child->entry);
 
-	/* To or from text is a conversion, which mv does by copying. */
-	if (child->type == &view_type || name_is_view(name, &length, &scalar))
+	if (child->type != &view_type && !to_view)
+		return folder_rename(request, child, directory, name);
+	/* After EXDEV, mv would begin by removing its target. */
+	if (entry_child(directory->entry, stored_name) == source)
+		return fail(&request->error, EBUSY,
+			    "%s and its views are one buffer: use cp to convert it in place",
+			    stored_name);
+	/* mv copies instead. */
+	if (child->type != &buffer_node_type)
 		return fail_plainly(&request->error, EXDEV);
-	return folder_rename(request, child, directory, name);
+	return convert_text(request, source, directory, stored_name, scalar);
 }
 
 static struct entry *buffers_top(struct context *context)

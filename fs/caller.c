@@ -2,6 +2,7 @@
 
 #include "async/task.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,18 +103,19 @@ bool caller_maps(pid_t thread, uint64_t ino)
 	return !maps || g_regex_match_simple(row, maps, G_REGEX_RAW, 0);
 }
 
-bool caller_is_named(pid_t thread, const char *const *names)
+/* Threads may have any name, so the executable's counts, unless it holds many tools. */
+char *caller_program(pid_t thread)
 {
-	g_autofree char *command = caller_read(thread, "", "comm");
-
-	if (command && g_strv_contains(names, g_strchomp(command)))
-		return true;
-
-	/* Some programs give their threads other names. */
+	static const char *const toolboxes[] = { "busybox", "toybox", "coreutils", NULL };
 	g_autofree char *path = g_strdup_printf("/proc/%d/exe", thread);
-	g_autofree char *program = g_file_read_link(path, NULL);
-	const char *slash = program ? strrchr(program, '/') : NULL;
-	return slash && g_strv_contains(names, slash + 1);
+	g_autofree char *executable = g_file_read_link(path, NULL);
+	const char *slash = executable ? strrchr(executable, '/') : NULL;
+
+	if (slash && !g_strv_contains(toolboxes, slash + 1))
+		return g_strdup(slash + 1);
+
+	char *command = caller_read(thread, "", "comm");
+	return command ? g_strchomp(command) : g_strdup("");
 }
 
 struct system_call {
@@ -125,19 +127,24 @@ struct system_call {
 static void read_system_call(void *data)
 {
 	struct system_call *call = data;
+	g_autofree char *path = g_strdup_printf("/proc/%d/syscall", call->thread);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	for (int i = 0; i < SLEEP_TRIES; i++) {
-		g_autofree char *text = caller_read(call->thread, "", "syscall");
+	for (int i = 0; fd >= 0 && i < SLEEP_TRIES; i++) {
+		char text[16] = "";
 
-		call->is_forbidden = !text && errno == EPERM;
-		if (!text)
-			return;
+		if (pread(fd, text, sizeof(text) - 1, 0) <= 0) {
+			call->is_forbidden = errno == EPERM;
+			break;
+		}
 		if (!g_str_has_prefix(text, "running")) {
 			call->number = strtol(text, NULL, 10);
-			return;
+			break;
 		}
 		g_usleep(SLEEP_TRY_MICROSECONDS);
 	}
+	if (fd >= 0)
+		close(fd);
 }
 
 long caller_system_call(pid_t thread)

@@ -41,10 +41,10 @@ bool caller_was_killed(pid_t thread);
 /* Whether it has a private mapping of a file with this inode number, or that cannot be told. */
 bool caller_maps(pid_t thread, uint64_t ino);
 
-/* Whether it runs one of these programs. `names` ends in NULL. Not for a flush. */
-bool caller_is_named(pid_t thread, const char *const *names);
+/* The name of its program, which is empty if it cannot be told. Not while it is in execve(). */
+char *caller_program(pid_t thread);
 
-/* Waits until it sleeps. Returns the number of its system call, or -1. Not for a flush. */
+/* Waits until it sleeps. Returns the number of its system call, or -1. Likewise. */
 long caller_system_call(pid_t thread);
 
 /* The text of /proc/THREAD/`directory``name`, or NULL. */

@@ -157,14 +157,6 @@ bool descriptors_include(pid_t thread, const struct file *file)
 	return find(&search, thread, caller_status(thread), true);
 }
 
-bool descriptors_output_is(pid_t thread, const struct file *file)
-{
-	struct search search = search_for(file);
-
-	search.thread = thread;
-	return is_the_file(&search, "1");
-}
-
 bool descriptors_read_name(pid_t thread, const char *name)
 {
 	struct search search = { .matches = reads_the_name, .name = name };

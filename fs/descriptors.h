@@ -10,11 +10,8 @@
  */
 bool descriptors_are_all_closed(const struct request *request);
 
-/* Whether the thread has a descriptor for this open file. */
+/* These are for a request's own thread. Whether it has a descriptor for this open file. */
 bool descriptors_include(pid_t thread, const struct file *file);
 
-/* Whether the thread's standard output is this open file. */
-bool descriptors_output_is(pid_t thread, const struct file *file);
-
-/* Whether the thread has a file of this name, in any directory, open for reading only. */
+/* Whether it has a file of this name, in any directory, open for reading only. */
 bool descriptors_read_name(pid_t thread, const char *name);

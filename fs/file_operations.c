@@ -6,18 +6,19 @@
 #include "flock.h"
 #include "memory/copy.h"
 #include "page_cache.h"
+#include "program_copy.h"
 #include "types.h"
 
 #include <poll.h>
 #include <unistd.h>
 
+/* The answer to copy_file_range has 32 bits, and a whole number of pages keeps the rest aligned. */
+#define MAX_COPY UINT64_C(0xfffff000)
+
 static void make_plain(void *text)
 {
 	text_make_plain(text);
 }
-
-/* The answer to copy_file_range has 32 bits, and a whole number of pages keeps the rest aligned. */
-#define MAX_COPY UINT64_C(0xfffff000)
 
 /* Opens the request's node, as its file. */
 static bool open_file(struct request *request, struct fuse_file_info *info)
@@ -26,11 +27,14 @@ static bool open_file(struct request *request, struct fuse_file_info *info)
 	int mode = info->flags & O_ACCMODE;
 	int mask = (mode != O_WRONLY ? R_OK : 0) |
 		   (mode != O_RDONLY || info->flags & O_TRUNC ? W_OK : 0);
+	bool discards;
 
-	if (!request->node->created && !request_may(request, mask))
+	if (!program_copy_open(request, mode == O_WRONLY, &discards) ||
+	    (!discards && !request->node->created && !request_may(request, mask)))
 		return false;
 
 	struct file *file = request->file = file_create(request->node, info->flags, request->pid);
+	file->discards = discards;
 	if (type->open ? !type->open(request)
 		       : info->flags & O_TRUNC && type->truncate && !type->truncate(request, 0))
 		return false;
@@ -67,8 +71,13 @@ static void on_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 static struct node *find_or_create(struct request *request, const char *name, mode_t mode,
 				   int flags)
 {
-	struct node *node = node_lookup(request->node, name, &request->error);
+	struct node *node = program_copy_create(request, name, S_IFREG | (mode & ALLPERMS));
 
+	if (node) {
+		node->created = true;
+		return node;
+	}
+	node = node_lookup(request->node, name, &request->error);
 	if (node && flags & O_EXCL) {
 		node_unref(node);
 		(void)fail_plainly(&request->error, EEXIST);
@@ -147,7 +156,11 @@ static void on_write(fuse_req_t fuse, fuse_ino_t id, const char *data, size_t si
 {
 	g_auto(owned_request) request;
 
-	if (!request_begin(&request, fuse, id, info) || !request.node->type->write)
+	if (!request_begin(&request, fuse, id, info))
+		return;
+	if (request.file->discards)
+		request_reply_written(&request, size);
+	if (!request.node->type->write)
 		return;
 	/* fcntl() can change it. */
 	request.file->flags = (request.file->flags & ~O_APPEND) | (info->flags & O_APPEND);

@@ -4,9 +4,6 @@
 #include "async/folders.h"
 #include "memory/host_buffer.h"
 
-/* The nodes share their entries with those of `host/`. */
-#define MAP_SLOT (FIRST_FREE_SLOT - 1)
-
 static bool show_link(struct node *node, GString *text, struct error *err)
 {
 	return buffer_is_whole(node->entry->object, err) &&
@@ -25,6 +22,7 @@ static void stat_link(G_GNUC_UNUSED const struct node *node, struct stat *status
 static const struct node_type link_type = { S_IFLNK | 0777, .fleeting = true, .show = show_link,
 					    .stat = stat_link };
 
+/* The nodes share their entries with those of `host/`. */
 static struct node *mirror(struct context *context, struct entry *entry)
 {
 	return node_create(entry->children ? &map_type : &link_type, context, entry, MAP_SLOT);

@@ -2,6 +2,7 @@
 #include "operations.h"
 
 #include "page_cache.h"
+#include "program_copy.h"
 #include "types.h"
 
 #include <stdio.h>
@@ -50,10 +51,13 @@ static void on_lookup(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 	if (!request_begin(&request, fuse, parent, NULL))
 		return;
 
-	struct node *stand_in =
-		request.node->type->awaits_build ? pending_stand_in(&request) : NULL;
-	reply_entry(&request,
-		    stand_in ? stand_in : node_lookup(request.node, name, &request.error));
+	struct node *node;
+	if (!program_copy_lookup(&request, name, &node)) {
+		node = request.node->type->awaits_build ? pending_stand_in(&request) : NULL;
+		if (!node)
+			node = node_lookup(request.node, name, &request.error);
+	}
+	reply_entry(&request, node);
 }
 
 static void on_forget(fuse_req_t fuse, fuse_ino_t id, uint64_t lookups)
@@ -120,6 +124,8 @@ static bool set_attributes(struct request *request, const struct stat *wanted, i
 		store_attributes(request->entry, wanted, fields);
 	if (type->touched && fields & FUSE_SET_ATTR_MTIME)
 		type->touched(request);
+	if (fields & FUSE_SET_ATTR_MTIME)
+		program_copy_leave(request);
 	return true;
 }
 
@@ -180,7 +186,11 @@ static void on_mkdir(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_
 
 	if (!request_begin(&request, fuse, parent, NULL))
 		return;
-	if (entry_child(request.entry, name))
+
+	struct node *born_with = program_copy_create(&request, name, S_IFDIR | (mode & ALLPERMS));
+	if (born_with)
+		reply_entry(&request, born_with);
+	else if (entry_child(request.entry, name))
 		request.error.code = EEXIST;
 	else
 		reply_entry(&request, create_child(&request, name, S_IFDIR | (mode & ALLPERMS)));

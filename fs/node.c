@@ -39,6 +39,7 @@ static void node_finish(void *data)
 
 	entry_unwatch(node->entry);
 	context_unref(node->context);
+	g_free(node->name);
 	g_free(node->kernel);
 }
 
@@ -66,8 +67,11 @@ static struct node *fixed_node(const struct node *directory, const struct fixed_
 	if (row->type->top)
 		return node_create(row->type, directory->context,
 				   row->type->top(directory->context), 0);
-	return node_create(row->type, directory->context, directory->entry,
-			   row - directory->type->fixed + 1);
+
+	struct node *node = node_create(row->type, directory->context, directory->entry,
+					row - directory->type->fixed + 1);
+	node->name = g_strdup(row->name);
+	return node;
 }
 
 struct node *node_lookup(struct node *directory, const char *name, struct error *err)
@@ -136,6 +140,14 @@ void node_stat(const struct node *node, struct stat *status)
 	if (node->type->stat && entry->references)
 		node->type->stat(node, status);
 	status->st_blocks = (blkcnt_t)divide_up(status->st_size, 512);
+}
+
+uint64_t node_size(const struct node *node)
+{
+	struct stat status;
+
+	node_stat(node, &status);
+	return status.st_size;
 }
 
 void nodes_init(struct node *root)

@@ -45,7 +45,7 @@ struct node_type {
 	const struct node_type *(*type_of)(const struct entry *entry);
 	struct node *(*lookup)(struct node *directory, const char *name, struct error *err);
 	bool (*list)(struct node *directory, GArray *listing, struct error *err);
-	/* Only for what is stored. These never wait. */
+	/* Only for what is stored. These never wait, but for a rename that converts text. */
 	struct node *(*create)(struct request *request, const char *name, mode_t mode);
 	bool (*remove)(struct request *request, struct node *child);
 	bool (*rename)(struct request *request, struct node *child, struct node *directory,
@@ -78,8 +78,10 @@ struct node {
 	struct context *context; /* referenced; NULL above the devices */
 	struct entry *entry;	 /* watched: its own, or that of what it belongs to */
 	uint64_t ino;
+	char *name;		 /* of a fixed file, or a placeholder */
 	char *kernel;		 /* of a kernel's file */
 	enum scalar_type scalar; /* of a text view */
+	uint64_t text_size;	 /* of a text view, as it was last told */
 	bool created;		 /* by the request that made the node */
 	unsigned open_files;
 	unsigned sizeless_readers;     /* open files that have more to read than its size says */
@@ -89,10 +91,18 @@ struct node {
 
 /* Numbers below this tell fixed files and views from the entry that they belong to. */
 #define FIRST_FREE_SLOT 256
+#define MAP_SLOT (FIRST_FREE_SLOT - 1)
+#define PENDING_SLOT (FIRST_FREE_SLOT - 2)
+#define PLACEHOLDER_SLOT (FIRST_FREE_SLOT - 3)
 
 static inline uint64_t node_number(const struct entry *entry, uint32_t slot)
 {
 	return entry->id | (uint64_t)slot << 40;
+}
+
+static inline uint32_t node_slot(const struct node *node)
+{
+	return node->ino >> 40;
 }
 
 struct node *node_create(const struct node_type *type, struct context *context, struct entry *entry,
@@ -111,6 +121,7 @@ void listing_add(GArray *listing, const char *name, uint64_t ino, mode_t mode);
 void listing_destroy(GArray *listing);
 
 void node_stat(const struct node *node, struct stat *status);
+uint64_t node_size(const struct node *node);
 
 /* An error that the errno tells well enough, and that stays out of the log. */
 #define fail_plainly(err, errno_value) ((err)->code = (errno_value), (err)->text[0] = '\0', false)

@@ -7,8 +7,6 @@
 
 #include "program/program.h"
 
-#define PENDING_SLOT (FIRST_FREE_SLOT - 2)
-
 /* Threads that are looking again, which the kernel does only once. */
 static pid_t returning[256];
 
@@ -17,7 +15,7 @@ static pid_t *place_of(pid_t thread)
 	return &returning[thread % G_N_ELEMENTS(returning)];
 }
 
-static bool send_back(struct request *request)
+bool pending_send_back(struct request *request)
 {
 	if (!program_settle(request->entry->object, &request->error))
 		return false;
@@ -27,14 +25,14 @@ static bool send_back(struct request *request)
 
 static bool truncate_pending(struct request *request, G_GNUC_UNUSED uint64_t size)
 {
-	return send_back(request);
+	return pending_send_back(request);
 }
 
 static const struct node_type pending_type = {
 	.mode = S_IFREG | 0644,
 	.fleeting = true,
-	.settle = send_back,
-	.open = send_back,
+	.settle = pending_send_back,
+	.open = pending_send_back,
 	.truncate = truncate_pending,
 };
 

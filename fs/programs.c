@@ -5,6 +5,7 @@
 #include "caller.h"
 #include "descriptors.h"
 #include "program/program.h"
+#include "program_copy.h"
 
 #include <string.h>
 
@@ -36,7 +37,8 @@ static bool flush_document(struct request *request)
 		return true;
 
 	AUTO(entry) held = entry_ref(program->entry);
-	if (caller_was_killed(request->pid) || !descriptors_are_all_closed(request))
+	if (caller_was_killed(request->pid) || !descriptors_are_all_closed(request) ||
+	    program_copy_is_under_way(request))
 		return true;
 
 	/* A launch is likely to follow, and a GPU's driver starts about as slowly as a compiler. */
@@ -169,10 +171,14 @@ static struct entry *programs_top(struct context *context)
 
 static struct node *create_program(struct request *request, const char *name, mode_t mode)
 {
-	if (S_ISDIR(mode))
-		return folder_add(request->node, name,
-				  program_create(request->node->context->space,
-						 request->node->context->cache, mode & ALLPERMS));
+	if (S_ISDIR(mode)) {
+		struct entry *program =
+			program_create(request->node->context->space, request->node->context->cache,
+				       mode & ALLPERMS);
+
+		program_copy_allow(request, program);
+		return folder_add(request->node, name, program);
+	}
 	error_set(&request->error, EPERM,
 		  "a program is a directory: mkdir programs/%s, and write to programs/%s/image",
 		  name, name);

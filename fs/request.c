@@ -4,6 +4,7 @@
 #include "async/subprocess.h"
 #include "caller.h"
 #include "flock.h"
+#include "replacement.h"
 
 /* Most requests end within this, and then a signal costs the caller nothing. */
 #define GRACE_MICROSECONDS 50000
@@ -151,6 +152,7 @@ static void file_finish(void *data)
 
 	g_hash_table_remove(open_files, file);
 	flock_release(file);
+	replacement_end(file);
 	file->node->open_files--;
 	file->node->sizeless_readers -= file->is_sizeless_reader;
 	if (S_ISDIR(file->node->type->mode))
@@ -159,6 +161,7 @@ static void file_finish(void *data)
 		file->node->type->release(file);
 	if (file->snapshot)
 		background_free_sized(free_snapshot, file->snapshot, file->snapshot->len);
+	entry_unref(file->source);
 	entry_unref(file->entry);
 	node_unref(file->node);
 }

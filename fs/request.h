@@ -14,11 +14,13 @@
 /* An open file or directory. */
 struct file {
 	struct node *node;
-	struct entry *entry; /* the node's, referenced */
+	struct entry *entry;  /* the node's, referenced */
+	struct entry *source; /* referenced; see replacement_source() */
 	int flags;
 	pid_t opener;		 /* a thread */
 	uint64_t position;	 /* after the last write */
 	GString *snapshot;	 /* of a generated file */
+	bool discards;		 /* what is written; see program_copy.h */
 	bool is_polled;		 /* the kernel is going to be told when to poll again */
 	bool is_sizeless_reader; /* and counted in its node */
 	void *state;		 /* the type's own */

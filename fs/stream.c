@@ -88,11 +88,34 @@ static void make_attempt(struct request *request, struct attempt *attempt)
 	task_wake_all(&attempt->done);
 }
 
+static void drop_rest(struct request *request, const char *fate)
+{
+	error_set(&request->error, ECANCELED,
+		  "the unfinished end of a line was dropped, because its writer was %s", fate);
+	record_failure(request);
+}
+
+/* Waits. The next writer's text must not be joined to what a killed one has left. */
+static bool settle_killed_write(struct request *request)
+{
+	struct stream *stream = request->file->state;
+
+	while (stream->attempt && stream->attempt->request)
+		if (!task_wait_cancellable(&stream->attempt->done, &request->error))
+			return false;
+	stream->writer_was_killed = false;
+	if (!stream->failure && stream->type->has_rest(request->file))
+		drop_rest(request, "killed");
+	return true;
+}
+
 bool stream_write(struct request *request, G_GNUC_UNUSED uint64_t offset, const char *data,
 		  size_t size)
 {
 	struct stream *stream = request->file->state;
 
+	if (stream->writer_was_killed && !settle_killed_write(request))
+		return false;
 	if (stream->failure)
 		return fail_plainly(&request->error, stream->failure);
 	/* A process that the flush could not know of, such as a background job, had more to say. */
@@ -130,13 +153,6 @@ bool stream_write(struct request *request, G_GNUC_UNUSED uint64_t offset, const 
 	return true;
 }
 
-static void drop_rest(struct request *request, const char *fate)
-{
-	error_set(&request->error, ECANCELED,
-		  "the unfinished end of a line was dropped, because its writer was %s", fate);
-	record_failure(request);
-}
-
 /* After an interrupted write, what is left is not the end that the writer meant. */
 static bool can_end(const struct file *file)
 {
@@ -150,16 +166,16 @@ bool stream_flush(struct request *request)
 	struct stream *stream = request->file->state;
 	uint64_t writes = stream->writes;
 
-	if (!can_end(request->file))
+	if (!stream->attempt && !can_end(request->file))
 		return true;
 	stream->closer_was_killed = caller_was_killed(request->pid);
 	if (stream->closer_was_killed) {
-		/* The next writer's text must not be joined to it. */
-		if (caller_process(request->pid) == request->file->writer)
-			drop_rest(request, "killed");
+		stream->writer_was_killed |= caller_process(request->pid) == request->file->writer;
+		if (stream->writer_was_killed && !stream->attempt)
+			settle_killed_write(request);
 		return true;
 	}
-	if (!descriptors_are_all_closed(request) || stream->writes != writes ||
+	if (stream->attempt || !descriptors_are_all_closed(request) || stream->writes != writes ||
 	    !can_end(request->file))
 		return true;
 	stream->was_ended = true;
@@ -176,7 +192,9 @@ void stream_closed(struct request *request)
 	if (stream->failure || stream->was_ended || !stream->type->has_rest(request->file))
 		return;
 	if (stream->attempt || stream->closer_was_killed)
-		drop_rest(request, stream->attempt ? "interrupted" : "killed");
+		drop_rest(request, stream->closer_was_killed || stream->writer_was_killed
+					   ? "killed"
+					   : "interrupted");
 	else
 		feed(request, "", 0, true);
 }

@@ -24,6 +24,7 @@ struct stream {
 	const struct stream_type *type;
 	uint64_t writes;	 /* a count */
 	bool was_ended;		 /* a flush has acted on the rest, and no write has come since */
+	bool writer_was_killed;	 /* while its write went on */
 	bool closer_was_killed;	 /* at the latest flush */
 	struct attempt *attempt; /* the latest write, until its caller has the result */
 	int failure;

@@ -38,6 +38,9 @@ bool read_snapshot(struct request *request, uint64_t offset, size_t size);
 /* buffers.c */
 void stat_buffer_time(const struct node *node, struct stat *status);
 
+/* view.c: whether a view of the buffer is open for reading only. */
+bool has_view_readers(const struct entry *entry);
+
 /* programs.c */
 bool settle_program(struct request *request);
 void touch_document(struct request *request);
@@ -51,3 +54,5 @@ bool write_document(struct request *request, uint64_t offset, const char *data, 
 
 /* pending.c: for a lookup in a directory that awaits a build. NULL if the lookup can go ahead. */
 struct node *pending_stand_in(struct request *request);
+/* Waits for the build, and fails with ESTALE, upon which the kernel looks the name up again. */
+bool pending_send_back(struct request *request);

@@ -1,7 +1,8 @@
 /*
  * White space and semicolons part the text into words, and commas part a word into numbers.
  * A word such as "1,5" or "1,000" could also be one number. It is taken as two only if another
- * word, in this piece or an earlier one, can be nothing but a list.
+ * word can be nothing but a list, and comes by the end of a piece that ends a line. To wait for the
+ * end of the text would be too late: a shell's echo and printf never learn how their close went.
  */
 #include "base/numbers.h"
 
@@ -12,13 +13,15 @@
 
 /* A word any longer is no single number, so it can be cut at a comma. */
 #define LONGEST_NUMBER 1200
+/* A first piece any shorter is no full buffer, so it is most likely all the text. */
+#define SMALLEST_BUFFER 512
 
 struct number_parser {
 	enum scalar_type type;
 	GString *rest;
 	uint64_t line;
 	bool started, in_comment, after_return, after_hash;
-	bool in_long_word;
+	bool in_long_word, is_fork;
 	bool commas_separate;
 	bool line_has_semicolon, line_has_tab;
 	bool cell_filled;   /* a number has come since the last separator */
@@ -69,6 +72,7 @@ struct number_parser *number_parser_fork(const struct number_parser *parser, boo
 	if (!new_line)
 		copy_state(fork, parser);
 	fork->started |= new_line;
+	fork->is_fork = true;
 	fork->commas_separate = parser->commas_separate;
 	fork->line = 1;
 	return fork;
@@ -80,13 +84,26 @@ void number_parser_join(struct number_parser *parser, const struct number_parser
 	bool commas_separate = parser->commas_separate || fork->commas_separate;
 
 	copy_state(parser, fork);
+	parser->is_fork = false;
 	parser->line = line;
 	parser->commas_separate = commas_separate;
 }
 
+static bool is_in_doubt(const struct number_parser *parser)
+{
+	return parser->doubt.code && !parser->commas_separate;
+}
+
+static bool has_no_doubt(const struct number_parser *parser, struct error *err)
+{
+	if (is_in_doubt(parser))
+		*err = parser->doubt;
+	return !is_in_doubt(parser);
+}
+
 bool number_parser_has_rest(const struct number_parser *parser)
 {
-	return parser->rest->len > 0;
+	return parser->rest->len > 0 || is_in_doubt(parser);
 }
 
 static bool take_number(struct number_parser *parser, const char *text, const char *end,
@@ -321,9 +338,13 @@ bool number_parser_feed(struct number_parser *parser, const char *text, size_t l
 	}
 	if (!parser->started && !text_skip_mark(&text, &length, err))
 		return false;
-	parser->started |= length > 0;
 	if (!length)
-		return true;
+		return !last || has_no_doubt(parser, err);
+
+	/* A fork cannot name the line of its doubt, so it does not pass one on. */
+	bool more_follows = !last && !parser->is_fork && text[length - 1] != '\n' &&
+			    (parser->started || length >= SMALLEST_BUFFER);
+	parser->started = true;
 
 	size_t filled = values->len;
 	g_byte_array_set_size(values, filled + (length / 2 + 2) * scalar_size(parser->type));
@@ -333,11 +354,7 @@ bool number_parser_feed(struct number_parser *parser, const char *text, size_t l
 	g_byte_array_set_size(values, parser->out - (char *)values->data);
 	if (!taken)
 		return fail_within(err, "line %" PRIu64, parser->line);
-	if (parser->doubt.code && !parser->commas_separate) {
-		*err = parser->doubt;
-		return false;
-	}
-	return true;
+	return more_follows || has_no_doubt(parser, err);
 }
 
 void numbers_format(enum scalar_type type, const void *values, size_t count, GString *text)

@@ -26,7 +26,7 @@ bool number_parser_feed(struct number_parser *parser, const char *text, size_t l
 struct number_parser *number_parser_fork(const struct number_parser *parser, bool new_line);
 void number_parser_join(struct number_parser *parser, const struct number_parser *fork);
 
-/* Whether it holds text that may be the start of a longer number. */
+/* Whether `last` has yet to decide something, such as whether a number is whole. */
 bool number_parser_has_rest(const struct number_parser *parser);
 
 /* Appends `count` values, one a line. */

@@ -95,3 +95,13 @@ bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size, re
 	lock_release(&view->lock);
 	return read;
 }
+
+bool view_measure(struct buffer *buffer, enum scalar_type type, uint64_t *size, struct error *err)
+{
+	struct view_reader *view = view_reader_create(buffer, type);
+	bool measured = buffer_is_whole(buffer, err) && produce(view, UINT64_MAX, UINT64_MAX, err);
+
+	*size = view->text_offset + view->text->len;
+	view_reader_destroy(view);
+	return measured;
+}

@@ -10,6 +10,7 @@
 /* Less than this is parsed faster than another thread wakes. */
 #define SMALLEST_PART (48 * KIB)
 #define MOST_PARTS 8
+#define MOST_ENDINGS 16
 
 struct view_writer {
 	struct buffer *buffer;
@@ -23,6 +24,8 @@ struct view_writer {
 	struct timespec previous_time;
 	uint64_t base; /* the size when the writer started */
 	uint64_t appended;
+	uint64_t written_at; /* the count of all pieces of text, at its latest */
+	bool is_undone;
 };
 
 struct part {
@@ -40,14 +43,16 @@ struct parts {
 	struct part list[MOST_PARTS];
 };
 
-static bool copy_bytes(struct buffer *to, struct buffer *from, struct error *err)
+/* Waits. Copies the bytes from `start` to `end`, or to the end of `from`, to the same offsets. */
+static bool copy_bytes(struct buffer *to, struct buffer *from, uint64_t start, uint64_t end,
+		       struct error *err)
 {
 	AUTO(reader) reader = reader_create(from);
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 
-	for (uint64_t done = 0; done < from->contents.size; done += bytes->len) {
+	for (uint64_t done = start; done < MIN(end, from->contents.size); done += bytes->len) {
 		g_byte_array_set_size(bytes, 0);
-		if (!reader_append(reader, done, MAX_READ, bytes, err) ||
+		if (!reader_append(reader, done, MIN(end - done, MAX_READ), bytes, err) ||
 		    !buffer_write(to, done, bytes->data, bytes->len, NULL, err))
 			return false;
 	}
@@ -55,18 +60,17 @@ static bool copy_bytes(struct buffer *to, struct buffer *from, struct error *err
 }
 
 /* Memory that may be mapped, or is a program's, stays where it is, so its bytes are copied. */
-static bool set_aside(struct view_writer *view, struct error *err)
+bool buffer_set_aside(struct buffer *buffer, struct entry **previous, struct error *err)
 {
-	struct buffer *buffer = view->buffer;
-
+	*previous = NULL;
 	if (buffer->type->can_swap) {
-		view->previous = buffer_create(buffer->space, buffer->type, 0);
-		buffer_swap(buffer, view->previous->object);
+		*previous = buffer_create(buffer->space, buffer->type, 0);
+		buffer_swap(buffer, (*previous)->object);
 		return true;
 	}
 	if (!buffer_is_lost(buffer))
-		view->previous = buffer_create(buffer->space, &host_buffer, 0);
-	return (!view->previous || copy_bytes(view->previous->object, buffer, err)) &&
+		*previous = buffer_create(buffer->space, &host_buffer, 0);
+	return (!*previous || copy_bytes((*previous)->object, buffer, 0, AT_END, err)) &&
 	       buffer_resize(buffer, 0, err);
 }
 
@@ -76,13 +80,14 @@ struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type t
 	struct view_writer *view = g_new(struct view_writer, 1);
 
 	*view = (struct view_writer){ buffer, type, start, number_parser_create(type),
-
 				      .previous_time = buffer->entry->modified };
-	if (start == VIEW_REPLACE && !set_aside(view, err)) {
+	if (start == VIEW_REPLACE && !buffer_set_aside(buffer, &view->previous, err)) {
 		view_writer_destroy(view);
 		return NULL;
 	}
 	view->base = buffer->contents.size;
+	if (start == VIEW_OVERWRITE && view->base)
+		view->previous = buffer_create(buffer->space, &host_buffer, 0);
 	return view;
 }
 
@@ -102,10 +107,25 @@ bool view_writer_has_rest(const struct view_writer *view)
 	return view->lock.held || number_parser_has_rest(view->parser);
 }
 
-/* A buffer of fixed size is written from its start. */
+struct entry *view_writer_replaced(const struct view_writer *view)
+{
+	return view->start == VIEW_REPLACE ? view->previous : NULL;
+}
+
+/* A buffer of fixed size is written from its start even if it is replaced. */
 static bool overwrites(const struct view_writer *view)
 {
-	return view->start == VIEW_REPLACE && view->base;
+	return (view->start == VIEW_REPLACE || view->start == VIEW_OVERWRITE) && view->base;
+}
+
+/* Waits. Keeps the bytes below `end` that VIEW_OVERWRITE is about to change. */
+static bool save_overwritten(struct view_writer *view, uint64_t end, struct error *err)
+{
+	struct buffer *saved =
+		view->start == VIEW_OVERWRITE && view->previous ? view->previous->object : NULL;
+
+	return !saved ||
+	       copy_bytes(saved, view->buffer, saved->contents.size, MIN(end, view->base), err);
 }
 
 /* Leaves alone a buffer that others have added to meanwhile. */
@@ -113,17 +133,50 @@ static void undo(struct view_writer *view)
 {
 	struct buffer *buffer = view->buffer;
 	AUTO(entry) previous = g_steal_pointer(&view->previous);
+	bool was_undone = view->is_undone;
 	struct error ignored;
 
-	if (!overwrites(view) && buffer->contents.size != view->base + view->appended)
+	view->is_undone = true;
+	if (was_undone ||
+	    (!overwrites(view) && buffer->contents.size != view->base + view->appended))
 		return;
 	if (view->start == VIEW_CREATE)
 		entry_remove(buffer->entry);
-	else if (previous && buffer->type->can_swap)
+	else if (previous && view->start == VIEW_REPLACE && buffer->type->can_swap)
 		buffer_swap(buffer, previous->object);
 	else if (buffer_resize(buffer, view->base, &ignored) && previous)
-		copy_bytes(buffer, previous->object, &ignored);
+		copy_bytes(buffer, previous->object, 0, AT_END, &ignored);
 	buffer->entry->modified = view->previous_time;
+}
+
+void view_writer_undo(struct view_writer *view)
+{
+	lock_acquire(&view->lock);
+	undo(view);
+	lock_release(&view->lock);
+}
+
+static bool is_in_use(const struct view_writer *view, struct error *err)
+{
+	return !view->is_undone || fail(err, EINVAL, "an earlier failure has put the buffer back");
+}
+
+bool view_writer_cut(struct view_writer *view, bool keeps_numbers, struct error *err)
+{
+	lock_acquire(&view->lock);
+
+	bool cut = is_in_use(view, err) && save_overwritten(view, AT_END, err) &&
+		   ((keeps_numbers && !overwrites(view)) ||
+		    buffer_resize(view->buffer, keeps_numbers ? view->appended : 0, err));
+	if (cut && !keeps_numbers) {
+		number_parser_destroy(view->parser);
+		view->parser = number_parser_create(view->type);
+		view->appended = 0;
+		if (!overwrites(view))
+			view->base = 0;
+	}
+	lock_release(&view->lock);
+	return cut;
 }
 
 static GByteArray *empty_values(struct view_writer *view, unsigned index)
@@ -201,7 +254,8 @@ static bool append(struct view_writer *view, const GByteArray *values, struct er
 {
 	for (size_t done = 0, piece; done < values->len; done += piece) {
 		piece = MIN(values->len - done, MIB);
-		if (!buffer_write(view->buffer, overwrites(view) ? view->appended : AT_END,
+		if (!save_overwritten(view, view->appended + piece, err) ||
+		    !buffer_write(view->buffer, overwrites(view) ? view->appended : AT_END,
 				  values->data + done, piece, NULL, err))
 			return false;
 		view->appended += piece;
@@ -209,17 +263,90 @@ static bool append(struct view_writer *view, const GByteArray *values, struct er
 	return true;
 }
 
+/*
+ * Waits. Appends what only the close has completed. Such endings keep the order in which they were
+ * written, if nothing else comes between them: bash's `exec 3>&- 4>&-` closes 4 before 3.
+ */
+static bool append_ending(struct view_writer *view, const GByteArray *values, struct error *err)
+{
+	/* The endings that the latest buffer to get one ends in. */
+	static struct {
+		uint64_t id, version;
+		unsigned count;
+		struct ending {
+			uint64_t written_at;
+			unsigned size;
+			char value[sizeof(uint64_t)];
+		} list[MOST_ENDINGS];
+	} latest;
+	struct buffer *buffer = view->buffer;
+	uint64_t version = buffer->version, end = buffer->contents.size + values->len;
+
+	if (!append(view, values, err))
+		return false;
+	if (values->len != scalar_size(view->type) || buffer->contents.size != end)
+		return true;
+	if (latest.id != buffer->entry->id || latest.version != version ||
+	    latest.count == MOST_ENDINGS)
+		latest.count = 0;
+
+	unsigned place = latest.count++;
+	for (; place && latest.list[place - 1].written_at > view->written_at; place--)
+		latest.list[place] = latest.list[place - 1];
+	latest.list[place] = (struct ending){ view->written_at, values->len };
+	memcpy(latest.list[place].value, values->data, values->len);
+
+	g_autoptr(GByteArray) tail = g_byte_array_new();
+	for (unsigned i = place; i < latest.count; i++)
+		g_byte_array_append(tail, (const guint8 *)latest.list[i].value,
+				    latest.list[i].size);
+	latest.id = buffer->entry->id;
+
+	bool ordered = tail->len == values->len ||
+		       buffer_write(buffer, end - tail->len, tail->data, tail->len, NULL, err);
+	if (latest.id == buffer->entry->id && buffer->contents.size == end)
+		latest.version = buffer->version;
+	return ordered;
+}
+
 bool view_writer_feed(struct view_writer *view, const char *text, size_t size, bool last,
 		      struct error *err)
 {
-	lock_acquire(&view->lock);
+	static uint64_t pieces;
+	bool is_ending = !size && view->start == VIEW_EXTEND;
 
-	unsigned count = parse(view, text, size, last, err);
+	lock_acquire(&view->lock);
+	if (size)
+		view->written_at = ++pieces;
+
+	unsigned count = is_in_use(view, err) ? parse(view, text, size, last, err) : 0;
 	bool fed = count && holds_whole_values(view->buffer, view->type, err);
 	for (unsigned i = 0; fed && i < count; i++)
-		fed = append(view, view->values[i], err);
+		fed = (is_ending ? append_ending : append)(view, view->values[i], err);
 	if (!fed)
 		undo(view);
 	lock_release(&view->lock);
 	return fed;
+}
+
+bool view_convert(struct buffer *buffer, enum scalar_type type, struct buffer *text,
+		  struct error *err)
+{
+	AUTO(reader) reader = reader_create(text);
+	g_autoptr(GByteArray) piece = g_byte_array_new();
+	struct view_writer *view = view_writer_create(buffer, type, VIEW_REPLACE, err);
+	bool converted = view != NULL, last = false;
+
+	for (uint64_t done = 0; converted && !last; done += piece->len) {
+		converted =
+			reader_append(reader, done, MAX_READ, g_byte_array_set_size(piece, 0), err);
+		last = !piece->len;
+		converted =
+			converted && view_writer_feed(view, last ? "" : (const char *)piece->data,
+						      piece->len, last, err);
+	}
+	if (view && !converted)
+		view_writer_undo(view);
+	view_writer_destroy(view);
+	return converted;
 }

@@ -8,12 +8,21 @@
 #include "program/document.h"
 #include "program/edition.h"
 
+/* Who has made a program's folder, and how far it has got in copying another into it. */
+struct making {
+	pid_t thread;	/* 0 once it is known not to be copying */
+	uint64_t since; /* by entry_clock() */
+	bool is_identified, is_copy_tool;
+	uint64_t created, finished; /* a bit for each generated file and directory */
+};
+
 struct program {
 	struct memory_space *space; /* referenced; its globals are buffers there */
 	const struct build_cache *cache;
 	struct entry *entry;
 	uint64_t edits, settled_edits;
 	pid_t editor;
+	struct making making;
 	struct edition *opening; /* the one under way */
 	bool building;
 	struct waiters settled;

@@ -71,6 +71,20 @@ static void test_commas_that_can_only_separate(void)
 	}
 }
 
+static void test_doubt_waits_for_the_line_to_end(void)
+{
+	struct number_parser *parser = number_parser_create(SCALAR_F32);
+	g_autoptr(GByteArray) values = g_byte_array_new();
+	struct error err;
+
+	g_assert_true(number_parser_feed(parser, "1", 1, false, values, &err));
+	g_assert_true(number_parser_feed(parser, ",5 ", 3, false, values, &err));
+	g_assert_true(number_parser_has_rest(parser));
+	g_assert_true(number_parser_feed(parser, "0.5,2\n", 6, false, values, &err));
+	g_assert_cmpmem(values->data, values->len, ((float[]){ 1, 5, 0.5F, 2 }), 4 * sizeof(float));
+	number_parser_destroy(parser);
+}
+
 static void test_refusals(void)
 {
 	static const struct {
@@ -79,6 +93,7 @@ static void test_refusals(void)
 	} cases[] = {
 		{ SCALAR_F32, "1\n1,5\n2,5\n", "line 2: '1,5' can be read two ways" },
 		{ SCALAR_F32, "1,5", "two ways" },
+		{ SCALAR_F32, "1,5 ", "two ways" },
 		{ SCALAR_F32, "1,5, 2,5\n", "two ways" },
 		{ SCALAR_F32, "1,5;2,5\n", "two ways" },
 		{ SCALAR_F32, "1,2,3\n1,5\t2\n", "line 2: '1,5' can be read two ways" },
@@ -125,6 +140,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/numbers/forms-people-save", test_forms_people_save);
 	g_test_add_func("/numbers/commas-that-can-only-separate",
 			test_commas_that_can_only_separate);
+	g_test_add_func("/numbers/doubt", test_doubt_waits_for_the_line_to_end);
 	g_test_add_func("/numbers/refusals", test_refusals);
 	g_test_add_func("/numbers/one-long-row", test_one_long_row);
 	return g_test_run();
