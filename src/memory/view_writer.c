@@ -140,11 +140,16 @@ static void undo(struct view_writer *view)
 	if (was_undone ||
 	    (!overwrites(view) && buffer->contents.size != view->base + view->appended))
 		return;
+
+	uint64_t size = buffer->contents.size;
+	bool others_added = size > MAX(view->base, view->appended);
 	if (view->start == VIEW_CREATE)
 		entry_remove(buffer->entry);
 	else if (previous && view->start == VIEW_REPLACE && buffer->type->can_swap)
 		buffer_swap(buffer, previous->object);
-	else if (buffer_resize(buffer, view->base, &ignored) && previous)
+	else if (buffer_resize(buffer, overwrites(view) && others_added ? size : view->base,
+			       &ignored) &&
+		 previous)
 		copy_bytes(buffer, previous->object, 0, AT_END, &ignored);
 	buffer->entry->modified = view->previous_time;
 }

@@ -89,6 +89,12 @@ copy_file() {
     view.write(text[2:-1])
     view.truncate()'
 	holds x@i32 8 3 4
+	exec 7<>buffers/x@i32
+	echo 1 >&7
+	echo 5 >>buffers/x@i32
+	run ! bash -c 'echo x >&7'
+	exec 7>&-
+	holds x@i32 8 3 4 5
 }
 
 @test "a write out of order is refused, and loses nothing" {
