@@ -1,6 +1,7 @@
 /* The files that take lines: `ctl`, and what kernels, queues and graphs share with it. */
 #include "commands.h"
 
+#include "command/graph.h"
 #include "command/verbs.h"
 #include "types.h"
 
@@ -16,9 +17,19 @@ static bool has_rest(const struct file *file)
 	return script_has_rest(((struct command_file *)file->state)->script);
 }
 
+/* Lines that have run stay so, but half a graph must never be replayed. */
+static void undo_lines(struct file *file)
+{
+	struct graph_writer *writer =
+		script_graph_writer(((struct command_file *)file->state)->script);
+
+	if (writer)
+		graph_writer_undo(writer);
+}
+
 bool open_commands(struct request *request)
 {
-	static const struct stream_type type = { feed_script, has_rest };
+	static const struct stream_type type = { feed_script, has_rest, undo_lines };
 	const struct node *node = request->node;
 	struct command_file *state = request->file->state = g_new0(struct command_file, 1);
 

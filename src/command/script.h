@@ -18,7 +18,7 @@ void script_destroy(struct script *script);
 bool script_feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
 		 struct error *err);
 
-/* Of a script whose target is a graph. A failure undoes all that it has done. */
+/* NULL unless its target is a graph. A failure undoes all that it has done. */
 struct graph_writer *script_graph_writer(const struct script *script);
 
 /* Whether it holds the start of a line. */

@@ -5,12 +5,12 @@ static const struct step {
 	bool (*take)(void);
 	unsigned weight;
 } steps[] = {
-	{ step_commands, 60 }, { step_kernel_file, 10 },  { step_refused, 1 },
-	{ step_drain, 1 },     { step_read, 36 },	  { step_stream, 3 },
-	{ step_write, 22 },    { step_append, 6 },	  { step_replace, 4 },
-	{ step_truncate, 8 },  { step_fallocate, 3 },	  { step_copy_range, 12 },
-	{ step_rename, 8 },    { step_remove, 2 },	  { step_reopen, 4 },
-	{ step_map, 16 },      { step_read_view, 3 },	  { step_write_view, 3 },
+	{ step_commands, 60 }, { step_kernel_file, 10 }, { step_refused, 1 },
+	{ step_drain, 1 },     { step_read, 36 },	 { step_stream, 3 },
+	{ step_write, 22 },    { step_append, 6 },	 { step_replace, 4 },
+	{ step_truncate, 8 },  { step_fallocate, 3 },	 { step_copy_range, 12 },
+	{ step_rename, 8 },    { step_remove, 2 },	 { step_reopen, 4 },
+	{ step_map, 16 },      { step_read_view, 3 },	 { step_write_view, 3 },
 	{ step_set, 1 },       { step_equivalence, 2 },
 };
 
