@@ -18,7 +18,7 @@
 struct timing {
 	unsigned count;
 	double least, median, most;
-	double spread; /* of the middle half */
+	double spread; /* the range of the middle half of the times */
 };
 
 static int compare_times(const void *a, const void *b)
@@ -28,7 +28,7 @@ static int compare_times(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-/* Between two times, it lies on the line from one to the other. */
+/* Interpolates linearly between the two nearest times. */
 static double quantile(const GArray *sorted, double fraction)
 {
 	double place = fraction * (sorted->len - 1);
@@ -38,7 +38,7 @@ static double quantile(const GArray *sorted, double fraction)
 	return below + (above - below) * (place - floor(place));
 }
 
-/* `profile` has no quartiles, and the timeline has every launch. */
+/* Reads trace.json, which has every launch, since the file `profile` has no quartiles. */
 static bool read_timing(const struct job *job, struct timing *timing, struct error *err)
 {
 	g_autoptr(GString) timeline = read_text_at(job->session.directory, "trace.json", err);
@@ -78,7 +78,7 @@ static bool time_launches(struct job *job, struct timing *timing, struct error *
 	return job_launch(job, repeat ? 0 : more, err) && read_timing(job, timing, err);
 }
 
-/* Fails with ESPIPE, which ends the sweep. */
+/* A sweep cannot read a pipe twice. This then fails with ESPIPE, which ends the sweep. */
 static bool check_inputs(const struct job *job, struct error *err)
 {
 	for (unsigned i = 0; job->invocation->sweeps->len && i < job->plan.operands->len; i++) {

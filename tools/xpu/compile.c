@@ -15,7 +15,7 @@ static bool put_file(const struct job *job, const char *name, const void *data, 
 	return !size || write_file_at(job->session.directory, path, data, size, err);
 }
 
-/* Only where it may matter, since options are part of a build's key in the cache. */
+/* Adds -I only for source that includes something, since options are part of the cache's key. */
 static void include_directory_of(const char *path, const char *source, GString *options)
 {
 	g_autofree char *real = source && strstr(source, "include") ? realpath(path, NULL) : NULL;

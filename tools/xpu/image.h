@@ -10,7 +10,7 @@ struct image {
 	struct description *description;
 };
 
-/* Needs finishing even if this fails. */
+/* It must be finished even if this fails. */
 bool image_read(struct image *image, const char *path, struct error *err);
 void image_finish(struct image *image);
 

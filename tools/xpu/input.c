@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Holds any header that NumPy itself reads. */
+/* This is enough for any header that NumPy itself reads. */
 #define HEAD_SIZE (16 * KIB)
 
 struct input {
@@ -20,7 +20,7 @@ struct input {
 	int fd;
 	uint64_t file_size; /* 0 if not known */
 	char *block;
-	size_t start, end; /* of what in the block has yet to be used */
+	size_t start, end; /* the part of the block that has not been used yet */
 	bool is_last;
 	uint64_t size; /* of the buffer so far */
 };
@@ -234,7 +234,7 @@ bool input_load(struct session *session, struct operand *operand, struct error *
 	bool loaded =
 		read_input(&input, err) && take_given_shape(operand, &operand->in.shape, err) &&
 		check_elements(operand, err) && take_given_shape(operand, &operand->out.shape, err);
-	/* A failed input may have left a part of itself, and only then is it worth looking. */
+	/* After a failure the buffer may exist all the same, and must then be freed too. */
 	g_autofree char *path = g_strconcat("buffers/", operand->buffer, NULL);
 	if (loaded || !faccessat(session->directory, path, F_OK, 0))
 		session_hold(session, operand->buffer, input.size);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The timeline keeps no more. */
+/* trace.json keeps no more launches than this. */
 #define MAX_REPEAT 100000
 #define OPTIONS_ALL (~0U)
 
@@ -25,9 +25,9 @@ static const struct known_option {
 	{ 'c', OPTIONS_BUILD, "constant", "NAME=VALUE", "set a specialization constant" },
 	{ 'l', OPTIONS_BUILD, "link", "FILE", "link with a library" },
 	{ 'C', OPTIONS_WITH, "cd", NULL, "start the command in the context's directory" },
-	{ 's', OPTIONS_SITE, "set", "KEY=VALUE", "change a setting, such as timeout=5" },
-	{ 'd', OPTIONS_SITE, "device", "NAME", "use this device, such as cuda0" },
-	{ 'm', OPTIONS_SITE, "mount", "DIRECTORY", "use this mount, or a \"private\" one" },
+	{ 's', OPTIONS_DEVICE, "set", "KEY=VALUE", "change a setting, such as timeout=5" },
+	{ 'd', OPTIONS_DEVICE, "device", "NAME", "use this device, such as cuda0" },
+	{ 'm', OPTIONS_DEVICE, "mount", "DIRECTORY", "use this mount, or a \"private\" one" },
 	{ 'j', OPTIONS_INSPECT, "json", NULL, "print JSON" },
 	{ 'h', OPTIONS_ALL, "help", NULL, "print this help" },
 	{ 'V', OPTIONS_ALL, "version", NULL, "print the version" },

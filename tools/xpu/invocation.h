@@ -6,7 +6,7 @@
 enum { EXIT_USAGE = 2, EXIT_NOT_BUILT = 3 };
 
 enum option_group {
-	OPTIONS_SITE = 1 << 0,
+	OPTIONS_DEVICE = 1 << 0,
 	OPTIONS_BUILD = 1 << 1,
 	OPTIONS_BENCH = 1 << 2,
 	OPTIONS_INSPECT = 1 << 3,
@@ -22,7 +22,7 @@ struct invocation {
 	bool json, enters, help, version;
 };
 
-/* It borrows from `argv`, and needs finishing even if this fails. */
+/* It borrows from `argv`, and must be finished even if this fails. */
 bool invocation_parse(struct invocation *invocation, unsigned groups, int argc, char **argv,
 		      struct error *err);
 void invocation_finish(struct invocation *invocation);

@@ -56,7 +56,7 @@ GString *read_text_at(int directory, const char *path, struct error *err)
 	g_autoptr(GString) text = fd < 0 ? NULL : g_string_new(NULL);
 	char piece[TEXT_PIECE];
 
-	/* A snapshot gives all that is asked for, so a short read is its last. */
+	/* A generated file gives a short read only at its end, which saves one read. */
 	for (ssize_t got = TEXT_PIECE; text && got == TEXT_PIECE;) {
 		got = TEMP_FAILURE_RETRY(read(fd, piece, TEXT_PIECE));
 		if (got < 0) {

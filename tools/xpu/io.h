@@ -1,4 +1,4 @@
-/* Whole files and lines. A wait on the mount that Ctrl-Z interrupts is taken up again. */
+/* Whole files and lines. A call that Ctrl-Z interrupts is tried again. */
 #pragma once
 
 #include "base/memfd.h"

@@ -12,7 +12,7 @@
 #define LAUNCHES_IN_A_WRITE 100
 #define KERNELS_NAMED 12
 
-/* No argument is a bare name, since buffers are given as files. */
+/* A bare name can only be the kernel's, since buffers are given as in:FILE and the like. */
 static bool is_kernel_name(const char *word)
 {
 	return value_form(word, strlen(word)) == VALUE_BUFFER && !strchr(word, '=') &&
@@ -27,11 +27,11 @@ bool job_open(struct job *job, const struct invocation *invocation, const char *
 
 	*job = (struct job){ invocation, has_name ? operands.list[1] : NULL,
 			     words_after(operands, 1 + has_name) };
-	/* A reader that leaves must not cost the context its worker. */
+	/* Dying of SIGPIPE would remove the context, and the next call would start a new worker. */
 	signal(SIGPIPE, SIG_IGN);
 	if (!image_read(&job->image, operands.list[0], err) ||
-	    !site_find(&job->site, invocation, &job->image, err) ||
-	    !session_take(&job->session, &job->site, err) ||
+	    !device_path_find(&job->where, invocation, &job->image, err) ||
+	    !session_take(&job->session, &job->where, err) ||
 	    !session_set(&job->session, usual, err))
 		return false;
 	for (unsigned i = 0; i < invocation->settings->len; i++)
@@ -46,7 +46,7 @@ void job_close(struct job *job)
 	plan_finish(&job->plan);
 	signature_destroy(job->kernel);
 	session_give_back(&job->session);
-	site_leave(&job->site);
+	device_path_finish(&job->where);
 	image_finish(&job->image);
 }
 
@@ -149,7 +149,7 @@ bool job_stage(struct job *job, struct error *err)
 	return true;
 }
 
-/* Puts the files back in place of their buffers, from file10 down to file1. */
+/* Names the user's files in place of buffers. It goes backwards, as file1 is part of file10. */
 static bool fail_launch(const struct job *job, struct error *err)
 {
 	g_autoptr(GString) text = g_string_new(err->text);

@@ -1,4 +1,4 @@
-/* What `run` and `bench` share: an image, built in a standing context, and one launch of it. */
+/* What `run` and `bench` share: an image, built in a reused context, and one launch of it. */
 #pragma once
 
 #include "plan.h"
@@ -9,24 +9,24 @@ struct job {
 	const char *wanted; /* the kernel's name, or NULL if none was given */
 	struct words words; /* the descriptor */
 	struct image image;
-	struct site site;
+	struct device_path where;
 	struct session session;
 	struct signature *kernel; /* NULL if none was chosen */
 	struct plan plan;
 };
 
-/* `usual` is a setting, KEY=VALUE, that the user's may change. Needs closing even if this fails. */
+/* `usual` is a setting, KEY=VALUE, that --set may override. Call job_close() even on failure. */
 bool job_open(struct job *job, const struct invocation *invocation, const char *usual,
 	      struct error *err);
 void job_close(struct job *job);
 
-/* `options` are more words for the compiler. It may be built again. */
+/* `options` are more words for the compiler. A sweep calls this once for each combination. */
 bool job_build(struct job *job, const char *options, struct error *err);
 
 /* Rewords the server's message about a build, to speak of the image's file. Returns false. */
 bool job_fail_build(const struct job *job, struct error *err);
 
-/* Prints what the compiler said, if it adds to the failure. Without one, only if it warns. */
+/* Prints the compiler's log if it says more than `failure`, or, if that is NULL, if it warns. */
 void job_print_log(const struct job *job, const struct error *failure);
 
 /* The names of the kernels, or NULL. */

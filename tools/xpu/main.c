@@ -38,13 +38,13 @@ static const struct command {
 	int (*run)(const struct invocation *invocation, struct error *err);
 } commands[] = {
 	{ "run", LAUNCH_OPERANDS, "Runs a kernel on ordinary files.", run_details,
-	  OPTIONS_SITE | OPTIONS_BUILD, G_MAXUINT, command_run },
+	  OPTIONS_DEVICE | OPTIONS_BUILD, G_MAXUINT, command_run },
 	{ "bench", LAUNCH_OPERANDS, "Times a kernel, and finds its best group size or macros.",
-	  bench_details, OPTIONS_SITE | OPTIONS_BUILD | OPTIONS_BENCH, G_MAXUINT, command_bench },
+	  bench_details, OPTIONS_DEVICE | OPTIONS_BUILD | OPTIONS_BENCH, G_MAXUINT, command_bench },
 	{ "inspect", "FILE", "Shows what a compiled image holds.",
 	  "It needs no device and no mount.\n", OPTIONS_INSPECT, 1, command_inspect },
 	{ "with", "COMMAND [ARGUMENT...]", "Runs a command in a fresh context that ends with it.",
-	  with_details, OPTIONS_SITE | OPTIONS_WITH, G_MAXUINT, command_with },
+	  with_details, OPTIONS_DEVICE | OPTIONS_WITH, G_MAXUINT, command_with },
 };
 
 static void print_commands(FILE *file)

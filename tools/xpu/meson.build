@@ -8,6 +8,7 @@ xpu_formats = declare_dependency(
 xpu_sources = files(
   'bench.c',
   'compile.c',
+  'device_path.c',
   'image.c',
   'input.c',
   'inspect.c',
@@ -21,7 +22,6 @@ xpu_sources = files(
   'progress.c',
   'run.c',
   'session.c',
-  'site.c',
   'sweep.c',
   'with.c',
 )

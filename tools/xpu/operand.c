@@ -33,7 +33,7 @@ bool is_operand(const char *text)
 	return has_any_prefix(text, (const char *[]){ "in:", "out:", "inout:", "tmp:", NULL });
 }
 
-/* What /dev/stdout leads to is the shell's, even if it is a regular file. */
+/* The shell opened what /dev/stdout leads to, so even a regular file there is not replaced. */
 static bool is_stream(const char *path)
 {
 	struct stat status;
@@ -66,7 +66,7 @@ static bool is_shape(const char *text)
 	return g_ascii_isdigit(*text) && !text[strspn(text, "0123456789xeKMGkmg")];
 }
 
-/* `*taken` is false if it is no detail, but the end of the file's name. */
+/* Sets `*taken` to false if the text is no detail, but a part of the file's name. */
 static bool take_detail(struct operand *operand, struct endpoint *endpoint, const char *detail,
 			bool *taken, struct error *err)
 {
@@ -97,7 +97,7 @@ static bool take_detail(struct operand *operand, struct endpoint *endpoint, cons
 	return true;
 }
 
-/* Cuts the details off the end of `text`. An empty one ends them. */
+/* Cuts the details off the end of `text`. It stops at an empty one, as in "take:2:". */
 static bool take_details(struct operand *operand, struct endpoint *endpoint, char *text,
 			 struct error *err)
 {
@@ -122,7 +122,7 @@ static bool parse_endpoint(struct operand *operand, struct endpoint *endpoint, c
 	if (!*endpoint->path)
 		return fail(err, EINVAL, "expected the name of a file, or -");
 
-	/* It would be a strange name, and is a likely slip. */
+	/* A last word after a colon is more likely a misspelt detail than a file's name. */
 	const char *colon = strrchr(endpoint->path, ':');
 	if (colon && !g_str_has_suffix(text, ":") && !strstr(text, "::") && !strpbrk(colon, "./") &&
 	    access(endpoint->path, F_OK))

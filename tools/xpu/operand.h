@@ -28,14 +28,14 @@ struct operand {
 	struct shape shape;    /* known once the buffer is there */
 };
 
-/* Whether the text starts as one. */
+/* Whether the text starts with in:, out:, inout: or tmp:. */
 bool is_operand(const char *text);
 
 struct operand *operand_parse(const char *text, size_t length, struct element element,
 			      struct error *err);
 void operand_destroy(struct operand *operand);
 
-/* Whether the kernel would read numbers of this type as what they are. */
+/* Whether the kernel can take numbers of this type without conversion. */
 bool element_is(struct element element, enum scalar_type type);
 
 /* Fails unless the format can hold the operand's type. */

@@ -19,7 +19,7 @@ static const char *saving_context;
 
 static void remove_pending(int number)
 {
-	/* Or a `save` that is under way would put its file there again. */
+	/* Removing the context stops a `save`, which would otherwise make its file again. */
 	if (pending_count)
 		rmdir(saving_context);
 	for (unsigned i = 0; i < pending_count; i++)
@@ -99,7 +99,7 @@ bool outputs_check(const GPtrArray *operands, struct error *err)
 	return true;
 }
 
-/* `first` counts the numbers before these. */
+/* `first` is the index of the first of these numbers in the whole array. */
 static void format_rows(const struct operand *operand, const void *values, size_t count,
 			uint64_t first, GString *text)
 {

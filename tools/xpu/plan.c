@@ -50,7 +50,7 @@ static bool take_pointer(struct plan *plan, const struct parameter *parameter, c
 {
 	struct reference reference;
 
-	/* As in a+1.txt, where no offset follows. */
+	/* A "+" that no offset follows is part of the name, as in a+1.txt. */
 	if (!reference_parse(value, strlen(value), &reference, err))
 		reference = (struct reference){ value, strlen(value) };
 	g_string_append_len(word, value, reference.name - value);
@@ -60,7 +60,7 @@ static bool take_pointer(struct plan *plan, const struct parameter *parameter, c
 	return true;
 }
 
-/* What holds no file is left for the server to judge. */
+/* An argument that names no file is copied as it is, and the server checks it. */
 static bool take_argument(struct plan *plan, const struct parameter *parameter, const char *text,
 			  struct values *scratch, GString *word, struct error *err)
 {
@@ -139,7 +139,7 @@ void plan_finish(struct plan *plan)
 		g_string_free(g_steal_pointer(&plan->line), TRUE);
 }
 
-/* 0 if that is not known. */
+/* Returns 0 if the count is not known. */
 static uint64_t count_elements(const struct operand *operand)
 {
 	unsigned size = operand->element.size;
@@ -147,7 +147,7 @@ static uint64_t count_elements(const struct operand *operand)
 	return size && !operand->has_offset ? operand_size(operand) / size : 0;
 }
 
-/* The first operand, if all have as many elements as it has. Otherwise NULL. */
+/* Returns the first operand if all have the same number of elements, and otherwise NULL. */
 static const struct operand *find_common(const struct plan *plan, bool only_inputs)
 {
 	const struct operand *first = NULL;

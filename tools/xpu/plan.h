@@ -11,7 +11,7 @@ struct plan {
 	struct extents extents;
 };
 
-/* Needs finishing even if this fails. */
+/* It must be finished even if this fails. */
 bool plan_make(struct plan *plan, const struct signature *signature, struct words words,
 	       struct error *err);
 void plan_finish(struct plan *plan);

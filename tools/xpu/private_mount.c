@@ -14,7 +14,7 @@
 #define REMOVAL_TRIES 100
 #define REMOVAL_PAUSE (G_USEC_PER_SEC / 50)
 
-/* What the keeper says, once. */
+/* The keeper sends this once, when the mount is up or has failed. */
 struct outcome {
 	struct error error; /* code 0 if it is mounted */
 	char point[PATH_MAX];

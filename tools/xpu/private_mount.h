@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-/* Its source in /proc/self/mounts, so that no other process takes it for a lasting one. */
+/* A private mount has this source in /proc/self/mounts, so that other calls do not use it. */
 #define PRIVATE_MOUNT_SOURCE "xpu-private"
 
 struct private_mount {
@@ -16,8 +16,9 @@ struct private_mount {
 	int socket;
 };
 
-/* Returns the mount point, or NULL. Comes before any thread. Needs ending even if it fails. */
+/* Returns the mount point, or NULL. It forks, so call it before starting any thread.
+ * Call private_mount_end() even if it fails. */
 char *private_mount_start(struct private_mount *mount, struct error *err);
 
-/* Waits until nothing is left of it. */
+/* Unmounts, and waits until the server and the mount point are gone. */
 void private_mount_end(struct private_mount *mount);

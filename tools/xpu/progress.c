@@ -95,7 +95,7 @@ void progress_start(const char *verb, const char *name, uint64_t total)
 	if (!progress.is_watched) {
 		sigset_t all, before;
 
-		/* Signals are for the main thread, which holds them off at times. */
+		/* Only the main thread may take signals, since it blocks them at times. */
 		sigfillset(&all);
 		pthread_sigmask(SIG_SETMASK, &all, &before);
 		g_thread_unref(g_thread_new("progress", watch, NULL));

@@ -1,4 +1,4 @@
-/* One line on a terminal about the step in hand, once that has taken half a second. */
+/* One line on a terminal about the current step, once that has taken half a second. */
 #pragma once
 
 #include <glib.h>
@@ -11,5 +11,5 @@ void progress_advance(uint64_t bytes);
 /* The step is a load or a save, whose bytes this context's `status` counts. */
 void progress_follow(int directory);
 
-/* Clears the line. It comes before anything else is printed. */
+/* Clears the line. Call it before printing anything else. */
 void progress_stop(void);

@@ -32,7 +32,7 @@ static bool fail_with_usage(const struct job *job, struct error *err)
 	return names && fail(err, EINVAL, "expected a descriptor, as in the sample above");
 }
 
-/* Also after a failure, when it may tell most. */
+/* This also runs after a failed launch, since what was printed may explain the failure. */
 static bool relay_printed(const struct job *job, struct error *err)
 {
 	g_autoptr(GString) text = read_text_at(job->session.directory, "output", err);
@@ -68,7 +68,7 @@ static bool run(struct job *job, struct error *err)
 int command_run(const struct invocation *invocation, struct error *err)
 {
 	struct job job;
-	/* Sizes that were left out are guesses, and a wrong one must not pass for a result. */
+	/* `check` makes a launch fail if a size that xpu chose was too small for the kernel. */
 	int status =
 		exit_status(job_open(&job, invocation, "check=on", err) && run(&job, err), err);
 

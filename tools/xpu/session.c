@@ -7,7 +7,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-/* A context may vanish under the hand that takes it, since its last owner has just died. */
+/* Taking a context is tried again, since the server may remove it at the same moment. */
 #define TAKING_TRIES 8
 /* After a job that held more, the pool's free memory goes back to the driver. */
 #define MOST_KEPT (256 * MIB)
@@ -52,7 +52,7 @@ bool session_control(struct session *session, struct error *err, const char *for
 	if (write_all(session->control, lines->str, lines->len, session->path, err))
 		return true;
 
-	/* A file that has failed tells why, and takes no more. */
+	/* After a failed write, the open file reads as the message and refuses further writes. */
 	if (read(session->control, message, sizeof(message) - 1) > 0)
 		adopt_message(err, message);
 	if (session->control != session->lock)
@@ -73,11 +73,11 @@ static void session_close(struct session *session)
 	g_clear_pointer(&session->path, g_free);
 }
 
-/* Needs closing even if it fails. */
-static bool session_open(struct session *session, const struct site *site, const char *name,
+/* Opens the context, and makes it if it is missing. Call session_close() even if this fails. */
+static bool session_open(struct session *session, const struct device_path *where, const char *name,
 			 struct error *err)
 {
-	char *path = g_build_filename(site->root, site->device, "contexts", name, NULL);
+	char *path = g_build_filename(where->root, where->device, "contexts", name, NULL);
 
 	*session = (struct session){ path, open_at(AT_FDCWD, path, O_PATH, err), -1, -1,
 				     g_string_new(NULL) };
@@ -90,7 +90,7 @@ static bool session_open(struct session *session, const struct site *site, const
 	return session->lock >= 0;
 }
 
-/* Fails with EWOULDBLOCK if another has it. */
+/* Fails with EWOULDBLOCK if another process is using the context. */
 static bool claim(struct session *session, struct error *err)
 {
 	if (flock(session->lock, LOCK_EX | LOCK_NB))
@@ -100,18 +100,18 @@ static bool claim(struct session *session, struct error *err)
 	if (!mkdirat(session->directory, PROGRAM_DIRECTORY, 0755))
 		return true;
 
-	/* The program is made first and removed last, so an earlier call did not finish. */
+	/* A call removes its program last, so this context was left half used. It is replaced. */
 	(void)fail_errno(err, session->path);
 	rmdir(session->path);
 	return false;
 }
 
-bool session_take(struct session *session, const struct site *site, struct error *err)
+bool session_take(struct session *session, const struct device_path *where, struct error *err)
 {
 	for (unsigned number = 0, failures = 0; failures < TAKING_TRIES;) {
 		g_autofree char *name = g_strdup_printf("xpu-%u", number);
 
-		if (session_open(session, site, name, err) && claim(session, err))
+		if (session_open(session, where, name, err) && claim(session, err))
 			return true;
 		session_close(session);
 		if (err->code == EWOULDBLOCK)
@@ -134,16 +134,16 @@ void session_give_back(struct session *session)
 		session_remove(session);
 		return;
 	}
-	/* Closing would unlock it only a moment later, when the next call may have passed it by. */
+	/* close() unlocks asynchronously, so the next call could find the context still locked. */
 	flock(session->lock, LOCK_UN);
 	session_close(session);
 }
 
-bool session_create(struct session *session, const struct site *site, struct error *err)
+bool session_create(struct session *session, const struct device_path *where, struct error *err)
 {
 	g_autofree char *name = g_strdup_printf("with-%d-%04x", getpid(), g_random_int() >> 16);
 
-	return session_open(session, site, name, err) &&
+	return session_open(session, where, name, err) &&
 	       session_control(session, err, "owner %d", getpid());
 }
 
@@ -151,7 +151,7 @@ void session_remove(struct session *session)
 {
 	if (!session->path)
 		return;
-	/* If it has been removed already, the path may be another's by now. */
+	/* The write proves that the context still exists, so that the path is not another's. */
 	if (session->directory >= 0 &&
 	    session_control(session, &(struct error){ 0 }, "owner %d", getpid()))
 		rmdir(session->path);

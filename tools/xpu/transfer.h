@@ -1,4 +1,4 @@
-/* Between the user's files and the buffers of a session. */
+/* Moves data between the user's files and the buffers of a session. */
 #pragma once
 
 #include "base/units.h"
@@ -16,7 +16,7 @@ bool input_load(struct session *session, struct operand *operand, struct error *
 /* Finds out before the launch whether the outputs can be written. */
 bool outputs_check(const GPtrArray *operands, struct error *err);
 
-/* Replaces no file until all are whole. */
+/* Writes the outputs. It replaces no file until all have been written in full. */
 bool outputs_save(struct session *session, const GPtrArray *operands, struct error *err);
 
 bool outputs_use_stdout(const GPtrArray *operands);

@@ -9,17 +9,18 @@
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
-static G_NORETURN void become_command(const struct invocation *invocation, const struct site *site,
+static G_NORETURN void become_command(const struct invocation *invocation,
+				      const struct device_path *where,
 				      const struct session *session)
 {
 	char **argv = (char **)invocation->operands->pdata;
-	/* ./script means the one here, wherever it starts. */
+	/* A relative path starts at the caller's directory, also with --cd. */
 	char *program = strchr(argv[0], '/') ? g_canonicalize_filename(argv[0], NULL) : argv[0];
 
 	prctl(PR_SET_PDEATHSIG, SIGHUP);
 	g_setenv("XPU_CONTEXT", session->path, TRUE);
-	g_setenv("XPU_MOUNT", site->root, TRUE);
-	g_setenv("XPU_DEVICE", site->device, TRUE);
+	g_setenv("XPU_MOUNT", where->root, TRUE);
+	g_setenv("XPU_DEVICE", where->device, TRUE);
 	if (!invocation->enters || (!chdir(session->path) && g_setenv("PWD", session->path, TRUE)))
 		execvp(program, argv);
 
@@ -28,8 +29,8 @@ static G_NORETURN void become_command(const struct invocation *invocation, const
 	_exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* Passes on the signals that were sent to this process alone. A terminal's reach both. */
-static bool await_command(const struct invocation *invocation, const struct site *site,
+/* Passes on signals from kill(). Those from a terminal reach the command by themselves. */
+static bool await_command(const struct invocation *invocation, const struct device_path *where,
 			  const struct session *session, int *status, struct error *err)
 {
 	static const int passed[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
@@ -46,7 +47,7 @@ static bool await_command(const struct invocation *invocation, const struct site
 		return fail_errno(err, "cannot start the command");
 	if (!child) {
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
-		become_command(invocation, site, session);
+		become_command(invocation, where, session);
 	}
 	while (!waitpid(child, status, WNOHANG))
 		if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_code == SI_USER)
@@ -54,7 +55,7 @@ static bool await_command(const struct invocation *invocation, const struct site
 	return true;
 }
 
-/* A shell tells Ctrl-C from a failure by how its child ended. */
+/* Ends by the same signal as the command, so that a shell can tell Ctrl-C from a failure. */
 static int end_as(int status)
 {
 	sigset_t set;
@@ -72,18 +73,19 @@ static int end_as(int status)
 
 int command_with(const struct invocation *invocation, struct error *err)
 {
-	struct site site = { 0 };
+	struct device_path where = { 0 };
 	struct session session = { 0 };
 	int status = 0;
-	bool ran = site_find(&site, invocation, NULL, err) && session_create(&session, &site, err);
+	bool ran = device_path_find(&where, invocation, NULL, err) &&
+		   session_create(&session, &where, err);
 
 	for (unsigned i = 0; ran && i < invocation->settings->len; i++)
 		ran = session_set(&session, invocation->settings->pdata[i], err);
-	ran = ran && await_command(invocation, &site, &session, &status, err);
+	ran = ran && await_command(invocation, &where, &session, &status, err);
 	session_remove(&session);
-	site_leave(&site);
+	device_path_finish(&where);
 	if (!ran)
 		return EXIT_FAILURE;
-	err->code = 0; /* the command has spoken for itself */
+	err->code = 0; /* the command has printed its own errors */
 	return end_as(status);
 }
