@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define JSON_SUFFIX "@json"
+
 static void append_element(GString *text, struct element element)
 {
 	const char *name = scalar_name(element.type);
@@ -107,6 +109,12 @@ static void append_limits(GString *text, const struct signature *signature,
 				       geometry.groups[0], geometry.local[0]);
 }
 
+const struct signature *kernel_signature(const struct member *kernel)
+{
+	return kernel->part ? kernel->part->binary->signatures->pdata[kernel->index]
+			    : kernel->described;
+}
+
 /* Reading compiles nothing, so a kernel that has not been built yet has no limits to show. */
 static bool show_kernel(struct node *node, GString *text, struct error *err)
 {
@@ -115,10 +123,7 @@ static bool show_kernel(struct node *node, GString *text, struct error *err)
 	if (!kernel)
 		return false;
 
-	struct signature shown =
-		*(const struct signature *)(kernel->part ? kernel->part->binary->signatures
-								   ->pdata[kernel->index]
-							 : kernel->described);
+	struct signature shown = *kernel_signature(kernel);
 	shown.name = kernel->name;
 	signature_append(text, &shown);
 	g_string_append_c(text, '\n');
@@ -138,17 +143,22 @@ static const struct node_type kernel_type = { COMMAND_HANDLERS, .open = open_com
 static struct node *lookup_kernel(struct node *directory, const char *name, struct error *err)
 {
 	struct program *program = directory->entry->object;
-	const struct member *kernel =
-		program_settle(program, err) && program_is_built(program)
-			? g_hash_table_lookup(program->edition->kernels.by_name, name)
-			: NULL;
 
+	if (!program_settle(program, err) || !program_is_built(program))
+		return NULL;
+
+	const struct members *kernels = &program->edition->kernels;
+	bool is_json = g_str_has_suffix(name, JSON_SUFFIX) &&
+		       !g_hash_table_contains(kernels->by_name, name);
+	g_autofree char *bare = g_strndup(name, strlen(name) - (is_json ? strlen(JSON_SUFFIX) : 0));
+	const struct member *kernel = g_hash_table_lookup(kernels->by_name, bare);
 	if (!kernel)
 		return NULL;
 
-	struct node *node = node_create(&kernel_type, directory->context, directory->entry,
-					FIRST_FREE_SLOT + kernel->number);
-	node->kernel = g_strdup(name);
+	struct node *node = node_create(
+		is_json ? &kernel_json_type : &kernel_type, directory->context, directory->entry,
+		FIRST_FREE_SLOT + kernel->number + (is_json ? kernels->list->len : 0));
+	node->kernel = g_steal_pointer(&bare);
 	return node;
 }
 

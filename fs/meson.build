@@ -11,6 +11,7 @@ fs_sources = files(
   'folder.c',
   'graphs.c',
   'kernels.c',
+  'kernels_json.c',
   'main.c',
   'map.c',
   'name_operations.c',

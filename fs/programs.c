@@ -159,6 +159,7 @@ static const struct node_type program_type = {
 			{ "properties", GENERATED(show_properties) },
 			{ "binary", &binary_type },
 			{ "kernels", &kernels_type },
+			{ "kernels.json", &kernels_json_type },
 			{ "globals", &globals_type },
 			{ 0 },
 		},

@@ -7,6 +7,7 @@ extern const struct node_type device_type, subcontext_type, contexts_type, contr
 extern const struct node_type buffers_type, host_type, shared_type, map_type, globals_type;
 extern const struct node_type buffer_node_type, view_type;
 extern const struct node_type programs_type, kernels_type, queues_type, graphs_type;
+extern const struct node_type kernels_json_type, kernel_json_type;
 
 /* The type of a file that only shows something. */
 #define GENERATED(function) (&(const struct node_type){ S_IFREG | 0444, .show = (function) })
@@ -40,6 +41,10 @@ void stat_buffer_time(const struct node *node, struct stat *status);
 
 /* view.c: whether a view of the buffer is open for reading only. */
 bool has_view_readers(const struct entry *entry);
+
+/* kernels.c: the signature as far as it is known without building anything. */
+struct member;
+const struct signature *kernel_signature(const struct member *kernel);
 
 /* programs.c */
 bool settle_program(struct request *request);

@@ -27,6 +27,8 @@ common = declare_dependency(
   dependencies: libraries,
 )
 
+libraries += dependency('jansson', include_type: 'system')
+sources += json_sources
 subdir('async')
 subdir('engine')
 subdir('memory')

@@ -135,13 +135,3 @@ void text_make_plain(GString *text)
 
 	append_escaped(g_string_truncate(text, 0), raw, size, true);
 }
-
-void text_append_json(GString *text, const char *raw)
-{
-	g_autoptr(GString) line = g_string_new(NULL);
-
-	text_append_escaped(line, raw);
-	g_string_replace(line, "\\", "\\\\", 0);
-	g_string_replace(line, "\"", "\\\"", 0);
-	g_string_append_printf(text, "\"%s\"", line->str);
-}

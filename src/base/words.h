@@ -48,6 +48,3 @@ void text_append_escaped(GString *text, const char *raw);
 
 /* The same, in place, for text that keeps its newlines and tabs. */
 void text_make_plain(GString *text);
-
-/* Appends that line as a string of JSON. */
-void text_append_json(GString *text, const char *raw);

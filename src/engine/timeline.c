@@ -1,7 +1,7 @@
 /* A profile as `trace.json`. */
 #include "engine/profile.h"
 
-#include "base/words.h"
+#include "format/json.h"
 
 #include <inttypes.h>
 
@@ -24,7 +24,7 @@ static void append_name(GString *text, const char *kind, unsigned thread, const 
 		text,
 		"{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":1,\"tid\":%u,\"args\":{\"name\":", kind,
 		thread);
-	text_append_json(text, name);
+	text_append_json(text, json_from_text(name));
 	g_string_append(text, "}}");
 }
 
@@ -58,7 +58,8 @@ static void append_slice(struct timeline *timeline, const struct activity *activ
 	int64_t shown_duration = MAX(activity_duration(activity) - 1, 0);
 
 	thread->busy_until = activity->start + activity_duration(activity);
-	text_append_json(g_string_append(timeline->text, ",\n{\"ph\":\"X\",\"name\":"), title);
+	text_append_json(g_string_append(timeline->text, ",\n{\"ph\":\"X\",\"name\":"),
+			 json_from_text(title));
 	g_string_append_printf(
 		timeline->text,
 		",\"cat\":\"%s\",\"pid\":1,\"tid\":%u,\"ts\":%.3f,\"dur\":%.3f,"

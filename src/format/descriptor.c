@@ -379,7 +379,15 @@ bool descriptor_parse(const struct signature *signature, struct words words,
 	return true;
 }
 
-static void append_sample_value(GString *text, const struct parameter *parameter, unsigned index)
+void descriptor_append_label(GString *text, const struct parameter *parameter)
+{
+	g_string_append_c(text, ' ');
+	if (*parameter->name && !find_keyword(parameter->name, strlen(parameter->name)))
+		g_string_append_printf(text, "%s=", parameter->name);
+}
+
+void descriptor_append_sample_value(GString *text, const struct parameter *parameter,
+				    unsigned index)
 {
 	switch (parameter->kind) {
 	case PARAMETER_BUFFER:
@@ -413,11 +421,7 @@ void descriptor_append_sample(GString *text, const struct signature *signature)
 	else
 		g_string_append(text, "global=1");
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
-		const struct parameter *parameter = &signature->parameters[i];
-
-		g_string_append_c(text, ' ');
-		if (*parameter->name && !find_keyword(parameter->name, strlen(parameter->name)))
-			g_string_append_printf(text, "%s=", parameter->name);
-		append_sample_value(text, parameter, i);
+		descriptor_append_label(text, &signature->parameters[i]);
+		descriptor_append_sample_value(text, &signature->parameters[i], i);
 	}
 }

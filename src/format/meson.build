@@ -29,3 +29,6 @@ sources += files(
   'options.c',
   'value.c',
 )
+
+# These need the JSON library, which the workers do without.
+json_sources = files('image_json.c', 'json.c')

@@ -1,8 +1,7 @@
-/* What the xpu command reads without a mount: .npy headers, files in descriptors, kernels' files.
- */
+/* What the xpu command reads without a mount: .npy headers, files in descriptors, signatures. */
 #include "check.h"
 
-#include "kernel.h"
+#include "format/image_json.h"
 #include "npy.h"
 #include "operand.h"
 
@@ -63,56 +62,80 @@ static void test_npy_cut_short(void)
 	g_assert_cmpuint(npy.shape.sizes[1], ==, 1024);
 }
 
-static void test_elements(void)
+static struct signature *through_json(const struct signature *signature, bool has_parameters)
 {
-	static const struct {
-		const char *note;
-		struct element element;
-	} cases[] = {
-		{ "a buffer", { 0 } },
-		{ "a buffer of f32, only read", { 4, 1, SCALAR_F32 } },
-		{ "a buffer of bf16", { 2, 1, SCALAR_BF16 } },
-		{ "a buffer of u8x16", { 16, 16, SCALAR_U8 } },
-		{ "a buffer of f32x3", { 12, 3, SCALAR_F32 } },
-		{ "a buffer of f32x3 in 16 bytes, only read", { 16, 3, SCALAR_F32 } },
-		{ "a buffer of signed or unsigned i16x2", { 4, 2, SCALAR_I16, true } },
-		{ "a buffer of 24-byte structs", { 24, 0, SCALAR_U8 } },
-	};
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autofree char *text = g_strdup_printf(
-			"argument 1: t *x: %s\nsample: global=1 x=x\n", cases[i].note);
-		struct signature *signature = kernel_parse("k", text);
-		struct element got = signature->parameters->element;
+	text_append_json(text, signature_to_json(signature, "shown", has_parameters));
 
-		g_assert_cmpuint(got.size, ==, cases[i].element.size);
-		g_assert_cmpuint(got.width, ==, cases[i].element.width);
-		g_assert_cmpint(got.type, ==, cases[i].element.type);
-		g_assert_cmpint(got.any_sign, ==, cases[i].element.any_sign);
-		signature_destroy(signature);
-	}
+	g_autoptr(json_t) object = json_loads(text->str, 0, NULL);
+	return signature_from_json(object);
 }
 
-static void test_kernel_file(void)
+static void assert_same_parameter(const struct parameter *got, const struct parameter *wanted)
 {
-	struct signature *signature =
-		kernel_parse("k", "k(unsigned int, const float *x, int *offset, u64)\n"
-				  "argument 1: unsigned int: u32\n"
-				  "argument 2: const float *x: a buffer, only read\n"
-				  "argument 3: int *offset: a buffer of i32\n"
-				  "argument 4: u64: a buffer or an integer of 8 bytes\n"
-				  "sample: global=8,4,1 0 x=x offset 0\n");
-	const struct parameter *parameters = signature->parameters;
+	g_assert_cmpstr(got->name, ==, wanted->name);
+	g_assert_cmpstr(got->type_name, ==, wanted->type_name);
+	g_assert_cmpint(got->kind, ==, wanted->kind);
+	g_assert_cmpuint(got->size, ==, wanted->size);
+	g_assert_cmpuint(got->width, ==, wanted->width);
+	g_assert_true(!wanted->width || got->type == wanted->type);
+	g_assert_cmpint(got->read_only, ==, wanted->read_only);
+	g_assert_cmpuint(got->element.size, ==, wanted->element.size);
+	g_assert_cmpuint(got->element.width, ==, wanted->element.width);
+	g_assert_true(!wanted->element.width || got->element.type == wanted->element.type);
+	g_assert_cmpint(got->element.any_sign, ==, wanted->element.any_sign);
+}
 
-	g_assert_cmpuint(signature->parameter_count, ==, 4);
-	g_assert_cmpuint(signature->required_group[1], ==, 4);
-	g_assert_cmpstr(parameters[0].name, ==, "");
-	g_assert_cmpstr(parameters[1].name, ==, "x");
-	g_assert_true(parameters[1].read_only);
-	g_assert_false(parameters[2].read_only);
-	g_assert_cmpint(parameters[2].element.type, ==, SCALAR_I32);
-	g_assert_cmpint(parameters[3].kind, ==, PARAMETER_UNTOLD);
-	signature_destroy(signature);
+static void test_signature_round_trip(void)
+{
+	struct parameter parameters[] = {
+		{ "", "", PARAMETER_UNTOLD, .size = 8 },
+		{ "offset", "half4", PARAMETER_NUMBER, SCALAR_F16, 4, 8 },
+		{ "n", "int32", PARAMETER_INTEGER, SCALAR_U32, 1, 4 },
+		{ "s", "pair<\"a\", b>", PARAMETER_STRUCT, .size = 24 },
+		{ "l", "local int *", PARAMETER_LOCAL },
+		{ "i", "image2d_t", PARAMETER_UNSUPPORTED },
+		{ "any", "void *", PARAMETER_BUFFER },
+		{ "x", "", PARAMETER_BUFFER, .read_only = true, .element = { 16, 3, SCALAR_F32 } },
+		{ "y", "", PARAMETER_BUFFER, .element = { 4, 2, SCALAR_U16, true } },
+		{ "z", "", PARAMETER_BUFFER, .element = { 24 } },
+	};
+	const struct signature wanted = { "k",	       "_Z1k",
+					  parameters,  G_N_ELEMENTS(parameters),
+					  { 8, 4, 1 }, KERNEL_CUDA | KERNEL_OPENMP };
+	struct signature *got = through_json(&wanted, true);
+
+	g_assert_cmpstr(got->name, ==, "shown");
+	g_assert_cmpstr(got->symbol, ==, "_Z1k");
+	g_assert_cmpuint(got->traits, ==, wanted.traits);
+	g_assert_cmpmem(got->required_group, sizeof(got->required_group), wanted.required_group,
+			sizeof(wanted.required_group));
+	g_assert_cmpuint(got->parameter_count, ==, wanted.parameter_count);
+	for (unsigned i = 0; i < wanted.parameter_count; i++)
+		assert_same_parameter(&got->parameters[i], &parameters[i]);
+	signature_destroy(got);
+
+	got = through_json(&wanted, false);
+	g_assert_cmpuint(got->parameter_count, ==, 0);
+	signature_destroy(got);
+}
+
+static void test_foreign_json(void)
+{
+	static const char *const refused[] = {
+		"[]",
+		"{\"name\": \"k\"}",
+		"{\"name\": \"k\", \"symbol\": \"k\", \"required_group\": null, \"traits\": [], "
+		"\"parameters\": [{\"name\": 1}]}",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+		g_autoptr(json_t) object = json_loads(refused[i], 0, NULL);
+
+		g_assert_nonnull(object);
+		g_assert_null(signature_from_json(object));
+	}
 }
 
 static void test_operands(void)
@@ -145,8 +168,8 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/xpu/npy-spellings", test_npy_spellings);
 	g_test_add_func("/xpu/npy-cut-short", test_npy_cut_short);
-	g_test_add_func("/xpu/elements", test_elements);
-	g_test_add_func("/xpu/kernel-file", test_kernel_file);
+	g_test_add_func("/xpu/signature-round-trip", test_signature_round_trip);
+	g_test_add_func("/xpu/foreign-json", test_foreign_json);
 	g_test_add_func("/xpu/operands", test_operands);
 	return g_test_run();
 }

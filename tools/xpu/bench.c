@@ -11,8 +11,6 @@
 #define FEWEST_LAUNCHES 5
 #define MOST_LAUNCHES 1000
 #define TIME_WANTED (G_USEC_PER_SEC / 2)
-#define LAUNCH_MARK "\"cat\":\"launch\""
-#define TIME_MARK "\"dur\":"
 
 /* In microseconds. */
 struct timing {
@@ -41,16 +39,18 @@ static double quantile(const GArray *sorted, double fraction)
 /* Reads trace.json, which has every launch, since the file `profile` has no quartiles. */
 static bool read_timing(const struct job *job, struct timing *timing, struct error *err)
 {
-	g_autoptr(GString) timeline = read_text_at(job->session.directory, "trace.json", err);
+	g_autoptr(json_t) timeline = read_json_at(job->session.directory, "trace.json", err);
 	g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+	json_t *event;
+	size_t index;
 
 	if (!timeline)
 		return false;
-	for (char *next = timeline->str;
-	     (next = strstr(next, LAUNCH_MARK)) && (next = strstr(next, TIME_MARK));) {
-		double time = g_ascii_strtod(next + strlen(TIME_MARK), &next);
+	json_array_foreach (json_object_get(timeline, "traceEvents"), index, event) {
+		double time = json_number_value(json_object_get(event, "dur"));
 
-		g_array_append_val(times, time);
+		if (!g_strcmp0(json_string_value(json_object_get(event, "cat")), "launch"))
+			g_array_append_val(times, time);
 	}
 	if (!times->len)
 		return fail(err, EINVAL,

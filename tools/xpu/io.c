@@ -68,6 +68,17 @@ GString *read_text_at(int directory, const char *path, struct error *err)
 	return g_steal_pointer(&text);
 }
 
+json_t *read_json_at(int directory, const char *path, struct error *err)
+{
+	g_autoptr(GString) text = read_text_at(directory, path, err);
+	json_error_t error;
+	json_t *value = text ? json_loadb(text->str, text->len, 0, &error) : NULL;
+
+	if (text && !value)
+		error_set(err, EIO, "%s: %s", path, error.text);
+	return value;
+}
+
 GBytes *read_whole(const char *path, struct error *err)
 {
 	g_auto(owned_fd) fd =

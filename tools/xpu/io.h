@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memfd.h"
+#include "format/json.h"
 
 #include <fcntl.h>
 
@@ -14,8 +15,9 @@ bool write_file_at(int directory, const char *path, const void *data, size_t siz
 /* Returns less than `size` only at the end of the file, and -1 on failure. */
 ssize_t read_all(int fd, void *data, size_t size, const char *name, struct error *err);
 
-/* A generated file of the mount, or NULL. */
+/* These return a generated file of the mount, or NULL. */
 GString *read_text_at(int directory, const char *path, struct error *err);
+json_t *read_json_at(int directory, const char *path, struct error *err);
 
 /* All of a user's file, or NULL. "-" is standard input. */
 GBytes *read_whole(const char *path, struct error *err);

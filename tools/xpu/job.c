@@ -1,16 +1,15 @@
 #include "job.h"
 
 #include "io.h"
+#include "kernel.h"
 #include "progress.h"
 #include "transfer.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
 #define LAUNCHES_IN_A_WRITE 100
-#define KERNELS_NAMED 12
 
 /* A bare name can only be the kernel's, since buffers are given as in:FILE and the like. */
 static bool is_kernel_name(const char *word)
@@ -50,72 +49,21 @@ void job_close(struct job *job)
 	image_finish(&job->image);
 }
 
-GStrv job_list_kernels(const struct job *job, struct error *err)
-{
-	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-	struct dirent **entries;
-	int count = TEMP_FAILURE_RETRY(scandirat(
-		job->session.directory, PROGRAM_DIRECTORY "/kernels", &entries, NULL, NULL));
-
-	if (count < 0) {
-		(void)fail_errno(err, job->session.path);
-		return NULL;
-	}
-	for (int i = 0; i < count; i++) {
-		if (*entries[i]->d_name != '.')
-			g_strv_builder_add(names, entries[i]->d_name);
-		free(entries[i]);
-	}
-	free(entries);
-
-	g_auto(GStrv) list = g_strv_builder_end(names);
-	if (*list)
-		return g_steal_pointer(&list);
-	error_set(err, ENOENT, "%s has no kernel", job->image.path);
-	return NULL;
-}
-
-static void append_kernels(const struct job *job, struct error *err)
-{
-	struct error ignored;
-	g_auto(GStrv) names = job_list_kernels(job, &ignored);
-
-	for (unsigned i = 0; names && names[i] && i <= KERNELS_NAMED; i++)
-		error_append(err, "%s %.60s", i ? "," : "; it has",
-			     i < KERNELS_NAMED ? names[i] : "and more");
-}
-
-GString *job_read_kernel(const struct job *job, const char *name, struct error *err)
-{
-	g_autofree char *path = g_strconcat(PROGRAM_DIRECTORY "/kernels/", name, NULL);
-	GString *text = read_text_at(job->session.directory, path, err);
-
-	if (!text && (err->code == ENOENT || err->code == ENOTDIR)) {
-		error_set(err, ENOENT, "%s has no kernel '%s'", job->image.path, name);
-		append_kernels(job, err);
-		if (!access(name, F_OK))
-			error_append(err, " (a file is given as in:%s)", name);
-	}
-	return text;
-}
-
 static bool choose_kernel(struct job *job, struct error *err)
 {
-	g_auto(GStrv) names = job->wanted ? NULL : job_list_kernels(job, err);
+	g_autoptr(GPtrArray) kernels =
+		kernels_read(&job->session, job->image.path, job->wanted, err);
 
-	if (!job->wanted && !names)
+	if (!kernels)
 		return false;
-	if (names && names[1]) {
+	if (kernels->len > 1) {
 		error_set(err, EINVAL, "say which kernel of %s, after its name", job->image.path);
-		append_kernels(job, err);
+		kernels_append_names(kernels, err);
 		return false;
 	}
-
-	const char *name = names ? names[0] : job->wanted;
-	g_autoptr(GString) text = job_read_kernel(job, name, err);
 	signature_destroy(job->kernel);
-	job->kernel = text ? kernel_parse(name, text->str) : NULL;
-	return text != NULL;
+	job->kernel = g_ptr_array_steal_index(kernels, 0);
+	return true;
 }
 
 bool job_plan(struct job *job, struct words words, struct error *err)

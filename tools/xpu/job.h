@@ -29,12 +29,6 @@ bool job_fail_build(const struct job *job, struct error *err);
 /* Prints the compiler's log if it says more than `failure`, or, if that is NULL, if it warns. */
 void job_print_log(const struct job *job, const struct error *failure);
 
-/* The names of the kernels, or NULL. */
-GStrv job_list_kernels(const struct job *job, struct error *err);
-
-/* The kernel's file, or NULL. */
-GString *job_read_kernel(const struct job *job, const char *name, struct error *err);
-
 /* Chooses the kernel and plans its launch with these words. */
 bool job_plan(struct job *job, struct words words, struct error *err);
 

@@ -1,104 +1,102 @@
 #include "kernel.h"
 
-#include <string.h>
+#include "format/descriptor.h"
+#include "format/image_json.h"
+#include "io.h"
 
-/* The words of the line "sample: ": the size, and then one for each parameter. */
-static GStrv sample_words(const char *text)
+#define KERNELS_NAMED 12
+
+static bool add_kernel(GPtrArray *kernels, json_t *object, struct error *err)
 {
-	const char *line = g_strrstr(text, "\nsample: ");
-	g_autofree char *words = g_strdup(line ? line + strlen("\nsample: ") : "global=1");
+	struct signature *signature = signature_from_json(object);
 
-	return g_strsplit(g_strchomp(words), " ", -1);
+	if (!signature)
+		return fail(err, EIO,
+			    "the mount describes a kernel in a way that xpu does not know");
+	g_ptr_array_add(kernels, signature);
+	return true;
 }
 
-static bool skip(const char **text, const char *prefix)
+static GPtrArray *read_every_kernel(const struct session *session, struct error *err)
 {
-	bool has = g_str_has_prefix(*text, prefix);
+	g_autoptr(json_t) document =
+		read_json_at(session->directory, PROGRAM_DIRECTORY "/kernels.json", err);
+	g_autoptr(GPtrArray) kernels = signatures_create();
+	json_t *image, *kernel;
+	size_t i, j;
 
-	*text += has ? strlen(prefix) : 0;
-	return has;
+	json_array_foreach (json_object_get(document, "images"), i, image)
+		json_array_foreach (json_object_get(image, "kernels"), j, kernel)
+			if (!add_kernel(kernels, kernel, err))
+				return NULL;
+	return document ? g_steal_pointer(&kernels) : NULL;
 }
 
-static uint32_t take_number(const char **text)
+/* This takes the same time however many kernels the program has. */
+static GPtrArray *read_one_kernel(const struct session *session, const char *name,
+				  struct error *err)
 {
-	return g_ascii_strtoull(*text, (char **)text, 10);
+	g_autofree char *path = g_strconcat(PROGRAM_DIRECTORY "/kernels/", name, "@json", NULL);
+	g_autoptr(json_t) object = read_json_at(session->directory, path, err);
+	g_autoptr(GPtrArray) kernels = signatures_create();
+
+	return object && add_kernel(kernels, object, err) ? g_steal_pointer(&kernels) : NULL;
 }
 
-/* From "8-byte structs", or "[signed or unsigned ]TYPE[xWIDTH][ in SIZE bytes]". */
-static struct element parse_element(const char *text)
+void kernels_append_names(const GPtrArray *kernels, struct error *err)
 {
-	struct element element = { .any_sign = skip(&text, "signed or unsigned ") };
-	size_t length = strcspn(text, "x, ");
-
-	if (!scalar_type_from_name(text, length, &element.type))
-		return (struct element){ take_number(&text), .type = SCALAR_U8 };
-	text += length;
-	element.width = skip(&text, "x") ? take_number(&text) : 1;
-	element.size = skip(&text, " in ") ? take_number(&text)
-					   : element.width * scalar_size(element.type);
-	return element;
+	for (unsigned i = 0; i < kernels->len && i <= KERNELS_NAMED; i++)
+		error_append(err, "%s %.60s", i ? "," : "; it has",
+			     i < KERNELS_NAMED ? ((struct signature *)kernels->pdata[i])->name
+					       : "and more");
 }
 
-/* The line is "DECLARATION: NOTE". Only the sample tells a name from the last word of a type. */
-static void parse_parameter(struct parameter *parameter, char *line, const char *sample)
+static void explain_missing(const struct session *session, const char *image, const char *wanted,
+			    struct error *err)
 {
-	char *note = g_strrstr(line, ": ");
-	g_autofree char *name = g_strndup(sample, strchr(sample, '=') ? strcspn(sample, "=") : 0);
+	g_autoptr(GPtrArray) kernels = read_every_kernel(session, err);
 
-	if (!note)
-		return;
-	*note = '\0';
-	note += strlen(": ");
-	parameter->read_only = g_str_has_suffix(note, ", only read");
-	if (g_str_has_prefix(note, "a buffer") && !g_str_has_prefix(note, "a buffer or"))
-		parameter->kind = PARAMETER_BUFFER;
-	if (g_str_has_prefix(note, "a buffer of "))
-		parameter->element = parse_element(note + strlen("a buffer of "));
-	if (g_str_has_suffix(line, name))
-		line[strlen(line) - strlen(name)] = '\0';
-	parameter_set_names(parameter, name, g_strchomp(line));
+	error_set(err, ENOENT, "%s has no kernel '%s'", image, wanted);
+	if (kernels)
+		kernels_append_names(kernels, err);
+	if (!access(wanted, F_OK))
+		error_append(err, " (a file is given as in:%s)", wanted);
 }
 
-struct signature *kernel_parse(const char *name, const char *text)
+GPtrArray *kernels_read(const struct session *session, const char *image, const char *wanted,
+			struct error *err)
 {
-	g_auto(GStrv) samples = sample_words(text);
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	g_auto(GStrv) group = g_strsplit_set(samples[0], "=,", -1);
-	unsigned count = MIN(g_strv_length(samples) - 1, MAX_PARAMETERS), next = 0;
-	struct signature *signature = signature_create(name, name, count);
+	g_autoptr(GPtrArray) kernels =
+		wanted ? read_one_kernel(session, wanted, err) : read_every_kernel(session, err);
 
-	for (char **line = lines; *line; line++) {
-		char *rest = strstr(*line, ": ");
-
-		if (g_str_has_prefix(*line, "note: OpenMP"))
-			signature->traits |= KERNEL_OPENMP;
-		if (g_str_has_prefix(*line, "argument ") && rest && next < count) {
-			parse_parameter(&signature->parameters[next], rest + strlen(": "),
-					samples[next + 1]);
-			next++;
-		}
-	}
-	for (unsigned axis = 0; axis < 3 && g_strv_length(group) == 4; axis++)
-		signature->required_group[axis] = g_ascii_strtoull(group[axis + 1], NULL, 10);
-	return signature;
+	if (kernels && kernels->len)
+		return g_steal_pointer(&kernels);
+	if (kernels)
+		error_set(err, ENOENT, "%s has no kernel", image);
+	else if (wanted && (err->code == ENOENT || err->code == ENOTDIR))
+		explain_missing(session, image, wanted, err);
+	return NULL;
 }
 
-void kernel_append_sample(GString *sample, const struct signature *signature, const char *text)
+void kernel_append_sample(GString *sample, const struct signature *signature)
 {
-	g_auto(GStrv) words = sample_words(text);
+	const uint32_t *group = signature->required_group;
 
-	g_string_append(sample, signature->required_group[0] ? words[0] : "global=1024");
+	if (group[0])
+		g_string_append_printf(sample, "global=%u,%u,%u", group[0], group[1], group[2]);
+	else
+		g_string_append(sample, "global=1024");
 	for (unsigned i = 0; i < signature->parameter_count; i++) {
 		const struct parameter *parameter = &signature->parameters[i];
-		const char *name = parameter->name;
-		g_autofree char *file = *name ? g_strdup(name) : g_strdup_printf("file%u", i + 1);
+		g_autofree char *file = *parameter->name ? g_strdup(parameter->name)
+							 : g_strdup_printf("file%u", i + 1);
 
-		if (parameter->kind != PARAMETER_BUFFER) {
-			g_string_append_printf(sample, " %s", words[i + 1]);
-			continue;
-		}
-		g_string_append_printf(sample, " %s%s%s:%s.txt%s", name, *name ? "=" : "",
-				       parameter->read_only ? "in" : "inout", file,
-				       parameter->element.width ? "" : ":TYPE");
+		descriptor_append_label(sample, parameter);
+		if (parameter->kind == PARAMETER_BUFFER)
+			g_string_append_printf(sample, "%s:%s.txt%s",
+					       parameter->read_only ? "in" : "inout", file,
+					       parameter->element.width ? "" : ":TYPE");
+		else
+			descriptor_append_sample_value(sample, parameter, i);
 	}
 }

@@ -1,13 +1,19 @@
-/* A kernel, as its file in the mount describes it. */
+/* The kernels of a job's program, as the mount describes them in JSON. */
 #pragma once
+
+#include "session.h"
 
 #include "model/signature.h"
 
 /*
- * Tells the names, the types' names, which parameters are buffers and of what, the required group,
- * and whether it is from OpenMP. The server checks the rest.
+ * Returns the signature of the kernel that is named `wanted`, or of every kernel if that is NULL.
+ * The array is never empty; on failure this returns NULL. `image` names the program in messages.
  */
-struct signature *kernel_parse(const char *name, const char *text);
+GPtrArray *kernels_read(const struct session *session, const char *image, const char *wanted,
+			struct error *err);
+
+/* Appends "; it has" and the first few names to the message. */
+void kernels_append_names(const GPtrArray *kernels, struct error *err);
 
 /* Appends a descriptor for `xpu run`, to be edited. */
-void kernel_append_sample(GString *sample, const struct signature *signature, const char *text);
+void kernel_append_sample(GString *sample, const struct signature *signature);

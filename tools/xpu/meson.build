@@ -1,6 +1,6 @@
 # What the unit tests share with the program.
 xpu_formats = declare_dependency(
-  sources: files('kernel.c', 'npy.c', 'operand.c', 'rows.c', 'shape.c'),
+  sources: files('npy.c', 'operand.c', 'rows.c', 'shape.c'),
   include_directories: '.',
   dependencies: runtime,
 )
@@ -15,6 +15,7 @@ xpu_sources = files(
   'invocation.c',
   'io.c',
   'job.c',
+  'kernel.c',
   'main.c',
   'output.c',
   'plan.c',

@@ -1,35 +1,42 @@
 /* xpu run */
 #include "io.h"
 #include "job.h"
+#include "kernel.h"
 #include "progress.h"
 #include "transfer.h"
 
 #include <stdio.h>
+#include <string.h>
+
+/* Prints the kernel's file, with a sample for xpu in place of the one on its last line. */
+static bool print_usage(const struct job *job, const struct signature *kernel, struct error *err)
+{
+	g_autofree char *path = g_strconcat(PROGRAM_DIRECTORY "/kernels/", kernel->name, NULL);
+	g_autoptr(GString) text = read_text_at(job->session.directory, path, err);
+	g_autofree char *quoted = g_shell_quote(kernel->name);
+
+	if (!text)
+		return false;
+
+	const char *last_break = strrchr(g_strchomp(text->str), '\n');
+	g_string_truncate(text, last_break ? last_break + 1 - text->str : 0);
+	g_string_append_printf(text, "sample: xpu run %s %s ", job->image.path,
+			       strpbrk(kernel->name, "<>( ") ? quoted : kernel->name);
+	kernel_append_sample(text, kernel);
+	fprintf(stderr, "%s\n\n", text->str);
+	return true;
+}
 
 /* Says how each kernel is called, or the one that was named. */
 static bool fail_with_usage(const struct job *job, struct error *err)
 {
-	g_auto(GStrv) names =
-		job->wanted ? g_strsplit(job->wanted, "\n", 1) : job_list_kernels(job, err);
+	g_autoptr(GPtrArray) kernels =
+		kernels_read(&job->session, job->image.path, job->wanted, err);
 
-	for (char **name = names; name && *name; name++) {
-		g_autoptr(GString) text = job_read_kernel(job, *name, err);
-		g_autoptr(GString) sample = g_string_new(NULL);
-		g_autofree char *quoted = g_shell_quote(*name);
-
-		if (!text)
+	for (unsigned i = 0; kernels && i < kernels->len; i++)
+		if (!print_usage(job, kernels->pdata[i], err))
 			return false;
-
-		struct signature *signature = kernel_parse(*name, text->str);
-		kernel_append_sample(sample, signature, text->str);
-		signature_destroy(signature);
-
-		const char *end = g_strrstr(text->str, "sample: ");
-		fprintf(stderr, "%.*ssample: xpu run %s %s %s\n\n",
-			end ? (int)(end - text->str) : 0, text->str, job->image.path,
-			strpbrk(*name, "<>( ") ? quoted : *name, sample->str);
-	}
-	return names && fail(err, EINVAL, "expected a descriptor, as in the sample above");
+	return kernels && fail(err, EINVAL, "expected a descriptor, as in the sample above");
 }
 
 /* This also runs after a failed launch, since what was printed may explain the failure. */

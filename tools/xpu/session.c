@@ -12,26 +12,36 @@
 /* After a job that held more, the pool's free memory goes back to the driver. */
 #define MOST_KEPT (256 * MIB)
 
-/* The server's message without "line 3: verb: ", since the user wrote no such line. */
-static void adopt_message(struct error *err, char *message)
-{
-	g_autoptr(GRegex) start = g_regex_new("^line \\d+: (?:(?:run|alloc|load|save|copy|set): )?",
-					      G_REGEX_RAW, 0, NULL);
-	g_autofree char *rest =
-		g_regex_replace_literal(start, g_strchomp(message), -1, 0, "", 0, NULL);
-
-	if (rest && *rest)
-		error_set(err, err->code, "%s", rest);
-}
-
 bool session_explain(const struct session *session, struct error *err)
 {
 	struct error ignored;
 	g_autoptr(GString) message = read_text_at(session->directory, "error", &ignored);
 
-	if (message)
-		adopt_message(err, message->str);
+	if (message && *g_strchomp(message->str))
+		error_set(err, err->code, "%s", message->str);
 	return false;
+}
+
+static const char *skip_prefix(const char *text, const char *prefix)
+{
+	return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : text;
+}
+
+/*
+ * The server starts a message with the number and the command of the line that failed. The user
+ * wrote no such line, so this leaves out exactly what it would say of one of `lines`.
+ */
+static const char *without_line(const char *message, const char *lines, unsigned number)
+{
+	for (const char *line = lines; *line; line = strchr(line, '\n') + 1, number++) {
+		g_autofree char *place = g_strdup_printf("line %u: ", number);
+		g_autofree char *command =
+			g_strdup_printf("%.*s: ", (int)strcspn(line, " \n"), line);
+
+		if (g_str_has_prefix(message, place))
+			return skip_prefix(message + strlen(place), command);
+	}
+	return message;
 }
 
 bool session_control(struct session *session, struct error *err, const char *format, ...)
@@ -49,15 +59,21 @@ bool session_control(struct session *session, struct error *err, const char *for
 		session->control = open_at(session->directory, "ctl", O_RDWR, err);
 	if (session->control < 0)
 		return fail_within(err, "%s", session->path);
-	if (write_all(session->control, lines->str, lines->len, session->path, err))
+	if (write_all(session->control, lines->str, lines->len, session->path, err)) {
+		for (const char *next = lines->str; (next = strchr(next, '\n')); next++)
+			session->lines_written++;
 		return true;
+	}
 
 	/* After a failed write, the open file reads as the message and refuses further writes. */
 	if (read(session->control, message, sizeof(message) - 1) > 0)
-		adopt_message(err, message);
+		error_set(
+			err, err->code, "%s",
+			without_line(g_strchomp(message), lines->str, session->lines_written + 1));
 	if (session->control != session->lock)
 		close(session->control);
 	session->control = -1;
+	session->lines_written = 0;
 	return false;
 }
 

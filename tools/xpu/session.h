@@ -13,7 +13,8 @@ struct session {
 	int directory, control;
 	int lock;      /* the first `control`, kept open after a failure since it holds the flock */
 	GString *undo; /* the commands that put a reused context back as it was */
-	uint64_t held; /* the bytes of all buffers so far */
+	unsigned lines_written; /* to `control` since it was opened */
+	uint64_t held;		/* the bytes of all buffers so far */
 };
 
 /* Takes a context whose worker is kept between calls, and makes PROGRAM_DIRECTORY in it. */
