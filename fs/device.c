@@ -39,22 +39,6 @@ static bool show_memory(struct node *node, GString *text, G_GNUC_UNUSED struct e
 	return true;
 }
 
-static bool show_output(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
-{
-	const GString *output = supervisor_journal(node->context->supervisor)->output;
-
-	g_string_append_len(text, output->str, (gssize)output->len);
-	return true;
-}
-
-static bool clear_output(struct request *request, uint64_t size)
-{
-	if (size)
-		return fail_plainly(&request->error, EINVAL);
-	g_string_truncate(supervisor_journal(request->node->context->supervisor)->output, 0);
-	return true;
-}
-
 static bool show_profile(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
 	profile_append_table(text, node->context->supervisor->profile);
@@ -89,7 +73,8 @@ static const struct fixed_file files[] = {
 	{ "ctl", &control_type },
 	{ "error", GENERATED(show_error) },
 	{ "log", GENERATED(show_log) },
-	{ "output", CLEARABLE(show_output, clear_output) },
+	{ "output", &output_type },
+	{ "output.live", &live_output_type },
 	{ "settings", GENERATED(show_settings) },
 	{ "memory", GENERATED(show_memory) },
 	{ "profile", CLEARABLE(show_profile, clear_profile) },

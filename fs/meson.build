@@ -17,6 +17,7 @@ fs_sources = files(
   'name_operations.c',
   'node.c',
   'options.c',
+  'output.c',
   'page_cache.c',
   'pending.c',
   'program_copy.c',

@@ -7,7 +7,7 @@ extern const struct node_type device_type, subcontext_type, contexts_type, contr
 extern const struct node_type buffers_type, host_type, shared_type, map_type, globals_type;
 extern const struct node_type buffer_node_type, view_type;
 extern const struct node_type programs_type, kernels_type, queues_type, graphs_type;
-extern const struct node_type kernels_json_type, kernel_json_type;
+extern const struct node_type kernels_json_type, kernel_json_type, output_type, live_output_type;
 
 /* The type of a file that only shows something. */
 #define GENERATED(function) (&(const struct node_type){ S_IFREG | 0444, .show = (function) })

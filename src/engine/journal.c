@@ -1,13 +1,11 @@
 #include "engine/journal.h"
 
 #include "async/task.h"
-#include "base/units.h"
 #include "base/words.h"
 
 #include <string.h>
 
 #define MAX_LINES 10000
-#define MAX_OUTPUT (16 * MIB)
 
 struct log_copy {
 	GString *text;
@@ -16,15 +14,14 @@ struct log_copy {
 
 void journal_init(struct journal *journal)
 {
-	*journal =
-		(struct journal){ .last_error = g_string_new(NULL), .output = g_string_new(NULL) };
+	*journal = (struct journal){ .last_error = g_string_new(NULL) };
 }
 
 void journal_finish(struct journal *journal)
 {
 	g_queue_clear_full(&journal->lines, (GDestroyNotify)g_ref_string_release);
 	g_string_free(journal->last_error, TRUE);
-	g_string_free(journal->output, TRUE);
+	printed_finish(&journal->printed);
 }
 
 void journal_note(struct journal *journal, pid_t pid, const char *format, ...)
@@ -54,17 +51,6 @@ void journal_error(struct journal *journal, pid_t pid, const struct error *err)
 	g_string_truncate(journal->last_error, 0);
 	text_append_escaped(journal->last_error, err->text);
 	g_string_append_c(journal->last_error, '\n');
-}
-
-void journal_add_output(struct journal *journal, const char *data, size_t size)
-{
-	GString *output = journal->output;
-
-	g_string_append_len(output, data, (gssize)size);
-	if (output->len > MAX_OUTPUT) {
-		g_string_erase(output, 0, (gssize)(output->len - MAX_OUTPUT / 2));
-		g_string_prepend(output, "[earlier output was dropped]\n");
-	}
 }
 
 void journal_add_trace(struct journal *journal, const char *lines, size_t size)

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "engine/printed.h"
 
 #include <sys/types.h>
 
 struct journal {
 	GQueue lines; /* GRefString */
 	GString *last_error;
-	GString *output;
+	struct printed printed;
 };
 
 void journal_init(struct journal *journal);
@@ -18,7 +19,6 @@ void journal_finish(struct journal *journal);
 void journal_note(struct journal *journal, pid_t pid, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void journal_error(struct journal *journal, pid_t pid, const struct error *err);
 
-void journal_add_output(struct journal *journal, const char *data, size_t size);
 void journal_add_trace(struct journal *journal, const char *lines, size_t size);
 
 /* Waits. */

@@ -5,6 +5,7 @@ sources += files(
   'failure.c',
   'journal.c',
   'pool.c',
+  'printed.c',
   'profile.c',
   'queue.c',
   'regions.c',

@@ -29,6 +29,7 @@ struct worker {
 	struct child child;
 	struct channel *channel;
 	struct watch socket, doorbell, output, chatter, trace;
+	bool is_output_paused;
 
 	uint64_t last_call_id;
 	GQueue unsent, sent; /* struct pending_call */
@@ -129,13 +130,25 @@ static void read_doorbell(void *data)
 }
 
 /* One read empties the pipe. */
+static void empty_output_pipe(struct worker *worker)
+{
+	char text[65536];
+
+	printed_add(&worker->journal->printed, text,
+		    read_watched(&worker->output, text, sizeof(text)));
+}
+
+/* While a follower is behind, the pipe is left to fill up, which makes the kernel wait. */
 static void read_output(void *data)
 {
 	struct worker *worker = data;
-	char text[65536];
+	bool pauses = printed_is_backed_up(&worker->journal->printed);
 
-	journal_add_output(worker->journal, text,
-			   read_watched(&worker->output, text, sizeof(text)));
+	if (pauses != worker->is_output_paused)
+		(pauses ? loop_unwatch : loop_watch)(&worker->output);
+	worker->is_output_paused = pauses;
+	if (!pauses)
+		empty_output_pipe(worker);
 }
 
 static void read_chatter(void *data)
@@ -239,7 +252,7 @@ void worker_await_end(struct worker *worker, struct error *cause)
 	if (child_wait(&worker->child, FOREVER, cause))
 		error_set(cause, EIO, "exited");
 	read_answers(worker);
-	read_output(worker);
+	empty_output_pipe(worker);
 	read_trace(worker);
 	read_chatter(worker);
 	disconnect(worker);

@@ -44,5 +44,8 @@ bool worker_has_calls(const struct worker *worker);
 /* When it last answered a call, or got one while it had none. */
 int64_t worker_last_change(const struct worker *worker);
 
-/* Moves what kernels have printed, and the trace, into the journal. */
+/*
+ * Moves what kernels have printed, and the trace, into the journal. Printing that has
+ * been paused for a follower goes on only after this is called.
+ */
 void worker_collect(struct worker *worker);

@@ -21,6 +21,7 @@ xpu_sources = files(
   'plan.c',
   'private_mount.c',
   'progress.c',
+  'relay.c',
   'run.c',
   'session.c',
   'sweep.c',

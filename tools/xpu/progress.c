@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include "io.h"
+#include "thread.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -92,15 +93,8 @@ void progress_start(const char *verb, const char *name, uint64_t total)
 	progress.done = 0;
 	progress.followed = -1;
 	progress.total = total;
-	if (!progress.is_watched) {
-		sigset_t all, before;
-
-		/* Only the main thread may take signals, since it blocks them at times. */
-		sigfillset(&all);
-		pthread_sigmask(SIG_SETMASK, &all, &before);
-		g_thread_unref(g_thread_new("progress", watch, NULL));
-		pthread_sigmask(SIG_SETMASK, &before, NULL);
-	}
+	if (!progress.is_watched)
+		g_thread_unref(thread_start("progress", watch, NULL));
 	progress.is_watched = true;
 }
 

@@ -3,6 +3,7 @@
 #include "job.h"
 #include "kernel.h"
 #include "progress.h"
+#include "relay.h"
 #include "transfer.h"
 
 #include <stdio.h>
@@ -39,36 +40,34 @@ static bool fail_with_usage(const struct job *job, struct error *err)
 	return kernels && fail(err, EINVAL, "expected a descriptor, as in the sample above");
 }
 
-/* This also runs after a failed launch, since what was printed may explain the failure. */
-static bool relay_printed(const struct job *job, struct error *err)
+/* What the kernel printed is passed on after a failure too, since it may explain that. */
+static bool launch(struct job *job, struct error *err)
 {
-	g_autoptr(GString) text = read_text_at(job->session.directory, "output", err);
-	bool is_taken = outputs_use_stdout(job->plan.operands);
+	int target = outputs_use_stdout(job->plan.operands) ? STDERR_FILENO : STDOUT_FILENO;
+	struct error ignored;
+	struct relay relay;
 
+	progress_start("running", job->kernel->name, 0);
+	if (!relay_start(&relay, &job->session, target, err))
+		return false;
+
+	bool launched = job_launch(job, 1, err);
+	bool relayed = relay_finish(&relay, launched ? err : &ignored);
 	progress_stop();
-	return text &&
-	       (!text->len || (job_clear(job, "output", err) &&
-			       (write_all(is_taken ? STDERR_FILENO : STDOUT_FILENO, text->str,
-					  text->len, "what the kernel printed", err) ||
-				err->code == EPIPE)));
+	if (relay.has_printed)
+		job_clear(job, "output", &ignored);
+	return launched && relayed;
 }
 
 static bool run(struct job *job, struct error *err)
 {
-	struct error ignored;
-
 	if (!job_build(job, "", err))
 		return false;
 	job_print_log(job, NULL);
 	if (!job->words.count)
 		return fail_with_usage(job, err);
-	if (!job_plan(job, job->words, err) || !job_stage(job, err) ||
-	    !outputs_check(job->plan.operands, err))
-		return false;
-
-	progress_start("running", job->kernel->name, 0);
-	bool launched = job_launch(job, 1, err);
-	return relay_printed(job, launched ? err : &ignored) && launched &&
+	return job_plan(job, job->words, err) && job_stage(job, err) &&
+	       outputs_check(job->plan.operands, err) && launch(job, err) &&
 	       outputs_save(&job->session, job->plan.operands, err);
 }
 
