@@ -97,6 +97,17 @@ static bool run_owner(struct runner *runner, struct words words, struct error *e
 	return true;
 }
 
+static bool run_expire(struct runner *runner, struct words words, struct error *err)
+{
+	guint64 seconds;
+
+	if (!g_ascii_string_to_unsigned(words.list[0], 10, 1, INT_MAX, &seconds, NULL))
+		return fail(err, EINVAL, "expected a number of seconds from 1 up, not '%.80s'",
+			    words.list[0]);
+	return runner_await_earlier(runner, err) &&
+	       subcontext_set_expiry(runner->context, seconds, err);
+}
+
 static const struct verb verbs[] = {
 	{ "run", " PROGRAM/KERNEL DESCRIPTOR", 1, MAX_WORDS, .operate = run_run },
 	{ "alloc", " BUFFER SIZE [align=N]", 2, 3, run_alloc },
@@ -111,6 +122,7 @@ static const struct verb verbs[] = {
 	{ "trim", "", 0, 0, run_trim },
 	{ "reset", "", 0, 0, run_reset },
 	{ "owner", " PID", 1, 1, run_owner },
+	{ "expire", " SECONDS", 1, 1, run_expire },
 };
 
 const struct verb *verb_find(struct words words, struct error *err)

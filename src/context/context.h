@@ -16,6 +16,7 @@ struct context {
 	uint64_t resets;
 	unsigned writers; /* writes of lines that are under way */
 	struct watch owner;
+	struct timer expiry;
 };
 
 struct context *context_create(const struct device *device, const struct build_cache *cache);

@@ -25,6 +25,7 @@ struct entry *subcontext_add(struct context *parent, const char *name, mode_t pe
 
 static void disown(struct context *context)
 {
+	timer_stop(&context->expiry);
 	if (context->owner.readable)
 		loop_close_watch(&context->owner);
 }
@@ -43,12 +44,17 @@ static void owner_ended(void *context)
 	subcontext_remove(context, "the context's owner ended");
 }
 
+static bool is_removable(const struct context *context, struct error *err)
+{
+	return supervisor_is_open(context->supervisor, err) &&
+	       (context->identity->parent ||
+		fail(err, EINVAL, "a device's own directory stays: mkdir contexts/NAME"));
+}
+
 bool subcontext_set_owner(struct context *context, pid_t owner, struct error *err)
 {
-	if (!supervisor_is_open(context->supervisor, err))
+	if (!is_removable(context, err))
 		return false;
-	if (!context->identity->parent)
-		return fail(err, EINVAL, "a device's own directory stays: mkdir contexts/NAME");
 
 	int pidfd = owner ? process_open(owner) : -1;
 	if (owner && pidfd < 0)
@@ -57,5 +63,20 @@ bool subcontext_set_owner(struct context *context, pid_t owner, struct error *er
 	context->owner = (struct watch){ pidfd, owner_ended, context };
 	if (owner)
 		loop_watch(&context->owner);
+	return true;
+}
+
+static void expire(void *context)
+{
+	subcontext_remove(context, "the context expired");
+}
+
+bool subcontext_set_expiry(struct context *context, unsigned seconds, struct error *err)
+{
+	if (!is_removable(context, err))
+		return false;
+	disown(context);
+	context->expiry = (struct timer){ .expired = expire, .data = context };
+	timer_start(&context->expiry, (int64_t)seconds * G_USEC_PER_SEC);
 	return true;
 }

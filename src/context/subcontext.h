@@ -12,3 +12,6 @@ void subcontext_remove(struct context *context, const char *why);
 
 /* Has it removed when that process ends, in place of any earlier owner; or with 0, never. */
 bool subcontext_set_owner(struct context *context, pid_t owner, struct error *err);
+
+/* Has it removed after so many seconds, in place of any owner, unless it gets one before that. */
+bool subcontext_set_expiry(struct context *context, unsigned seconds, struct error *err);

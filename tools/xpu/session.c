@@ -11,6 +11,8 @@
 #define TAKING_TRIES 8
 /* After a job that held more, the pool's free memory goes back to the driver. */
 #define MOST_KEPT (256 * MIB)
+/* An idle worker holds half a gigabyte of a large GPU, so only the first context stays for good. */
+#define IDLE_SECONDS "5"
 
 bool session_explain(const struct session *session, struct error *err)
 {
@@ -127,8 +129,10 @@ bool session_take(struct session *session, const struct device_path *where, stru
 	for (unsigned number = 0, failures = 0; failures < TAKING_TRIES;) {
 		g_autofree char *name = g_strdup_printf("xpu-%u", number);
 
-		if (session_open(session, where, name, err) && claim(session, err))
+		if (session_open(session, where, name, err) && claim(session, err)) {
+			session->is_first = !number;
 			return true;
+		}
 		session_close(session);
 		if (err->code == EWOULDBLOCK)
 			number++;
@@ -144,8 +148,9 @@ void session_give_back(struct session *session)
 
 	if (!session->path)
 		return;
-	if (!session_control(session, &ignored, "%s%sowner none", session->undo->str,
-			     session->held > MOST_KEPT ? "trim\n" : "") ||
+	if (!session_control(session, &ignored, "%s%s%s", session->undo->str,
+			     session->held > MOST_KEPT ? "trim\n" : "",
+			     session->is_first ? "owner none" : "expire " IDLE_SECONDS) ||
 	    unlinkat(session->directory, PROGRAM_DIRECTORY, AT_REMOVEDIR)) {
 		session_remove(session);
 		return;

@@ -13,6 +13,7 @@ struct session {
 	int directory, control;
 	int lock;      /* the first `control`, kept open after a failure since it holds the flock */
 	GString *undo; /* the commands that put a reused context back as it was */
+	bool is_first; /* of the reused contexts, which are taken in order */
 	unsigned lines_written; /* to `control` since it was opened */
 	uint64_t held;		/* the bytes of all buffers so far */
 };
