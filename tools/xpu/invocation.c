@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "format/value.h"
+#include "include_paths.h"
 #include "io.h"
 
 #include <getopt.h>
@@ -61,8 +62,6 @@ static bool take_repeat(struct invocation *invocation, const char *value, struct
 
 static bool take_option(struct invocation *invocation, int letter, char *value, struct error *err)
 {
-	g_autofree char *directory = NULL;
-
 	switch (letter) {
 	case 'n':
 		return take_repeat(invocation, value, err);
@@ -74,8 +73,7 @@ static bool take_option(struct invocation *invocation, int letter, char *value, 
 		return g_ascii_isalpha(*value) || *value == '_' ||
 		       fail(err, EINVAL, "expected the name of a macro");
 	case 'I':
-		directory = g_canonicalize_filename(value, NULL);
-		append_word(invocation->options, "-I", directory);
+		append_word(invocation->options, "-I=", value);
 		return true;
 	case 'O':
 		g_string_append_printf(invocation->options, "\n%s\n", value);
@@ -169,7 +167,10 @@ bool invocation_parse(struct invocation *invocation, unsigned groups, int argc, 
 	for (int i = 1; !(groups & OPTIONS_WITH) && i < argc; i++)
 		if (strchr(argv[i], '\n'))
 			return fail(err, EINVAL, "word %d has a line break in it", i + 1);
-	return read_words(invocation, letters->str, names, groups & OPTIONS_WITH, argc, argv, err);
+	if (!read_words(invocation, letters->str, names, groups & OPTIONS_WITH, argc, argv, err))
+		return false;
+	include_paths_resolve(invocation->options);
+	return true;
 }
 
 void invocation_finish(struct invocation *invocation)

@@ -10,6 +10,7 @@ xpu_sources = files(
   'compile.c',
   'device_path.c',
   'image.c',
+  'include_paths.c',
   'input.c',
   'inspect.c',
   'invocation.c',
