@@ -1,6 +1,7 @@
 foreach name : [
   'cuda',
   'descriptor',
+  'dimensions',
   'geometry',
   'images',
   'numbers',

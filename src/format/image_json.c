@@ -19,6 +19,7 @@ static const struct {
 	{ KERNEL_CUDA, "cuda" },
 	{ KERNEL_SYCL, "sycl" },
 	{ KERNEL_OPENMP, "openmp" },
+	{ KERNEL_ONE_DIMENSION, "one_dimensional" },
 };
 
 /* A width of 0 says that there is no number, and so no type. */

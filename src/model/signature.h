@@ -50,6 +50,7 @@ enum kernel_trait {
 	KERNEL_REDUCES = 1 << 5,       /* across teams */
 	KERNEL_ITEM_FOR_EACH = 1 << 6, /* a work-item does one iteration, and no more */
 	KERNEL_USES_GLOBALS = 1 << 7,  /* of the kind that may need memory from us */
+	KERNEL_ONE_DIMENSION = 1 << 8, /* it is sure never to ask about a second dimension */
 };
 
 struct signature {

@@ -2,6 +2,7 @@
 
 #include "async/task.h"
 #include "base/units.h"
+#include "format/image/dimensions.h"
 #include "model/protocol.h"
 #include "program/choice.h"
 
@@ -107,6 +108,36 @@ static void take_testimony(const struct unit *unit, GPtrArray *signatures, GPtrA
 	}
 }
 
+/* Adds what only the whole program shows: OpenCL C with its headers, or SPIR-V with its libraries.
+ */
+static void mark_one_dimensional(const struct build *build, GPtrArray *signatures)
+{
+	const struct recipe *recipe = build->recipe;
+	g_autoptr(GString) unresolved = g_string_new(NULL);
+	g_autoptr(GPtrArray) units = recipe_gather(recipe, build->unit, unresolved),
+			     texts = g_ptr_array_new();
+	unsigned questions = unresolved->len ? ASKS_OTHER : 0;
+
+	if (!signatures->len ||
+	    ((struct signature *)signatures->pdata[0])->traits & (KERNEL_CUDA | KERNEL_OPENMP))
+		return;
+	for (unsigned i = 0; i < units->len; i++) {
+		const struct unit *unit = units->pdata[i];
+
+		questions |=
+			unit->format == IMAGE_SPIRV ? unit->questions & ~ASKS_IMPORT : ASKS_OTHER;
+		if (unit->format == IMAGE_SOURCE)
+			g_ptr_array_add(texts, unit->code);
+	}
+	for (unsigned i = 0; is_one_dimensional(questions) && i < signatures->len; i++)
+		((struct signature *)signatures->pdata[i])->traits |= KERNEL_ONE_DIMENSION;
+	if (texts->len < units->len || !recipe->includes.complete)
+		return;
+	g_ptr_array_extend(texts, recipe->includes.texts, NULL, NULL);
+	opencl_mark_one_dimensional(texts, (const char *const *)recipe->options.compile->pdata,
+				    signatures);
+}
+
 static void explain_rejection(struct build *build)
 {
 	append_bytes(build->log, build->compiler.chatter);
@@ -144,6 +175,7 @@ static void read_result(struct build *build)
 	}
 	for (unsigned i = 0; i < witnesses->len; i++)
 		take_testimony(witnesses->pdata[i], signatures, &globals);
+	mark_one_dimensional(build, signatures);
 	build->binary = binary_create(build->recipe->device, build->log->str, native, signatures,
 				      globals, &build->error);
 }

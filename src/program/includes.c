@@ -116,6 +116,7 @@ static bool visit(struct scan *scan, const char *path, struct error *err)
 	g_autofree char *directory = g_path_get_dirname(path);
 	checksum_add_text(scan->checksum, tidy);
 	checksum_add(scan->checksum, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+	g_ptr_array_add(scan->includes->texts, g_bytes_ref(content));
 	scan_text(scan, content, directory);
 	return true;
 }
@@ -143,7 +144,10 @@ bool includes_scan(struct includes *includes, const GPtrArray *sources, GHashTab
 	struct scan scan = { includes, files, checksum, directories, seen, G_QUEUE_INIT };
 	bool scanned = true;
 
-	*includes = (struct includes){ g_ptr_array_new(), true };
+	*includes =
+		(struct includes){ g_ptr_array_new(),
+				   g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+				   true };
 	g_ptr_array_add(directories, g_strdup(OWN));
 	scan_options(&scan, options);
 	for (unsigned i = 0; i < sources->len; i++)
@@ -159,4 +163,5 @@ bool includes_scan(struct includes *includes, const GPtrArray *sources, GHashTab
 void includes_finish(struct includes *includes)
 {
 	g_clear_pointer(&includes->own, g_ptr_array_unref);
+	g_clear_pointer(&includes->texts, g_ptr_array_unref);
 }

@@ -7,8 +7,9 @@
 #include "base/error.h"
 
 struct includes {
-	GPtrArray *own; /* the names of the program's files among them */
-	bool complete;	/* false if a macro or an option hides what is included */
+	GPtrArray *own;	  /* the names of the program's files among them */
+	GPtrArray *texts; /* the GBytes of all of them */
+	bool complete;	  /* false if a macro or an option hides what is included */
 };
 
 /*

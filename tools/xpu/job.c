@@ -82,7 +82,7 @@ bool job_stage(struct job *job, struct error *err)
 		if (operand->in.path && !input_load(&job->session, operand, err))
 			return false;
 	}
-	if (!plan_settle(&job->plan, job->kernel, &job->image, err))
+	if (!plan_settle(&job->plan, job->kernel, err))
 		return false;
 	for (unsigned i = 0; i < operands->len; i++) {
 		const struct operand *operand = operands->pdata[i];

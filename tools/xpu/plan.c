@@ -194,16 +194,29 @@ static bool choose_shape(const struct plan *plan, struct operand *operand, struc
 	       (lanes == 1 || shape_extend(&operand->shape, lanes, err));
 }
 
-/* A launch along one dimension would run such a kernel, and give a wrong result. */
-static bool has_second_dimension(const struct plan *plan, const struct signature *signature,
-				 const char *source)
+/* Fails, and gives the words that would suit the model's elements as a list and as an array. */
+static bool ask_for_size(const struct operand *model, struct error *err)
 {
-	return plan->extents.local.count > 1 || signature->required_group[1] > 1 ||
-	       (source && (strstr(source, "_id(1)") || strstr(source, "Idx.y")));
+	const struct shape *shape = &model->shape;
+	uint64_t count = count_elements(model), product = 1;
+	unsigned rank = 0;
+
+	/* The last dimensions may be the numbers within an element. */
+	while (rank < shape->rank && product < count)
+		product *= shape->sizes[rank++];
+	error_set(err, EINVAL,
+		  "the launch has no size, and the kernel may have more than one dimension: "
+		  "add global=%" PRIu64 " if it has one, or else global=",
+		  count);
+	if (product != count || rank < 2 || rank > 3)
+		error_append(err, "X,Y[,Z]");
+	else
+		while (rank--)
+			error_append(err, "%" PRIu64 "%s", shape->sizes[rank], rank ? "," : "");
+	return false;
 }
 
-static bool choose_size(struct plan *plan, const struct signature *signature, const char *source,
-			struct error *err)
+static bool choose_size(struct plan *plan, const struct signature *signature, struct error *err)
 {
 	const struct extents *extents = &plan->extents;
 	const struct operand *model = find_common(plan, false);
@@ -211,21 +224,19 @@ static bool choose_size(struct plan *plan, const struct signature *signature, co
 	if (extents->global.count || extents->cover.count || extents->groups.count ||
 	    extents->loop.count || signature->traits & KERNEL_OPENMP)
 		return true;
-	if (has_second_dimension(plan, signature, source))
-		return fail(
-			err, EINVAL,
-			"the launch has no size, and the kernel may have more than one dimension: "
-			"give global=X[,Y[,Z]]");
 	if (!model || extents->offset.count)
 		return fail(err, EINVAL,
 			    "the launch has no size, and the files do not tell one: give global=, "
 			    "cover= or groups=");
+	/* A kernel of two dimensions would run along one all the same, and give a wrong result. */
+	if (!(signature->traits & KERNEL_ONE_DIMENSION) || extents->local.count > 1 ||
+	    signature->required_group[1] > 1 || signature->required_group[2] > 1)
+		return ask_for_size(model, err);
 	g_string_append_printf(plan->line, " global=%" PRIu64, count_elements(model));
 	return true;
 }
 
-bool plan_settle(struct plan *plan, const struct signature *signature, const struct image *image,
-		 struct error *err)
+bool plan_settle(struct plan *plan, const struct signature *signature, struct error *err)
 {
 	for (unsigned i = 0; i < plan->operands->len; i++) {
 		struct operand *operand = plan->operands->pdata[i];
@@ -235,5 +246,5 @@ bool plan_settle(struct plan *plan, const struct signature *signature, const str
 		if (!operand->shape.is_known && !choose_shape(plan, operand, err))
 			return fail_within(err, "'%s'", operand->word);
 	}
-	return choose_size(plan, signature, image_source(image), err);
+	return choose_size(plan, signature, err);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "format/descriptor.h"
-#include "image.h"
 #include "operand.h"
 
 struct plan {
@@ -17,5 +16,4 @@ bool plan_make(struct plan *plan, const struct signature *signature, struct word
 void plan_finish(struct plan *plan);
 
 /* Once the inputs are loaded: gives the other operands their shapes, and the launch its size. */
-bool plan_settle(struct plan *plan, const struct signature *signature, const struct image *image,
-		 struct error *err);
+bool plan_settle(struct plan *plan, const struct signature *signature, struct error *err);

@@ -37,6 +37,7 @@ struct unit {
 	GPtrArray *properties;
 	unsigned needs;	       /* a bit for each enum need */
 	struct binary *binary; /* for IMAGE_NATIVE */
+	unsigned questions;    /* for IMAGE_SPIRV: each enum question that any of its code asks */
 };
 
 enum need { NEEDS_FP16, NEEDS_FP64, NEEDS_GPU, NEEDS_ACCELERATOR, NEEDS_CPU, NEED_COUNT };

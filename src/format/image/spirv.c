@@ -2,6 +2,7 @@
 #include "format/image/spirv.h"
 
 #include "format/image/builtin_types.h"
+#include "format/image/dimensions.h"
 
 #include <string.h>
 
@@ -148,8 +149,11 @@ static bool add_kernel(const struct spirv *module, struct instruction entry, str
 		signature->traits |= KERNEL_USES_GLOBALS;
 	if (g_str_has_prefix(symbol, "_ZTS"))
 		signature->traits |= KERNEL_SYCL;
-	if (!g_str_has_prefix(symbol, "__omp_offloading_"))
+	if (!g_str_has_prefix(symbol, "__omp_offloading_")) {
+		signature->traits |=
+			is_one_dimensional(function.questions) ? KERNEL_ONE_DIMENSION : 0;
 		return true;
+	}
 	signature->traits |=
 		KERNEL_OPENMP | (function.touches & TOUCHES_GROUP_ID ? 0 : KERNEL_ONE_TEAM);
 	return openmp_describe_kernel(module, signature, err);
@@ -232,6 +236,7 @@ static bool add_unit(struct description *description, const struct spirv *module
 	struct unit *unit = unit_add(description, IMAGE_SPIRV, code);
 
 	unit->needs = module->needs;
+	unit->questions = module->questions;
 	for (unsigned i = 0; i < module->entry_points->len; i++)
 		if (!add_kernel(module,
 				spirv_at(module, g_array_index(module->entry_points, uint32_t, i)),

@@ -14,8 +14,10 @@ struct spirv_id {
 	uint32_t alignment; /* of a type, once it has been worked out */
 	uint64_t size;
 	bool packed, by_value, read_only, built_in;
-	bool used;	  /* a variable, by some function */
-	unsigned touches; /* enum touch: what it is, or what it or its callees use */
+	bool used;	    /* a variable, by some function */
+	unsigned touches;   /* enum touch: what it is, or what it or its callees use */
+	unsigned questions; /* enum question, likewise */
+	unsigned holding;   /* see spirv_dimensions.c */
 };
 
 struct spirv {
@@ -26,6 +28,7 @@ struct spirv {
 	GHashTable *texts;     /* the source's types: "saxpy" -> "float,float*,", from OpString */
 	GHashTable *variables; /* ids by name */
 	unsigned needs;
+	unsigned questions; /* of all its functions */
 };
 
 /* One instruction. Operands past its end read as 0. */
@@ -66,6 +69,10 @@ uint64_t spirv_size(const struct spirv *module, uint32_t type);
 
 /* Returns the width of a scalar or a vector, or 0. Integers count as unsigned. */
 unsigned spirv_number_type(const struct spirv *module, uint32_t type, enum scalar_type *scalar);
+
+/* Gives each function its own questions, from the instruction at `start` on, and returns them all.
+ */
+unsigned spirv_find_questions(const struct spirv *module, uint32_t start);
 
 /* Reads what OpenMP's compiler has stored of a kernel, if it has, and the table of entries. */
 bool openmp_describe_kernel(const struct spirv *module, struct signature *signature,

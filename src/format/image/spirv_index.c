@@ -278,6 +278,10 @@ static void spread_touches(const struct spirv *module, const GArray *calls)
 
 			spread |= (touches & ~spirv_id(module, call.caller)->touches) != 0;
 			spirv_id(module, call.caller)->touches |= touches;
+
+			unsigned questions = spirv_id(module, call.callee)->questions;
+			spread |= (questions & ~spirv_id(module, call.caller)->questions) != 0;
+			spirv_id(module, call.caller)->questions |= questions;
 		}
 	}
 }
@@ -314,6 +318,7 @@ bool spirv_index(struct spirv *module, GBytes *code, struct error *err)
 		return fail(
 			err, ENOEXEC,
 			"the SPIR-V is a shader, or has 32-bit addresses: compile it for spir64");
+	module->questions = spirv_find_questions(module, HEADER_WORDS);
 	spread_touches(module, calls);
 	return true;
 }
