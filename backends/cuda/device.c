@@ -88,6 +88,7 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 		.max_allocation = memory,
 		.local_memory =
 			attribute(*device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+		.printf_buffer = 1 << 20, /* the documented default, since asking takes a context */
 		.has_fp16 = true,
 		.has_fp64 = true,
 		.has_dynamic_shared = true,

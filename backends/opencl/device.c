@@ -184,6 +184,7 @@ static void describe(cl_device_id device, struct device_info *info)
 	info->memory = number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
 	info->max_allocation = number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 	info->local_memory = number(device, CL_DEVICE_LOCAL_MEM_SIZE);
+	info->printf_buffer = number(device, CL_DEVICE_PRINTF_BUFFER_SIZE);
 	info->max_group = number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
 	DRIVER(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof(sizes), sizes, NULL);
 	for (int axis = 0; axis < 3; axis++) {

@@ -56,6 +56,8 @@ struct device_info {
 	uint64_t memory;
 	uint64_t max_allocation;
 	uint64_t local_memory;
+	uint64_t printf_buffer; /* what the driver is sure to keep of a launch's text; 0 if not
+				   known */
 	bool has_fp16, has_fp64;
 	bool has_global_offset;
 	bool has_dynamic_shared; /* a launch may ask for more local memory as a whole */

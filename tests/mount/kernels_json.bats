@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # A program's kernels.json, and how xpu finds a kernel in it.
 
+# bats file_tags=each-device
+
 load xpu
 
 IMAGES=$BATS_TEST_DIRNAME/../images/offload

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # How long the contexts of xpu run stay, and the command `expire` that limits it.
 
+# bats file_tags=once
+
 load xpu
 
 contexts_are() {

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Paths in the compiler's options that xpu is given.
 
+# bats file_tags=each-device
+
 load xpu
 
 # Makes source/k.cl, which gives the VALUE of value.h, and such a header in `headers`.

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # What a kernel prints: output.live, and how xpu run passes it on.
 
+# bats file_tags=each-device
+
 load xpu
 
 PADDING=.......................................................
@@ -10,9 +12,12 @@ counter() {
 	portable >count.cl <<<"KERNEL void count(int unused) { printf(\"%07d $PADDING\\n\", (int)ITEM); }"
 }
 
-# A GPU's driver keeps a launch's text in a small buffer of its own, and drops what does not fit.
-needs_unlimited_printing() {
-	[[ $(field platform "$MOUNT/$DEVICE/info") == Portable* ]] || skip "the driver limits what a launch prints"
+# A driver keeps a launch's text in a buffer of its own, and drops what does not fit.
+needs_large_buffer() {
+	local size
+
+	size=$(field printf_buffer "$MOUNT/$DEVICE/info")
+	((${size:-0} == 16 << 20)) || skip "it needs a driver that keeps 16 MiB of a launch's text"
 }
 
 # is_blocked_in_write CONTEXT: its worker waits for room in a pipe.
@@ -20,13 +25,37 @@ is_blocked_in_write() {
 	grep -qs pipe_write /proc/"$(cd "$1" && latest_worker)"/task/*/wchan
 }
 
-@test "every line of 24 MiB arrives, in order" {
-	needs_unlimited_printing
+@test "every line arrives, and in order" {
+	needs_large_buffer
 	portable >k.cl <<<"KERNEL void k(int n) { for (int i = 0; i < n; i++) printf(\"%07d $PADDING\\n\", i); }"
-	xpu run k.cl global=1 100000 | cmp - <(seq -f "%07g $PADDING" 0 99999)
+	xpu run k.cl global=1 200000 2>said | cmp - <(seq -f "%07g $PADDING" 0 199999)
+	same "$(cat said "$MOUNT/$DEVICE"/contexts/*/output)" ''
+}
+
+@test "all that the driver gives out arrives, past what output keeps, and xpu says if it may not be all" {
+	needs_large_buffer
 	counter
-	xpu run count.cl global=400000 0 | sort | cmp - <(seq -f "%07g $PADDING" 0 399999)
-	same "$(cat "$MOUNT/$DEVICE"/contexts/*/output)" ''
+	xpu run count.cl global=1000000 0 2>said >printed
+	(($(wc -c <printed) >= 16 << 20))
+	same "$(grep -cvx "[0-9]* $PADDING" printed)" 0
+	contains "$(<said)" 'the driver may have dropped some'
+}
+
+@test "output.live gets all of 38 MB, and output keeps only the end" {
+	needs_large_buffer
+	counter
+	mkdir "$MOUNT/$DEVICE/contexts/a"
+	cd "$MOUNT/$DEVICE/contexts/a"
+	program count "$TMP/work/count.cl"
+	python3 -c 'import os, select, sys
+live, left = os.open("output.live", os.O_RDONLY), 3 * 200000 * 64
+with open("queues/q", "w") as queue:
+    queue.write("run count/count global=200000 0\n" * 3)
+while left and select.select([live], [], [], 120)[0]:
+    left -= sys.stdout.buffer.write(os.read(live, 100000))' >"$TMP/printed"
+	sort "$TMP/printed" | cmp - <(seq -f "%07g $PADDING" 0 199999 | sed 'p;p')
+	same "$(head -n 1 output)" '[earlier output was dropped]'
+	cmp <(tail -c 8000000 output) <(tail -c 8000000 "$TMP/printed")
 }
 
 @test "bytes arrive unchanged" {
@@ -35,10 +64,10 @@ is_blocked_in_write() {
 }
 
 @test "a stopped reader makes only its own kernel wait, and loses nothing" {
-	needs_unlimited_printing
+	needs_large_buffer
 	counter
 	mkfifo pipe
-	xpu run count.cl global=400000 0 >pipe 3>&- &
+	xpu run count.cl global=200000 0 >pipe 3>&- &
 	exec {reader}<pipe
 	context=$MOUNT/$DEVICE/contexts/xpu-0
 	read -r -u "$reader" first
@@ -46,12 +75,12 @@ is_blocked_in_write() {
 	gives '2 4 6 8' xpu run saxpy.cl 2 in:x.txt out:-
 	contains "$(<"$context/status")" 'busy running'
 	(($(wc -c <"$context/output") < 4 << 20))
-	{ echo "$first" && cat <&"$reader"; } | sort | cmp - <(seq -f "%07g $PADDING" 0 399999)
+	{ echo "$first" && cat <&"$reader"; } | sort | cmp - <(seq -f "%07g $PADDING" 0 199999)
 	wait $!
 }
 
 @test "a reader that leaves holds nothing up, and a full disk is an error" {
-	needs_unlimited_printing
+	needs_large_buffer
 	counter
 	same "$(xpu run count.cl global=100000 0 | head -c 64 | wc -c && echo "${PIPESTATUS[0]}")" $'64\n0'
 	fails 1 'what the kernel printed: No space left' sh -c 'xpu run count.cl global=100000 0 >/dev/full'
@@ -72,7 +101,7 @@ is_blocked_in_write() {
 }
 
 @test "closing an output.live that is behind lets the kernel go on, and so does removing its context" {
-	needs_unlimited_printing
+	needs_large_buffer
 	counter
 	mkdir "$MOUNT/$DEVICE/contexts/a"
 	cd "$MOUNT/$DEVICE/contexts/a"

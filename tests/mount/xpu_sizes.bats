@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # When xpu run gives a launch the size of its files, and when it asks for one.
 
+# bats file_tags=each-device
+
 load xpu
 
 IMAGES=$BATS_TEST_DIRNAME/../images/offload

@@ -26,9 +26,9 @@ static bool pass_on(struct relay *relay, struct error *err)
 
 	while ((size = TEMP_FAILURE_RETRY(read(relay->source, piece, PIECE_SIZE))) > 0) {
 		/* A pipe may lead to the terminal that shows the progress. */
-		if (!relay->has_printed && !is_regular_file(relay->target))
+		if (!relay->printed && !is_regular_file(relay->target))
 			progress_stop();
-		relay->has_printed = true;
+		relay->printed += size;
 		if (!relay->error.code)
 			write_all(relay->target, piece, size, "what the kernel printed",
 				  &relay->error);

@@ -7,7 +7,7 @@ struct relay {
 	int source, target;
 	int stop; /* an eventfd */
 	GThread *thread;
-	bool has_printed;
+	uint64_t printed;   /* bytes */
 	struct error error; /* the first failure to write; code 0 if there was none */
 };
 

@@ -40,6 +40,22 @@ static bool fail_with_usage(const struct job *job, struct error *err)
 	return kernels && fail(err, EINVAL, "expected a descriptor, as in the sample above");
 }
 
+/* A driver drops what does not fit in its own buffer, and does not tell whether it has. */
+static void warn_of_full_buffer(const struct job *job, uint64_t printed)
+{
+	struct error ignored;
+	g_autoptr(GString) info = read_text_at(job->session.directory, "info", &ignored);
+	g_autofree char *field = info ? line_after(info->str, "printf_buffer: ") : NULL;
+	uint64_t size = field ? g_ascii_strtoull(field, NULL, 10) : 0;
+
+	/* Some stop at the last whole line that fits. */
+	if (size && printed >= size - size / 16)
+		fprintf(stderr,
+			"xpu: the driver may have dropped some of what the kernel printed: it is "
+			"sure to keep only %s bytes of a launch\n",
+			field);
+}
+
 /* What the kernel printed is passed on after a failure too, since it may explain that. */
 static bool launch(struct job *job, struct error *err)
 {
@@ -54,8 +70,10 @@ static bool launch(struct job *job, struct error *err)
 	bool launched = job_launch(job, 1, err);
 	bool relayed = relay_finish(&relay, launched ? err : &ignored);
 	progress_stop();
-	if (relay.has_printed)
+	if (relay.printed) {
 		job_clear(job, "output", &ignored);
+		warn_of_full_buffer(job, relay.printed);
+	}
 	return launched && relayed;
 }
 
