@@ -4,6 +4,9 @@
 #include "format/image_json.h"
 #include "program/program.h"
 
+/* An object takes about as long to write as this many bytes of plain text. */
+#define ITEM_COST 4096
+
 /* What is known of a kernel at one moment. A build may tell more later. */
 struct known_kernel {
 	const char *name;
@@ -40,7 +43,7 @@ static json_t *kernel_to_json(struct known_kernel kernel)
 	return signature_to_json(kernel.signature, kernel.name, kernel.has_parameters);
 }
 
-/* Off-thread. */
+/* Off-thread, unless there is little to write. */
 static void write_report(void *data)
 {
 	const struct report *report = data;
@@ -73,19 +76,23 @@ static bool show_all(struct node *node, GString *text, struct error *err)
 	AUTO(edition) edition = program_is_built(program) ? edition_ref(program->edition) : NULL;
 	g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(struct known_image));
 	g_autoptr(GArray) kernels = g_array_new(FALSE, FALSE, sizeof(struct known_kernel));
+	size_t items = 0;
 	for (unsigned i = 0; edition && i < edition->parts->len; i++) {
 		const struct part *part = edition->parts->pdata[i];
 		struct known_image image = { part->unit, part->binary ? part->binary->globals
 								      : part->unit->globals };
 
 		g_array_append_val(images, image);
+		items += 1 + image.globals->len + part->unit->constants->len +
+			 part->unit->imports->len + part->unit->exports->len;
 	}
 	for (unsigned i = 0; edition && i < edition->kernels.list->len; i++) {
 		struct known_kernel kernel = know_kernel(edition->kernels.list->pdata[i]);
 
 		g_array_append_val(kernels, kernel);
 	}
-	task_offload(write_report, &(struct report){ images, kernels, text });
+	task_offload_sized(write_report, &(struct report){ images, kernels, text },
+			   (items + kernels->len) * ITEM_COST);
 	return true;
 }
 

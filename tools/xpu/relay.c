@@ -6,10 +6,18 @@
 #include "thread.h"
 
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 
-#define PIECE_SIZE (256 * KIB)
+#define PIECE_SIZE (64 * KIB)
+/* A launch that is over by then has its text passed on at the end, and never waits for the thread.
+ */
+#define DELAY (G_USEC_PER_SEC / 100)
+
+/* Whoever sets it first decides whether the thread works. It outlives the relay, as the thread may.
+ */
+static atomic_flag is_decided = ATOMIC_FLAG_INIT;
 
 static bool is_regular_file(int fd)
 {
@@ -39,6 +47,11 @@ static bool pass_on(struct relay *relay, struct error *err)
 static void *pass_on_until_stopped(void *data)
 {
 	struct relay *relay = data;
+
+	g_usleep(DELAY);
+	if (atomic_flag_test_and_set(&is_decided))
+		return NULL;
+
 	struct pollfd events[] = { { relay->stop, POLLIN }, { relay->source, POLLIN } };
 	struct error ignored; /* relay_finish() meets the same failure */
 
@@ -65,8 +78,12 @@ bool relay_start(struct relay *relay, const struct session *session, int target,
 
 bool relay_finish(struct relay *relay, struct error *err)
 {
-	eventfd_write(relay->stop, 1);
-	g_thread_join(relay->thread);
+	if (atomic_flag_test_and_set(&is_decided)) {
+		eventfd_write(relay->stop, 1);
+		g_thread_join(relay->thread);
+	} else {
+		g_thread_unref(relay->thread);
+	}
 
 	bool read = pass_on(relay, err);
 	close(relay->stop);

@@ -11,7 +11,7 @@ struct relay {
 	struct error error; /* the first failure to write; code 0 if there was none */
 };
 
-/* Call it before the launch. If it fails there is nothing to finish. */
+/* Call it before the launch, and only once in a process. If it fails there is nothing to finish. */
 bool relay_start(struct relay *relay, const struct session *session, int target, struct error *err);
 
 /* Returns once all that has been printed is written. A reader that has left is no failure. */
