@@ -48,7 +48,14 @@ foreach name, backend : backends
 endforeach
 
 subdir('tools/xpu')
-xpu = executable('xpu', xpu_sources, dependencies: xpu_dependencies, kwargs: installed)
+xpu = executable(
+  'xpu',
+  xpu_sources,
+  dependencies: xpu_dependencies,
+  # It needs a few functions of the C++ runtime, and loading all of that slows down every call.
+  link_args: get_option('b_sanitize') == 'none' ? ['-static-libstdc++'] : [],
+  kwargs: installed,
+)
 
 subdir('tools/packaging')
 subdir('tests')
