@@ -36,6 +36,12 @@ void background_free_sized(GDestroyNotify destroy, void *data, size_t size)
 		destroy(data);
 }
 
+void background_free_bytes(GBytes *bytes)
+{
+	background_free_sized((GDestroyNotify)g_bytes_unref, bytes,
+			      bytes ? g_bytes_get_size(bytes) : 0);
+}
+
 void background_finish(void)
 {
 	if (thread)

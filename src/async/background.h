@@ -8,6 +8,7 @@ void background_free(GDestroyNotify destroy, void *data);
 
 /* The same, but data of few bytes is freed at once. Does nothing with NULL. */
 void background_free_sized(GDestroyNotify destroy, void *data, size_t size);
+void background_free_bytes(GBytes *bytes);
 
 /* Blocks until all is freed. */
 void background_finish(void);

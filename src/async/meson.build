@@ -1,6 +1,7 @@
 sources += files(
   'background.c',
   'child.c',
+  'claim.c',
   'folders.c',
   'loop.c',
   'parallel.c',

@@ -1,7 +1,17 @@
 #include "async/subprocess.h"
 
+#include "async/background.h"
 #include "async/task.h"
 #include "base/memfd.h"
+
+#include <sys/stat.h>
+
+/* A memory file, and the bytes that go into it or come out. */
+struct passage {
+	int fd;
+	GBytes *bytes;
+	struct error *err;
+};
 
 static GSList *running; /* struct subprocess */
 
@@ -13,24 +23,68 @@ static bool await_end(struct subprocess *subprocess, struct error *err)
 	return child_wait(&subprocess->child, subprocess->seconds * G_USEC_PER_SEC, err);
 }
 
+static void fill(void *data)
+{
+	struct passage *passage = data;
+
+	passage->fd = memfd_holding(passage->bytes, passage->err);
+}
+
+static void close_passage(void *passage)
+{
+	close(((struct passage *)passage)->fd);
+}
+
+static void drain(void *data)
+{
+	struct passage *passage = data;
+
+	passage->bytes = memfd_content(passage->fd);
+	close_passage(passage);
+}
+
+/* Waits. Closes the file, which may be -1, and returns what it held. */
+static GBytes *collect(int fd)
+{
+	struct passage passage = { fd };
+	struct stat status;
+
+	if (fd < 0)
+		return g_bytes_new(NULL, 0);
+	task_offload_sized(drain, &passage, fstat(fd, &status) ? 0 : status.st_size);
+	return passage.bytes;
+}
+
 bool subprocess_run(struct subprocess *subprocess, struct error *err)
 {
-	g_auto(owned_fd) chatter = memfd_holding(NULL, err);
-	g_auto(owned_fd) trace = memfd_holding(NULL, err);
-	g_auto(owned_fd) result = memfd_holding(NULL, err);
-	g_auto(owned_fd) request = memfd_holding(subprocess->request, err);
-	const int fds[] = { chatter, chatter, trace, result, request };
+	struct passage request = { .bytes = subprocess->request, .err = err };
+	size_t request_size = request.bytes ? g_bytes_get_size(request.bytes) : 0;
+
+	task_offload_sized(fill, &request, request_size);
+
+	int chatter = memfd_holding(NULL, err), trace = memfd_holding(NULL, err),
+	    result = memfd_holding(NULL, err);
+	const int fds[] = { chatter, chatter, trace, result, request.fd };
 
 	running = g_slist_prepend(running, subprocess);
-	bool succeeded = chatter >= 0 && trace >= 0 && result >= 0 && request >= 0 &&
+	bool succeeded = chatter >= 0 && trace >= 0 && result >= 0 && request.fd >= 0 &&
+			 (!subprocess->stopped || fail(err, EIO, "was stopped")) &&
 			 child_start(&subprocess->child, subprocess->argv, subprocess->directory,
 				     fds, G_N_ELEMENTS(fds), err) &&
 			 await_end(subprocess, err);
 	running = g_slist_remove(running, subprocess);
-	subprocess->result = memfd_content(result);
-	subprocess->chatter = memfd_content(chatter);
-	subprocess->trace = memfd_content(trace);
+	if (request.fd >= 0)
+		task_offload_sized(close_passage, &request, request_size);
+	subprocess->result = collect(result);
+	subprocess->chatter = collect(chatter);
+	subprocess->trace = collect(trace);
 	return succeeded;
+}
+
+void subprocess_stop(struct subprocess *subprocess)
+{
+	subprocess->stopped = true;
+	child_kill(&subprocess->child);
 }
 
 bool subprocesses_own(pid_t thread)
@@ -45,7 +99,7 @@ bool subprocesses_own(pid_t thread)
 
 void subprocess_finish(struct subprocess *subprocess)
 {
-	g_clear_pointer(&subprocess->result, g_bytes_unref);
-	g_clear_pointer(&subprocess->chatter, g_bytes_unref);
-	g_clear_pointer(&subprocess->trace, g_bytes_unref);
+	background_free_bytes(g_steal_pointer(&subprocess->result));
+	background_free_bytes(g_steal_pointer(&subprocess->chatter));
+	background_free_bytes(g_steal_pointer(&subprocess->trace));
 }

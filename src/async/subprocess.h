@@ -12,7 +12,8 @@ struct subprocess {
 	 */
 	bool (*is_worth_waiting_for)(struct subprocess *subprocess);
 
-	struct child child; /* may be killed by another task */
+	struct child child;
+	bool stopped;
 
 	/* Set by subprocess_run(), also when it fails. */
 	GBytes *result;
@@ -23,6 +24,9 @@ struct subprocess {
 /* Waits. Fails as child_wait() does. */
 bool subprocess_run(struct subprocess *subprocess, struct error *err);
 void subprocess_finish(struct subprocess *subprocess);
+
+/* From another task: kills it, or keeps it from starting. */
+void subprocess_stop(struct subprocess *subprocess);
 
 /* Whether the thread belongs to a subprocess, or to something that one has started. */
 bool subprocesses_own(pid_t thread);

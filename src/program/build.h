@@ -1,27 +1,18 @@
-/* One build: from the cache, or by a compiler in a process of its own that holds no buffers. */
+/* One build: from the cache, or from a compilation that it may share with others. */
 #pragma once
 
-#include "async/subprocess.h"
-#include "program/cache.h"
-#include "program/recipe.h"
+#include "program/compilation.h"
 
+/* Starts zeroed but for the seconds, and the order's recipe, unit, cache and `traces`. */
 struct build {
-	struct recipe *recipe;
-	const struct unit *unit;
-	const struct build_cache *cache;
+	struct order order;
 	int64_t seconds;
-	bool traces;
 
-	/* The outcome: a binary, or an error. */
-	struct binary *binary;
-	struct error error;
-	GString *log;
-	bool was_cached;
-	bool repeatable; /* the same recipe would give it again */
+	struct outcome outcome;
+	bool was_shared; /* another build had started the compiler */
+	GBytes *trace;	 /* the driver calls of a compiler that this one started, or NULL */
 
-	struct subprocess compiler;
-	char *key, *directory;
-	GString *unresolved;
+	struct compilation *compilation; /* while it waits for one */
 	bool abandoned;
 };
 

@@ -147,12 +147,11 @@ static void build_part(void *data)
 	struct part *part = data;
 	AUTO(edition) edition = part->edition;
 	struct supervisor *supervisor = edition->supervisor;
-	struct build build = { edition->recipe,
-			       part->unit,
-			       edition->cache,
+	struct build build = { { recipe_ref(edition->recipe), part->unit, edition->cache,
+				 .traces = supervisor->settings.trace },
 			       (int64_t)supervisor->settings.build_timeout,
-			       supervisor->settings.trace,
 			       .abandoned = edition->abandoned };
+	struct outcome *outcome = &build.outcome;
 	int64_t start = profile_begin(supervisor->profile);
 
 	part->build = &build;
@@ -160,18 +159,19 @@ static void build_part(void *data)
 	part->build = NULL;
 	profile_end(supervisor->profile, start, ACTIVITY_BUILD, edition->name,
 		    g_bytes_get_size(part->unit->code));
-	if (build.compiler.trace)
-		journal_add_trace(&supervisor->journal,
-				  g_bytes_get_data(build.compiler.trace, NULL),
-				  g_bytes_get_size(build.compiler.trace));
-	g_string_append(edition->log, build.log->str);
-	edition->repeatable &= build.repeatable;
-	part->binary = g_steal_pointer(&build.binary);
+	if (build.trace)
+		journal_add_trace(&supervisor->journal, g_bytes_get_data(build.trace, NULL),
+				  g_bytes_get_size(build.trace));
+	g_string_append(edition->log, outcome->log->str);
+	edition->repeatable &= outcome->repeatable;
+	part->binary = g_steal_pointer(&outcome->binary);
 	if (part->binary)
 		journal_note(&supervisor->journal, edition->editor, "built %s%s", edition->name,
-			     build.was_cached ? " from the cache" : "");
+			     outcome->was_cached ? " from the cache"
+			     : build.was_shared	 ? " together with another build"
+						 : "");
 	else
-		part->failure = g_memdup2(&build.error, sizeof(build.error));
+		part->failure = g_memdup2(&outcome->error, sizeof(outcome->error));
 	build_finish(&build);
 	task_wake_all(&part->built);
 }

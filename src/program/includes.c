@@ -1,10 +1,12 @@
 #include "program/includes.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* Stands for the program's directory in paths. */
-#define OWN "/\001program"
+/* These stand in paths for the compiler's directory, and for the program's within it. */
+#define TOP "/\001"
+#define OWN TOP PROGRAM_PLACE
 
 #define GAP "(?:[ \\t]|\\\\\\r?\\n|/\\*.*?\\*/)*"
 #define DIRECTIVE                                                                                  \
@@ -73,7 +75,7 @@ static GBytes *read_own(struct scan *scan, const char *path)
 	void *name, *content;
 
 	if (!g_str_has_prefix(path, OWN "/")) {
-		scan->includes->complete = false;
+		scan->includes->complete &= g_str_has_prefix(path, TOP);
 		return NULL;
 	}
 	if (!g_hash_table_lookup_extended(scan->files, path + strlen(OWN "/"), &name, &content))
@@ -98,10 +100,19 @@ static bool read_outside(const char *path, GBytes **content, struct error *err)
 	return true;
 }
 
+/* Behind a link or a missing directory, ".." does not lead where the path's text suggests. */
+static char *tidy_outside(const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(path), *name = g_path_get_basename(path);
+	g_autofree char *real = realpath(directory, NULL);
+
+	return real ? g_build_filename(real, name, NULL) : g_strdup(path);
+}
+
 static bool visit(struct scan *scan, const char *path, struct error *err)
 {
 	bool own = g_str_has_prefix(path, OWN);
-	char *tidy = g_canonicalize_filename(path, "/");
+	char *tidy = own ? g_canonicalize_filename(path, "/") : tidy_outside(path);
 	g_autoptr(GBytes) content = NULL;
 
 	if (!g_hash_table_add(scan->seen, tidy))

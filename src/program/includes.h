@@ -6,6 +6,12 @@
 
 #include "base/error.h"
 
+/*
+ * Where a compiler finds the program's files, in a directory that holds nothing else. It is so deep
+ * that a name like "../x.h" is known to lead nowhere, and not to another user's file.
+ */
+#define PROGRAM_PLACE "/1/2/3/4/5/6/7/program"
+
 struct includes {
 	GPtrArray *own;	  /* the names of the program's files among them */
 	GPtrArray *texts; /* the GBytes of all of them */

@@ -2,6 +2,7 @@ sources += files(
   'build.c',
   'cache.c',
   'choice.c',
+  'compilation.c',
   'document.c',
   'edition.c',
   'globals.c',

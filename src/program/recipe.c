@@ -232,13 +232,12 @@ char *recipe_lay_out(const struct recipe *recipe, struct error *err)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *top = g_dir_make_tmp("xpufs-XXXXXX", &error);
-	/* One level down, so that "../x.h" cannot be another user's file. */
-	g_autofree char *directory = top ? g_build_filename(top, "program", NULL) : NULL;
+	g_autofree char *directory = top ? g_build_filename(top, PROGRAM_PLACE, NULL) : NULL;
 	GHashTableIter iterator;
 	void *name, *content;
 
 	if (directory)
-		g_mkdir(directory, 0700);
+		g_mkdir_with_parents(directory, 0700);
 	g_hash_table_iter_init(&iterator, recipe->files);
 	while (!error && g_hash_table_iter_next(&iterator, &name, &content))
 		if (!recipe->includes.complete ||
@@ -262,7 +261,7 @@ static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
 
 void recipe_clear_away(const char *directory)
 {
-	g_autofree char *top = g_path_get_dirname(directory);
+	g_autofree char *top = g_strndup(directory, strlen(directory) - strlen(PROGRAM_PLACE));
 
 	nftw(top, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
@@ -289,21 +288,19 @@ GBytes *recipe_request(const struct recipe *recipe, const GPtrArray *units)
 	return g_variant_get_data_as_bytes(request);
 }
 
-char *recipe_cache_key(const struct recipe *recipe, GBytes *request, const struct unit *unit)
+char *recipe_key(const struct recipe *recipe, GBytes *request, const struct unit *unit)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autoptr(GString) properties = g_string_new(NULL);
 	const struct device_info *info = &recipe->device->info;
-
-	if (!recipe->headers)
-		return NULL;
+	const char *headers = recipe->headers ? recipe->headers : "";
 
 	/* The signatures come from the properties, or from the binary, as well as from the code. */
 	unit_append_properties(properties, unit, 0);
 	const char *const identity[] = {
-		XPUFS_VERSION,	      BUILD_REVISION,  recipe->device->backend->name,
-		info->platform,	      info->name,      info->api_version,
-		info->driver_version, recipe->headers, properties->str
+		XPUFS_VERSION,	      BUILD_REVISION, recipe->device->backend->name,
+		info->platform,	      info->name,     info->api_version,
+		info->driver_version, headers,	      properties->str
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
 		checksum_add_text(checksum, identity[i]);

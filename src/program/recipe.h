@@ -38,9 +38,11 @@ bool recipe_still_holds(const struct recipe *recipe);
 /* The unit, and those to link it with. What none of them exports is added to `unresolved`. */
 GPtrArray *recipe_gather(const struct recipe *recipe, const struct unit *unit, GString *unresolved);
 
-/* A BUILD_REQUEST for these units, and its key in the cache or NULL. */
+/* A BUILD_REQUEST for these units. */
 GBytes *recipe_request(const struct recipe *recipe, const GPtrArray *units);
-char *recipe_cache_key(const struct recipe *recipe, GBytes *request, const struct unit *unit);
+
+/* Stands for all that the request's outcome depends on, unless `headers` is NULL. */
+char *recipe_key(const struct recipe *recipe, GBytes *request, const struct unit *unit);
 
 /* Writes the program's headers into a new directory, for the compiler to work in. */
 char *recipe_lay_out(const struct recipe *recipe, struct error *err);

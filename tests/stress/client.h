@@ -29,6 +29,10 @@ void run_crowd(void);
 void run_storm(void);
 void run_faults(void);
 void run_cycles(void);
+void run_stalls(void);
+
+/* Prints the longest that the server's thread was held, and judges it. */
+bool stalls_were_short(void);
 
 /* Makes this process a client, whose choices follow from the seed and this number. */
 void client_init(unsigned number);

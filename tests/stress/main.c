@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Nothing was wrong but a stall, which may have been the machine's doing. */
+#define EXIT_STALLED 3
+
 struct options options = { .seed = 1, .count = 1000, .clients = 1 };
 
 static const struct part {
@@ -11,7 +14,7 @@ static const struct part {
 	void (*run)(void);
 } parts[] = {
 	{ "exercise", run_exercise }, { "crowd", run_crowd },	{ "storm", run_storm },
-	{ "faults", run_faults },     { "cycles", run_cycles },
+	{ "faults", run_faults },     { "cycles", run_cycles }, { "stalls", run_stalls },
 };
 
 static const GOptionEntry entries[] = {
@@ -42,7 +45,8 @@ int main(int argc, char **argv)
 		noise(0); /* made once, for all clients */
 		must(chdir(argv[2]));
 		parts[i].run();
-		return EXIT_SUCCESS;
+		return parts[i].run == run_stalls || stalls_were_short() ? EXIT_SUCCESS
+									 : EXIT_STALLED;
 	}
 	fputs(g_option_context_get_help(parser, TRUE, NULL), stderr);
 	return EXIT_FAILURE;

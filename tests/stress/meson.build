@@ -13,10 +13,14 @@ stress = executable(
     'main.c',
     'model.c',
     'soak.c',
+    'stalls.c',
     'storm.c',
     'view_steps.c',
   ),
-  c_args: '-DUNDER_TSAN=@0@'.format(get_option('b_sanitize').contains('thread').to_int()),
+  c_args: [
+    '-DUNDER_TSAN=@0@'.format(get_option('b_sanitize').contains('thread').to_int()),
+    '-DSLOWDOWN=@0@'.format(get_option('b_sanitize') == 'none' ? 1 : 30),
+  ],
   include_directories: '../../src',
   dependencies: [glib, dependency('threads')],
   # The server is under test, and its clients should keep up with it.
