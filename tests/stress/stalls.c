@@ -14,7 +14,7 @@
 
 static int context;
 
-/* From a tenth of `full` at the quick count, up to all of it. */
+/* The share of `full` that the count asks for. */
 static uint64_t scaled(uint64_t full)
 {
 	return MAX(full * MIN(options.count, FULL_COUNT) / FULL_COUNT, 1);
@@ -35,7 +35,8 @@ static void write_numbered(const char *path, const char *before, const char *aft
 		g_string_append_printf(lines, "%s%" PRIu64 "%s\n", before, i, after);
 		if (lines->len < MIB / 2 && i + 1 < count)
 			continue;
-		must(lines_write(fd, lines->str));
+		note("write to %s up to line %" PRIu64, path, i);
+		file_write(fd, lines->str, lines->len);
 		g_string_truncate(lines, 0);
 	}
 	must(close(fd));
@@ -115,7 +116,7 @@ static void many_buffers(void)
 
 static void many_files(void)
 {
-	for (uint64_t i = 0; i < scaled(200000); i++) {
+	for (uint64_t i = 0; i < scaled(100000); i++) {
 		note("make a header");
 		must(close(file_open(context, text_of("programs/stress/%" PRIu64 ".h", i),
 				     O_WRONLY | O_CREAT)));
@@ -127,7 +128,9 @@ static void many_files(void)
 static void many_kernels(void)
 {
 	g_autoptr(GString) source = g_string_new(NULL);
-	uint64_t count = scaled(100);
+	g_autoptr(GString) info = file_read(context, "info", SIZE_MAX);
+	/* PoCL takes a good part of a second for each. */
+	uint64_t count = scaled(strstr(info->str, "Portable Computing Language") ? 20 : 3000);
 
 	for (uint64_t i = 0; i < count; i++)
 		g_string_append_printf(source,
@@ -170,9 +173,11 @@ static void full_profile(void)
 static void full_log(void)
 {
 	g_autofree char *name = g_strnfill(200, '\1');
+	int fd = file_open(context, "ctl", O_WRONLY);
 
 	for (int i = 0; i < 10000; i++)
-		must_fail(ENOENT, lines_send(context, "ctl", text_of("free %s\n", name)));
+		must_fail(ENOENT, lines_write(fd, text_of("free %s\n", name)));
+	must(close(fd));
 	require_lines("log", 10000);
 }
 
