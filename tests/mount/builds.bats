@@ -1,13 +1,8 @@
 #!/usr/bin/env bats
 # Builds that meet: in one mount, in several, and in the cache.
+# bats file_tags=each-device
 
 load suite
-
-setup() {
-	only_once
-	TMP=$BATS_TEST_TMPDIR
-	cd "$MOUNT/$DEVICE" || return
-}
 
 compilers() {
 	pgrep -P "$(server_of "$MOUNT")" -f ' build '
