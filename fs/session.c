@@ -1,5 +1,6 @@
 #include "session.h"
 
+#include "async/background.h"
 #include "base/units.h"
 #include "operations.h"
 #include "page_cache.h"
@@ -68,10 +69,15 @@ static void process(void *message)
 	timer_start(&session.idle, IDLE_MICROSECONDS);
 }
 
+static void trim_heap(G_GNUC_UNUSED void *unused)
+{
+	malloc_trim(0);
+}
+
 static void on_idle(G_GNUC_UNUSED void *data)
 {
 	g_queue_clear_full(&session.spare, g_free);
-	malloc_trim(0);
+	background_free(trim_heap, NULL);
 }
 
 static void receive(G_GNUC_UNUSED void *data)
@@ -116,6 +122,8 @@ void session_serve(struct fuse_session *fuse)
 	session.fuse = fuse;
 	session.device = (struct watch){ .fd = fuse_session_fd(fuse), .readable = receive };
 	session.idle.expired = on_idle;
+	/* Otherwise malloc puts off merging small free blocks, and then merges millions at once. */
+	mallopt(M_MXFAST, 0);
 	catch_signals();
 	fcntl(session.device.fd, F_SETFL, O_NONBLOCK);
 	loop_watch(&session.device);

@@ -8,6 +8,8 @@
 #include <limits.h>
 #include <string.h>
 
+#define USUAL_LINE_LENGTH 64
+
 bool name_is_view(const char *name, size_t *length, enum scalar_type *type)
 {
 	const char *at = strrchr(name, '@');
@@ -155,6 +157,14 @@ static bool has_any_shared(const struct device_info *device)
 	return false;
 }
 
+/* Growing a long text would copy it all in one step. */
+static void make_room_for_lines(GString *text, size_t count)
+{
+	size_t length = text->len;
+
+	g_string_truncate(g_string_set_size(text, length + count * USUAL_LINE_LENGTH), length);
+}
+
 void space_append_report(GString *text, const struct memory_space *space)
 {
 	const struct engine *engine = supervisor_live_engine(space->supervisor);
@@ -166,6 +176,8 @@ void space_append_report(GString *text, const struct memory_space *space)
 	if (has_any_shared(&space->supervisor->device->info))
 		append_figures(text, "shared_", engine ? engine->shared_pool : NULL);
 	g_string_append_printf(text, "\n%14s %18s  %s\n", "size", "address", "buffer");
+	make_room_for_lines(text,
+			    space->buffers->below + space->host->below + space->shared->below);
 	folder_walk(space->buffers, append_buffer, text);
 	folder_walk(space->host, append_buffer, text);
 	folder_walk(space->shared, append_buffer, text);
