@@ -2,6 +2,8 @@ foreach name : [
   'cuda',
   'descriptor',
   'dimensions',
+  'document',
+  'folders',
   'geometry',
   'images',
   'numbers',
