@@ -4,14 +4,24 @@
 #include "base/memfd.h"
 #include "check.h"
 
-#include <glib/gstdio.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
-static void enter_directory(void)
+static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
+		      G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *position)
 {
-	g_assert_no_errno(g_mkdir_with_parents(g_get_user_cache_dir(), 0700));
-	g_assert_no_errno(chdir(g_get_user_cache_dir()));
+	return remove(path);
+}
+
+static void in_directory(const void *run)
+{
+	g_autofree char *directory = g_dir_make_tmp(NULL, NULL);
+
+	g_assert_no_errno(chdir(directory));
 	g_assert_no_errno(mkdir("sub", 0700));
+	((GTestFunc)run)();
+	g_assert_no_errno(nftw(directory, remove_one, 4, FTW_DEPTH | FTW_PHYS));
 }
 
 /* Returns the replacement's key. */
@@ -42,7 +52,6 @@ static void test_identity(void)
 {
 	struct stat status;
 
-	enter_directory();
 	g_free(replace("file", "old"));
 	g_assert_no_errno(chmod("file", 0640));
 	if (chown("file", 1234, 5678)) {
@@ -62,7 +71,6 @@ static void test_dangling_links(void)
 	struct replacement replacement;
 	struct error err;
 
-	enter_directory();
 	g_assert_no_errno(symlink("sub/second", "first"));
 	g_assert_no_errno(symlink("target", "sub/second"));
 	g_free(replace("first", "new"));
@@ -78,7 +86,6 @@ static void test_dangling_links(void)
 
 static void test_keys(void)
 {
-	enter_directory();
 	g_assert_no_errno(symlink("sub/file", "link"));
 
 	g_autofree char *before = outside_key(getpid(), "sub/../sub/file");
@@ -96,9 +103,9 @@ static void test_keys(void)
 
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-	g_test_add_func("/outside/identity", test_identity);
-	g_test_add_func("/outside/dangling-links", test_dangling_links);
-	g_test_add_func("/outside/keys", test_keys);
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_data_func("/outside/identity", test_identity, in_directory);
+	g_test_add_data_func("/outside/dangling-links", test_dangling_links, in_directory);
+	g_test_add_data_func("/outside/keys", test_keys, in_directory);
 	return g_test_run();
 }
