@@ -173,11 +173,9 @@ static void full_profile(void)
 static void full_log(void)
 {
 	g_autofree char *name = g_strnfill(200, '\1');
-	int fd = file_open(context, "ctl", O_WRONLY);
 
 	for (int i = 0; i < 10000; i++)
-		must_fail(ENOENT, lines_write(fd, text_of("free %s\n", name)));
-	must(close(fd));
+		must_fail(ENOENT, lines_send(context, "ctl", text_of("free %s\n", name)));
 	require_lines("log", 10000);
 }
 
