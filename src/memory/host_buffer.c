@@ -99,6 +99,9 @@ static bool make_room(struct buffer *buffer, uint64_t size, struct error *err)
 	    !pool_grow(pool, &state->block, MAX(size, state->block.size + state->block.size / 8),
 		       err))
 		return false;
+	/* Exposing may have cut the file meanwhile. */
+	if (!mapping_extend(mapping_of(buffer), size, err))
+		return false;
 	mapping_of(buffer)->dirty = MAX(mapping_of(buffer)->dirty, size);
 	return true;
 }
@@ -264,10 +267,11 @@ bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err)
 	if (!buffer->contents.size && !reserve(buffer, 0, false, err))
 		return false;
 
-	struct storage *import = buffer->contents.storage;
 	struct mapping *mapping = mapping_of(buffer);
 	if (!mapping_expose(mapping, err))
 		return false;
+
+	struct storage *import = buffer->contents.storage;
 	/* Exposing may have shortened the file, and the import must not be used past its end. */
 	if (import)
 		import->capacity = MIN(import->capacity, mapping->file_size);

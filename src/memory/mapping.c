@@ -159,6 +159,10 @@ static bool set_file_size(struct mapping *mapping, uint64_t size, struct error *
 
 bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err)
 {
+	if (mapping->cutting.held) {
+		lock_acquire(&mapping->cutting);
+		lock_release(&mapping->cutting);
+	}
 	if (size <= mapping->file_size)
 		return true;
 
@@ -252,6 +256,10 @@ static void renumber(struct mapping *mapping)
 
 bool mapping_expose(struct mapping *mapping, struct error *err)
 {
+	lock_acquire(&mapping->cutting);
+	if (!mapping->exposed && mapping->dirty < mapping->file_size)
+		free_pages(mapping, mapping->dirty, mapping->file_size);
+	lock_release(&mapping->cutting);
 	if (mapping->exposed)
 		return true;
 	if (!set_file_size(mapping, mapping->dirty, err))

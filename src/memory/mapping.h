@@ -11,6 +11,7 @@ struct mapping {
 	uint64_t file_size; /* which never falls once the file has been exposed */
 	uint64_t dirty;	    /* how far the buffer may reach; the server leaves the rest zero */
 	bool exposed;
+	struct lock cutting;	/* held while the pages past `dirty` are freed for exposing */
 	struct storage *import; /* kept pinned while the region waits in the pool */
 };
 
@@ -21,12 +22,12 @@ static inline struct mapping *block_mapping(const struct block *block)
 	return (struct mapping *)(uintptr_t)block->region; // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Makes the file at least this long, within its region. */
+/* Waits. Makes the file at least this long, within its region. */
 bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err);
 
 /* These wait. They zero a range, or all from `start` on. Unless `pinned`, the pages are freed. */
 void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, bool pinned);
 void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned);
 
-/* Cuts the file to what is dirty and seals it, since nobody can tell who maps it from now on. */
+/* Waits. Cuts the file to what is dirty and seals it: nobody can tell who maps it from now on. */
 bool mapping_expose(struct mapping *mapping, struct error *err);

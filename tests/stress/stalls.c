@@ -186,6 +186,11 @@ static void large_host_buffer(void)
 	fill("host/x", size);
 	resize("host/x", 2 * size);
 	resize("host/x", size / 2);
+	/* Once a command has used it, its pages stay until it is mapped. */
+	ctl(context, "fill host/x u8:1\n");
+	resize("host/x", 1);
+	must(close(file_open(context, "map/x", O_RDONLY)));
+	fill("host/x", size);
 	must(unlinkat(context, "host/x", 0));
 	ctl(context, "trim\n");
 }
