@@ -43,10 +43,11 @@ static void add_child(struct entry *folder, struct entry *entry)
 	GHashTable *first = folder->children->pdata[0];
 
 	if (folder->children->len == 1 && g_hash_table_size(first) == MOST_IN_ONE_TABLE) {
-		g_autoptr(GPtrArray) old = folder->children;
+		GPtrArray *old = folder->children;
 
 		folder->children = tables_create(1 << TABLE_BITS);
 		g_hash_table_foreach(first, tables_insert, folder->children);
+		g_ptr_array_unref(old);
 	}
 	tables_insert(entry->name, entry, folder->children);
 }
