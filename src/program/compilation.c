@@ -235,7 +235,7 @@ static void conclude(void *data)
 }
 
 /* Each build keeps its own time, and the last to leave stops the compiler. */
-static bool is_wanted(const struct subprocess *compiler)
+static bool is_wanted(struct subprocess *compiler)
 {
 	return !compiler->stopped;
 }
