@@ -89,6 +89,13 @@ static void fill(const char *path, uint64_t size)
 	must(close(fd));
 }
 
+static unsigned usual_kernels(void)
+{
+	g_autoptr(GString) source = file_read(AT_FDCWD, options.image, SIZE_MAX);
+
+	return g_string_replace(source, "\nKERNEL void ", "", 0);
+}
+
 /* Gives the program `p` this image after the usual kernels. Returns what close() does. */
 static int build(const GString *more)
 {
@@ -121,7 +128,7 @@ static void many_files(void)
 		must(close(file_open(context, text_of("programs/stress/%" PRIu64 ".h", i),
 				     O_WRONLY | O_CREAT)));
 	}
-	require_names("programs/stress/kernels", 6);
+	require_names("programs/stress/kernels", usual_kernels());
 	must(unlinkat(context, "programs/stress", AT_REMOVEDIR));
 }
 
@@ -136,7 +143,7 @@ static void many_kernels(void)
 		g_string_append_printf(source,
 				       "KERNEL void k%" PRIu64 "(GLOBAL uint *x) { *x = 1; }\n", i);
 	must(build(source));
-	require_names("programs/p/kernels", count + 6);
+	require_names("programs/p/kernels", count + usual_kernels());
 	require_lines("programs/p/binary", 0);
 }
 
@@ -154,7 +161,7 @@ static void long_build_log(void)
 static void large_image(void)
 {
 	fill("programs/stress/data", scaled(GIB));
-	require_names("programs/stress/kernels", 6);
+	require_names("programs/stress/kernels", usual_kernels());
 	resize("programs/stress/data", 1);
 	resize("programs/stress/image", 0);
 	resize("programs/stress/image", GIB);
