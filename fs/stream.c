@@ -67,10 +67,9 @@ bool stream_refuse(struct request *request)
 	return false;
 }
 
-static bool starts_with_separator(const struct stream *stream, const char *data)
+static bool is_separator(const struct stream *stream, char byte)
 {
-	return stream->type->spaces_separate ? g_ascii_isspace(*data)
-					     : *data == '\n' || *data == '\r';
+	return stream->type->spaces_separate ? g_ascii_isspace(byte) : byte == '\n' || byte == '\r';
 }
 
 static bool is_retry(const struct attempt *attempt, const char *data, size_t size)
@@ -99,7 +98,13 @@ static void drop_rest(struct request *request, const char *fate)
 static bool settle_killed_write(struct request *request)
 {
 	struct stream *stream = request->file->state;
+	const struct attempt *last = stream->attempt;
 
+	/* Whole lines leave nothing, and may be waiting for a kernel that only `reset` ends. */
+	if (last && last->size && is_separator(stream, last->data[last->size - 1])) {
+		stream->writer_was_killed = false;
+		return true;
+	}
 	while (stream->attempt && stream->attempt->request)
 		if (!task_wait_cancellable(&stream->attempt->done, &request->error))
 			return false;
@@ -119,7 +124,7 @@ bool stream_write(struct request *request, G_GNUC_UNUSED uint64_t offset, const 
 	if (stream->failure)
 		return fail_plainly(&request->error, stream->failure);
 	/* A process that the flush could not know of, such as a background job, had more to say. */
-	if (stream->was_ended && size && !starts_with_separator(stream, data)) {
+	if (stream->was_ended && size && !is_separator(stream, *data)) {
 		error_set(
 			&request->error, EINVAL,
 			"this write goes on with a line that was taken as complete when its writer "

@@ -222,8 +222,11 @@ static cl_program compile_and_link(const GPtrArray *objects, const char *compile
 		g_string_append_printf(log, "error: the driver refuses the link options %s\n",
 				       link_options);
 	else
-		g_string_append(log, "error: the link failed, and the driver does not say why; "
-				     "is a function defined twice, or not at all?\n");
+		g_string_append_printf(log,
+				       "error: the link failed, and the driver does not say why; "
+				       "is a function defined twice, or not at all%s%s?\n",
+				       *link_options ? ", or is one of these options wrong: " : "",
+				       link_options);
 	return NULL;
 }
 

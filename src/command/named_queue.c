@@ -7,7 +7,7 @@
 
 static void log_failure(const struct named_queue *named, const struct failure *failure)
 {
-	struct error err = failure->error;
+	struct error err = failure_error(failure);
 
 	error_prefix(&err, "%s", named->queue->title);
 	journal_error(&named->context->supervisor->journal, 0, &err);
@@ -126,7 +126,7 @@ static bool report(struct named_queue *named, struct error *err)
 
 	if (!failure)
 		return true;
-	*err = failure->error;
+	*err = failure_error(failure);
 	error_prefix(err, "%s", named->queue->title);
 	report_all(named);
 	if (is_removed(named))

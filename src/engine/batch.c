@@ -188,7 +188,7 @@ static struct failure *unusable_resource(const struct batch *batch)
 		else if (other)
 			error_set(&err, EIO,
 				  "a buffer was not written, because another queue failed (%s)",
-				  other->error.text);
+				  other->text);
 		else
 			continue;
 		return failure_create(&err, NULL);

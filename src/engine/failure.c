@@ -1,12 +1,16 @@
 #include "engine/failure.h"
 
+#include <string.h>
+
 static uint64_t reports;
 
 struct failure *failure_create(const struct error *error, struct failure *cause)
 {
-	struct failure *failure = g_new(struct failure, 1);
+	size_t size = strlen(error->text) + 1;
+	struct failure *failure = g_malloc(sizeof(*failure) + size);
 
-	*failure = (struct failure){ 1, *error, .cause = cause ? failure_ref(cause) : NULL };
+	*failure = (struct failure){ 1, error->code, .cause = cause ? failure_ref(cause) : NULL };
+	memcpy(failure->text, error->text, size);
 	return failure;
 }
 
@@ -24,6 +28,14 @@ void failure_unref(struct failure *failure)
 
 		failure = freed->cause;
 	}
+}
+
+struct error failure_error(const struct failure *failure)
+{
+	struct error error = { failure->code };
+
+	g_strlcpy(error.text, failure->text, sizeof(error.text));
+	return error;
 }
 
 void failure_report(struct failure *failure)

@@ -7,15 +7,18 @@
 
 struct failure {
 	unsigned references;
-	struct error error;
+	int code;
 	uint64_t reported_at;  /* by failure_clock(); 0 until it is reported */
 	struct failure *cause; /* of the queue that this one was waiting for; or NULL */
+	char text[];
 };
 
 /* `cause` may be NULL. */
 struct failure *failure_create(const struct error *error, struct failure *cause);
 struct failure *failure_ref(struct failure *failure);
 void failure_unref(struct failure *failure);
+
+struct error failure_error(const struct failure *failure);
 
 /* Notes that a user has been told of it, and so of its cause. */
 void failure_report(struct failure *failure);

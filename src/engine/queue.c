@@ -46,7 +46,7 @@ void queue_unref(struct queue *queue)
 bool queue_is_sound(const struct queue *queue, struct error *err)
 {
 	if (queue->failure)
-		*err = queue->failure->error;
+		*err = failure_error(queue->failure);
 	return !queue->failure;
 }
 
@@ -120,7 +120,7 @@ void queue_follow(struct queue *queue, struct queue *const *others, unsigned cou
 struct failure *queue_failure_of_wait(const struct queue *other, struct failure *failure,
 				      uint64_t line)
 {
-	struct error err = failure->error;
+	struct error err = failure_error(failure);
 
 	error_prefix(&err, "line %" PRIu64 ": wait: %s", line, other->title);
 	return failure_create(&err, failure);

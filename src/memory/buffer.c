@@ -49,7 +49,7 @@ bool buffer_is_whole(const struct buffer *buffer, struct error *err)
 	return fail(err, EIO,
 		    "%s was not written, because a queue failed (%s); wait for the queue to get "
 		    "its earlier contents back",
-		    name, resource_held_back(&storage->resource, failure_clock())->error.text);
+		    name, resource_held_back(&storage->resource, failure_clock())->text);
 }
 
 void buffer_touch(struct buffer *buffer)

@@ -19,6 +19,7 @@ write_gated() {
 
 # The compiler that waits gets an empty header, and whatever reads it later finds it empty too.
 open_gate() {
+	[[ $DEVICE != cuda* ]] || skip "NVRTC opens a pipe, but then refuses it as a header"
 	exec 7>"$TMP/gate.h"
 	ln -sf /dev/null "$TMP/gate.h"
 	exec 7>&-

@@ -141,6 +141,8 @@ queue_failing() {
 	same "$(cat host/{before,h}@i32 | xargs)" '0 2 2'
 }
 
+# Other tests' kernels could keep this one from ending within the second that it is given.
+# bats test_tags=alone
 @test "memory that a finishing kernel is the last to use is waited for" {
 	program basic
 	ctl trim 'set memory_limit 48M' 'alloc old 32M' 'run basic/slow global=1 old 1'

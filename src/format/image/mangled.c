@@ -70,6 +70,7 @@ static void refine_parameter(struct parameter *parameter, char *name)
 	parameter_set_names(parameter, "", shown);
 	if (is_pointer) {
 		parameter->kind = PARAMETER_BUFFER;
+		parameter->width = 0;
 		parameter->read_only = is_const;
 		parameter->alignment =
 			width ? MIN(scalar_size(type) * (width == 3 ? 1 : width), 16) : 0;
