@@ -29,7 +29,7 @@ static bool name_failure(struct request *request)
 		       : fail_within(&request->error, "%s", request->entry->name);
 }
 
-static bool truncate_buffer(struct request *request, uint64_t size)
+static WAITS bool truncate_buffer(struct request *request, uint64_t size)
 {
 	AUTO(entry) previous = NULL;
 
@@ -42,14 +42,14 @@ static bool truncate_buffer(struct request *request, uint64_t size)
 	return true;
 }
 
-static bool open_buffer(struct request *request)
+static WAITS bool open_buffer(struct request *request)
 {
 	if (request->file->flags & O_TRUNC)
 		return truncate_buffer(request, 0);
 	return buffer_is_whole(request->entry->object, &request->error);
 }
 
-static bool read_buffer(struct request *request, uint64_t offset, size_t size)
+static WAITS bool read_buffer(struct request *request, uint64_t offset, size_t size)
 {
 	struct file *file = request->file;
 	struct buffer *source = replacement_source(request);
@@ -72,7 +72,8 @@ static void reply_early(void *data)
 	request_reply_written(write->request, write->size);
 }
 
-static bool write_buffer(struct request *request, uint64_t offset, const char *data, size_t size)
+static WAITS bool write_buffer(struct request *request, uint64_t offset, const char *data,
+			       size_t size)
 {
 	struct accepted_write write = { request, size };
 
@@ -84,7 +85,7 @@ static bool write_buffer(struct request *request, uint64_t offset, const char *d
 	       name_failure(request);
 }
 
-static bool sync_buffer(struct request *request)
+static WAITS bool sync_buffer(struct request *request)
 {
 	struct buffer *buffer = request->entry->object;
 	AUTO(storage)
@@ -170,11 +171,11 @@ static struct node *create_buffer(struct request *request, const char *name, mod
 }
 
 /*
- * Waits. Gives the buffer `name` the numbers that `text` spells, and removes `text`. This is how
+ * Gives the buffer `name` the numbers that `text` spells, and removes `text`. This is how
  * `sed -i` and editors save a view.
  */
-static bool convert_text(struct request *request, struct entry *text, struct node *directory,
-			 const char *name, enum scalar_type scalar)
+static WAITS bool convert_text(struct request *request, struct entry *text, struct node *directory,
+			       const char *name, enum scalar_type scalar)
 {
 	struct memory_space *space = directory->context->space;
 	AUTO(entry) folder = entry_ref(directory->entry);
@@ -203,8 +204,8 @@ static bool convert_text(struct request *request, struct entry *text, struct nod
 	return true;
 }
 
-static bool rename_buffer(struct request *request, struct node *child, struct node *directory,
-			  const char *name)
+static WAITS bool rename_buffer(struct request *request, struct node *child, struct node *directory,
+				const char *name)
 {
 	enum scalar_type scalar;
 	size_t length = strlen(name);
@@ -249,14 +250,14 @@ const struct node_type buffers_type = { BUFFER_FOLDER_HANDLERS, .top = buffers_t
 const struct node_type host_type = { BUFFER_FOLDER_HANDLERS, .top = host_top };
 const struct node_type shared_type = { BUFFER_FOLDER_HANDLERS, .top = shared_top };
 
-static struct node *lookup_global(struct node *directory, const char *name, struct error *err)
+static WAITS struct node *lookup_global(struct node *directory, const char *name, struct error *err)
 {
 	struct program *program = directory->entry->object;
 
 	return program_settle(program, err) ? find_buffer(directory, program->globals, name) : NULL;
 }
 
-static bool list_globals(struct node *directory, GArray *listing, struct error *err)
+static WAITS bool list_globals(struct node *directory, GArray *listing, struct error *err)
 {
 	struct program *program = directory->entry->object;
 

@@ -147,7 +147,7 @@ static void read_system_call(void *data)
 		close(fd);
 }
 
-long caller_system_call(pid_t thread)
+WAITS long caller_system_call(pid_t thread)
 {
 	/* Yama puts each refusal into the kernel's log. */
 	static bool is_forbidden;

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "async/waits.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -45,7 +47,7 @@ bool caller_maps(pid_t thread, uint64_t ino);
 char *caller_program(pid_t thread);
 
 /* Waits until it sleeps. Returns the number of its system call, or -1. Likewise. */
-long caller_system_call(pid_t thread);
+WAITS long caller_system_call(pid_t thread);
 
 /* The text of /proc/THREAD/`directory``name`, or NULL. */
 char *caller_read(pid_t thread, const char *directory, const char *name);

@@ -5,7 +5,7 @@
 #include "command/verbs.h"
 #include "types.h"
 
-static bool feed_script(struct request *request, const char *text, size_t size, bool last)
+static WAITS bool feed_script(struct request *request, const char *text, size_t size, bool last)
 {
 	struct command_file *state = request->file->state;
 

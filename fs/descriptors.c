@@ -82,10 +82,11 @@ static void scan(void *data)
 }
 
 /*
- * Waits. Any thread but the request's own may enter execve() at any moment, and then hold up the
+ * Any thread but the request's own may enter execve() at any moment, and then hold up the
  * search until the server has answered its flush.
  */
-static bool find(struct search *search, pid_t thread, struct caller_status status, bool is_caller)
+static WAITS bool find(struct search *search, pid_t thread, struct caller_status status,
+		       bool is_caller)
 {
 	search->thread = thread;
 	search->found = false;
@@ -108,8 +109,8 @@ static struct search search_for(const struct file *file)
 				.shares_node = file->node->open_files > 1 };
 }
 
-/* Waits. Looks at `process` and its ancestors, and stops short of the opener. */
-static bool find_in_lineage(struct search *search, pid_t process, pid_t opener)
+/* Looks at `process` and its ancestors, and stops short of the opener. */
+static WAITS bool find_in_lineage(struct search *search, pid_t process, pid_t opener)
 {
 	for (int i = 0; i < MOST_ANCESTORS && process > 1 && process != opener; i++) {
 		struct caller_status status = caller_status(process);
@@ -121,8 +122,8 @@ static bool find_in_lineage(struct search *search, pid_t process, pid_t opener)
 	return false;
 }
 
-/* Waits. For a process that has used the file, so that it may hold it if that cannot be seen. */
-static bool may_hold(struct search *search, pid_t process, pid_t opener)
+/* For a process that has used the file, so that it may hold it if that cannot be seen. */
+static WAITS bool may_hold(struct search *search, pid_t process, pid_t opener)
 {
 	struct caller_status status = caller_status(process);
 
@@ -130,7 +131,7 @@ static bool may_hold(struct search *search, pid_t process, pid_t opener)
 	       (process != opener && find_in_lineage(search, status.parent, opener));
 }
 
-bool descriptors_are_all_closed(const struct request *request)
+WAITS bool descriptors_are_all_closed(const struct request *request)
 {
 	const struct file *file = request->file;
 	struct search search = search_for(file);
@@ -150,14 +151,14 @@ bool descriptors_are_all_closed(const struct request *request)
 	return writer == closer.process || writer == opener || !may_hold(&search, writer, opener);
 }
 
-bool descriptors_include(pid_t thread, const struct file *file)
+WAITS bool descriptors_include(pid_t thread, const struct file *file)
 {
 	struct search search = search_for(file);
 
 	return find(&search, thread, caller_status(thread), true);
 }
 
-bool descriptors_read_name(pid_t thread, const char *name)
+WAITS bool descriptors_read_name(pid_t thread, const char *name)
 {
 	struct search search = { .matches = reads_the_name, .name = name };
 

@@ -1,6 +1,7 @@
-/* Which files the clients hold, by their descriptors in /proc. All of these wait. */
+/* Which files the clients hold, by their descriptors in /proc. */
 #pragma once
 
+#include "async/waits.h"
 #include "request.h"
 
 /*
@@ -8,10 +9,10 @@
  * Those who might are the closer, the last writer, the opener, and the ancestors between them. If
  * in doubt it says no, which leaves the matter to the release.
  */
-bool descriptors_are_all_closed(const struct request *request);
+WAITS bool descriptors_are_all_closed(const struct request *request);
 
 /* These are for a request's own thread. Whether it has a descriptor for this open file. */
-bool descriptors_include(pid_t thread, const struct file *file);
+WAITS bool descriptors_include(pid_t thread, const struct file *file);
 
 /* Whether it has a file of this name, in any directory, open for reading only. */
-bool descriptors_read_name(pid_t thread, const char *name);
+WAITS bool descriptors_read_name(pid_t thread, const char *name);

@@ -21,7 +21,7 @@ static bool show_error(struct node *node, GString *text, G_GNUC_UNUSED struct er
 	return true;
 }
 
-static bool show_log(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+static WAITS bool show_log(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
 	journal_append_log(text, supervisor_journal(node->context->supervisor));
 	return true;
@@ -33,19 +33,19 @@ static bool show_settings(struct node *node, GString *text, G_GNUC_UNUSED struct
 	return true;
 }
 
-static bool show_memory(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+static WAITS bool show_memory(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
 	space_append_report(text, node->context->space);
 	return true;
 }
 
-static bool show_profile(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+static WAITS bool show_profile(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
 	profile_append_table(text, node->context->supervisor->profile);
 	return true;
 }
 
-static bool show_timeline(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+static WAITS bool show_timeline(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
 	profile_append_timeline(text, node->context->supervisor->profile,
 				node->context->supervisor->device->info.name);

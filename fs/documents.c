@@ -44,7 +44,7 @@ bool write_document(struct request *request, uint64_t offset, const char *data, 
 	return true;
 }
 
-static bool show_binary(struct node *node, GString *text, struct error *err)
+static WAITS bool show_binary(struct node *node, GString *text, struct error *err)
 {
 	struct program *program = node->entry->object;
 

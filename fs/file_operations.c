@@ -21,7 +21,7 @@ static void make_plain(void *text)
 }
 
 /* Opens the request's node, as its file. */
-static bool open_file(struct request *request, struct fuse_file_info *info)
+static WAITS bool open_file(struct request *request, struct fuse_file_info *info)
 {
 	const struct node_type *type = request->node->type;
 	int mode = info->flags & O_ACCMODE;
@@ -58,7 +58,7 @@ static bool open_file(struct request *request, struct fuse_file_info *info)
 	return true;
 }
 
-static void on_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+static WAITS void on_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -68,8 +68,8 @@ static void on_open(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 }
 
 /* A command may have made the name since the kernel looked. */
-static struct node *find_or_create(struct request *request, const char *name, mode_t mode,
-				   int flags)
+static WAITS struct node *find_or_create(struct request *request, const char *name, mode_t mode,
+					 int flags)
 {
 	struct node *node = program_copy_create(request, name, S_IFREG | (mode & ALLPERMS));
 
@@ -91,8 +91,8 @@ static struct node *find_or_create(struct request *request, const char *name, mo
 	return node;
 }
 
-static void on_create(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_t mode,
-		      struct fuse_file_info *info)
+static WAITS void on_create(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_t mode,
+			    struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -119,8 +119,8 @@ static void on_create(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode
 		file_ref(request.file);
 }
 
-static void on_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
-		    struct fuse_file_info *info)
+static WAITS void on_read(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
+			  struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -151,8 +151,8 @@ static void note_writer(const struct request *request)
 	file->writer_owner = request->owner;
 }
 
-static void on_write(fuse_req_t fuse, fuse_ino_t id, const char *data, size_t size, off_t offset,
-		     struct fuse_file_info *info)
+static WAITS void on_write(fuse_req_t fuse, fuse_ino_t id, const char *data, size_t size,
+			   off_t offset, struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -170,8 +170,8 @@ static void on_write(fuse_req_t fuse, fuse_ino_t id, const char *data, size_t si
 		request.file->position = offset + size;
 }
 
-static void run_optional(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info,
-			 bool (*handler)(struct request *request))
+static WAITS void run_optional(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info,
+			       WAITS bool (*handler)(struct request *request))
 {
 	g_auto(owned_request) request;
 
@@ -179,18 +179,18 @@ static void run_optional(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *
 		request_succeed(&request);
 }
 
-static void on_flush(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+static WAITS void on_flush(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 {
 	run_optional(fuse, id, info, node_from_id(id)->type->flush);
 }
 
-static void on_fsync(fuse_req_t fuse, fuse_ino_t id, G_GNUC_UNUSED int data_only,
-		     struct fuse_file_info *info)
+static WAITS void on_fsync(fuse_req_t fuse, fuse_ino_t id, G_GNUC_UNUSED int data_only,
+			   struct fuse_file_info *info)
 {
 	run_optional(fuse, id, info, node_from_id(id)->type->sync);
 }
 
-static void on_release(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+static WAITS void on_release(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 {
 	AUTO(file) kernels_reference = file_from_info(info);
 	g_auto(owned_request) request;
@@ -203,8 +203,8 @@ static void on_release(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *in
 		request.node->type->closed(&request);
 }
 
-static void on_readdir(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
-		       struct fuse_file_info *info)
+static WAITS void on_readdir(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset,
+			     struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -236,8 +236,8 @@ static void on_readdir(fuse_req_t fuse, fuse_ino_t id, size_t size, off_t offset
 	request_reply_slice(&request, reply, used, 0, used);
 }
 
-static void on_fallocate(fuse_req_t fuse, fuse_ino_t id, int mode, off_t offset, off_t length,
-			 struct fuse_file_info *info)
+static WAITS void on_fallocate(fuse_req_t fuse, fuse_ino_t id, int mode, off_t offset, off_t length,
+			       struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -255,10 +255,10 @@ static void on_fallocate(fuse_req_t fuse, fuse_ino_t id, int mode, off_t offset,
 		request_succeed(&request);
 }
 
-static void on_copy_file_range(fuse_req_t fuse, fuse_ino_t from_id, off_t from_offset,
-			       struct fuse_file_info *from_info, fuse_ino_t to_id, off_t to_offset,
-			       struct fuse_file_info *to_info, size_t length,
-			       G_GNUC_UNUSED int flags)
+static WAITS void on_copy_file_range(fuse_req_t fuse, fuse_ino_t from_id, off_t from_offset,
+				     struct fuse_file_info *from_info, fuse_ino_t to_id,
+				     off_t to_offset, struct fuse_file_info *to_info, size_t length,
+				     G_GNUC_UNUSED int flags)
 {
 	AUTO(file) source = file_ref(file_from_info(from_info));
 	g_auto(owned_request) request;
@@ -291,7 +291,8 @@ static void on_poll(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info,
 		fuse_pollhandle_destroy(handle);
 }
 
-static void on_flock(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info, int operation)
+static WAITS void on_flock(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info,
+			   int operation)
 {
 	g_auto(owned_request) request;
 
@@ -315,20 +316,20 @@ static void on_setlk(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info
 
 void file_operations_add(struct fuse_lowlevel_ops *operations)
 {
-	operations->open = on_open;
-	operations->create = on_create;
-	operations->read = on_read;
-	operations->write = on_write;
-	operations->flush = on_flush;
-	operations->fsync = on_fsync;
-	operations->release = on_release;
-	operations->opendir = on_open;
-	operations->readdir = on_readdir;
-	operations->releasedir = on_release;
-	operations->fallocate = on_fallocate;
-	operations->copy_file_range = on_copy_file_range;
+	operations->open = CALLED_IN_TASK(on_open);
+	operations->create = CALLED_IN_TASK(on_create);
+	operations->read = CALLED_IN_TASK(on_read);
+	operations->write = CALLED_IN_TASK(on_write);
+	operations->flush = CALLED_IN_TASK(on_flush);
+	operations->fsync = CALLED_IN_TASK(on_fsync);
+	operations->release = CALLED_IN_TASK(on_release);
+	operations->opendir = CALLED_IN_TASK(on_open);
+	operations->readdir = CALLED_IN_TASK(on_readdir);
+	operations->releasedir = CALLED_IN_TASK(on_release);
+	operations->fallocate = CALLED_IN_TASK(on_fallocate);
+	operations->copy_file_range = CALLED_IN_TASK(on_copy_file_range);
 	operations->poll = on_poll;
-	operations->flock = on_flock;
+	operations->flock = CALLED_IN_TASK(on_flock);
 	operations->getlk = on_getlk;
 	operations->setlk = on_setlk;
 }

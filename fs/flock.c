@@ -17,7 +17,7 @@ void flock_release(const struct file *file)
 	task_wake_all(&waiters);
 }
 
-bool flock_apply(struct file *file, int operation, struct error *err)
+WAITS bool flock_apply(struct file *file, int operation, struct error *err)
 {
 	GSList **holders = operation & LOCK_EX ? &exclusive : &shared;
 

@@ -22,7 +22,7 @@ static void list_entry(struct entry *entry, void *listing)
 		    entry->children ? S_IFDIR : S_IFREG);
 }
 
-bool folder_list(struct node *directory, GArray *listing, G_GNUC_UNUSED struct error *err)
+WAITS bool folder_list(struct node *directory, GArray *listing, G_GNUC_UNUSED struct error *err)
 {
 	folder_each(directory->entry, list_entry, listing);
 	return true;

@@ -9,7 +9,7 @@ static struct node_list *nodes_of(const struct entry *entry)
 	return ((struct graph *)entry->object)->nodes;
 }
 
-static bool show_graph(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+static WAITS bool show_graph(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
 	node_list_append_text(text, nodes_of(node->entry));
 	return true;

@@ -116,7 +116,7 @@ const struct signature *kernel_signature(const struct member *kernel)
 }
 
 /* Reading compiles nothing, so a kernel that has not been built yet has no limits to show. */
-static bool show_kernel(struct node *node, GString *text, struct error *err)
+static WAITS bool show_kernel(struct node *node, GString *text, struct error *err)
 {
 	struct member *kernel = program_kernel(node->entry->object, node->kernel, err);
 
@@ -140,7 +140,7 @@ static bool show_kernel(struct node *node, GString *text, struct error *err)
 static const struct node_type kernel_type = { COMMAND_HANDLERS, .open = open_commands,
 					      .read = read_commands, .show = show_kernel };
 
-static struct node *lookup_kernel(struct node *directory, const char *name, struct error *err)
+static WAITS struct node *lookup_kernel(struct node *directory, const char *name, struct error *err)
 {
 	struct program *program = directory->entry->object;
 
@@ -162,7 +162,7 @@ static struct node *lookup_kernel(struct node *directory, const char *name, stru
 	return node;
 }
 
-static bool list_kernels(struct node *directory, GArray *listing, struct error *err)
+static WAITS bool list_kernels(struct node *directory, GArray *listing, struct error *err)
 {
 	struct program *program = directory->entry->object;
 
@@ -177,7 +177,8 @@ static bool list_kernels(struct node *directory, GArray *listing, struct error *
 }
 
 /* `>` asks for a kernel that is not there to be made, which is the time to say why it is not. */
-static struct node *explain_missing_kernel(struct request *request, const char *name, mode_t mode)
+static WAITS struct node *explain_missing_kernel(struct request *request, const char *name,
+						 mode_t mode)
 {
 	if (S_ISREG(mode))
 		program_kernel(request->entry->object, name, &request->error);

@@ -66,7 +66,7 @@ static void write_report(void *data)
 	images_append_json(report->text, images);
 }
 
-static bool show_all(struct node *node, GString *text, struct error *err)
+static WAITS bool show_all(struct node *node, GString *text, struct error *err)
 {
 	struct program *program = node->entry->object;
 
@@ -96,7 +96,7 @@ static bool show_all(struct node *node, GString *text, struct error *err)
 	return true;
 }
 
-static bool show_one(struct node *node, GString *text, struct error *err)
+static WAITS bool show_one(struct node *node, GString *text, struct error *err)
 {
 	const struct member *kernel = program_kernel(node->entry->object, node->kernel, err);
 

@@ -4,7 +4,7 @@
 #include "async/folders.h"
 #include "memory/host_buffer.h"
 
-static bool show_link(struct node *node, GString *text, struct error *err)
+static WAITS bool show_link(struct node *node, GString *text, struct error *err)
 {
 	return buffer_is_whole(node->entry->object, err) &&
 	       host_buffer_expose(node->entry->object, text, err);
@@ -48,7 +48,8 @@ static void list_link(struct entry *entry, void *listing)
 		    entry->children ? S_IFDIR : S_IFLNK);
 }
 
-static bool list_links(struct node *directory, GArray *listing, G_GNUC_UNUSED struct error *err)
+static WAITS bool list_links(struct node *directory, GArray *listing,
+			     G_GNUC_UNUSED struct error *err)
 {
 	folder_each(mirrored(directory), list_link, listing);
 	return true;

@@ -44,7 +44,7 @@ static void reply_entry(struct request *request, struct node *node)
 		node_forget(node_from_id(entry.ino), 1);
 }
 
-static void on_lookup(fuse_req_t fuse, fuse_ino_t parent, const char *name)
+static WAITS void on_lookup(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 {
 	g_auto(owned_request) request;
 
@@ -76,12 +76,12 @@ static void reply_attributes(struct request *request)
 		fuse_reply_attr(fuse, &status, attribute_timeout(request->node));
 }
 
-static bool settle(struct request *request)
+static WAITS bool settle(struct request *request)
 {
 	return !request->node->type->settle || request->node->type->settle(request);
 }
 
-static void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
+static WAITS void on_getattr(fuse_req_t fuse, fuse_ino_t id, struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -109,7 +109,7 @@ static void store_attributes(struct entry *entry, const struct stat *wanted, int
 			fields & FUSE_SET_ATTR_MTIME_NOW ? entry->changed : wanted->st_mtim;
 }
 
-static bool set_attributes(struct request *request, const struct stat *wanted, int fields)
+static WAITS bool set_attributes(struct request *request, const struct stat *wanted, int fields)
 {
 	const struct node_type *type = request->node->type;
 
@@ -129,8 +129,8 @@ static bool set_attributes(struct request *request, const struct stat *wanted, i
 	return true;
 }
 
-static void on_setattr(fuse_req_t fuse, fuse_ino_t id, struct stat *wanted, int fields,
-		       struct fuse_file_info *info)
+static WAITS void on_setattr(fuse_req_t fuse, fuse_ino_t id, struct stat *wanted, int fields,
+			     struct fuse_file_info *info)
 {
 	g_auto(owned_request) request;
 
@@ -150,7 +150,7 @@ bool request_may(struct request *request, int mask)
 	return !(mask & ~granted) || fail_plainly(&request->error, EACCES);
 }
 
-static void on_access(fuse_req_t fuse, fuse_ino_t id, int mask)
+static WAITS void on_access(fuse_req_t fuse, fuse_ino_t id, int mask)
 {
 	g_auto(owned_request) request;
 
@@ -159,7 +159,7 @@ static void on_access(fuse_req_t fuse, fuse_ino_t id, int mask)
 		request_succeed(&request);
 }
 
-static void on_readlink(fuse_req_t fuse, fuse_ino_t id)
+static WAITS void on_readlink(fuse_req_t fuse, fuse_ino_t id)
 {
 	g_autoptr(GString) target = g_string_new(NULL);
 	g_auto(owned_request) request;
@@ -169,7 +169,7 @@ static void on_readlink(fuse_req_t fuse, fuse_ino_t id)
 		request_reply_slice(&request, target->str, target->len, 0, target->len);
 }
 
-struct node *create_child(struct request *request, const char *name, mode_t mode)
+WAITS struct node *create_child(struct request *request, const char *name, mode_t mode)
 {
 	const struct node_type *type = request->node->type;
 
@@ -180,7 +180,7 @@ struct node *create_child(struct request *request, const char *name, mode_t mode
 	return type->create(request, name, mode);
 }
 
-static void on_mkdir(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_t mode)
+static WAITS void on_mkdir(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_t mode)
 {
 	g_auto(owned_request) request;
 
@@ -197,7 +197,7 @@ static void on_mkdir(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_
 }
 
 /* Removing what is generated succeeds and does nothing, so that `rm -r` works. */
-static void on_remove(fuse_req_t fuse, fuse_ino_t parent, const char *name)
+static WAITS void on_remove(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 {
 	g_auto(owned_request) request;
 
@@ -219,8 +219,8 @@ static void on_remove(fuse_req_t fuse, fuse_ino_t parent, const char *name)
 	request_succeed(&request);
 }
 
-static bool rename_child(struct request *request, const char *name, struct node *directory,
-			 const char *new_name, unsigned flags)
+static WAITS bool rename_child(struct request *request, const char *name, struct node *directory,
+			       const char *new_name, unsigned flags)
 {
 	const struct node_type *type = request->node->type;
 
@@ -245,8 +245,8 @@ static bool rename_child(struct request *request, const char *name, struct node 
 	       type->rename(request, child, directory, new_name);
 }
 
-static void on_rename(fuse_req_t fuse, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
-		      const char *new_name, unsigned flags)
+static WAITS void on_rename(fuse_req_t fuse, fuse_ino_t parent, const char *name,
+			    fuse_ino_t new_parent, const char *new_name, unsigned flags)
 {
 	g_auto(owned_request) request;
 
@@ -273,15 +273,15 @@ static void on_statfs(fuse_req_t fuse, fuse_ino_t id)
 
 void name_operations_add(struct fuse_lowlevel_ops *operations)
 {
-	operations->lookup = on_lookup;
+	operations->lookup = CALLED_IN_TASK(on_lookup);
 	operations->forget = on_forget;
-	operations->getattr = on_getattr;
-	operations->setattr = on_setattr;
-	operations->access = on_access;
-	operations->readlink = on_readlink;
-	operations->mkdir = on_mkdir;
-	operations->unlink = on_remove;
-	operations->rmdir = on_remove;
-	operations->rename = on_rename;
+	operations->getattr = CALLED_IN_TASK(on_getattr);
+	operations->setattr = CALLED_IN_TASK(on_setattr);
+	operations->access = CALLED_IN_TASK(on_access);
+	operations->readlink = CALLED_IN_TASK(on_readlink);
+	operations->mkdir = CALLED_IN_TASK(on_mkdir);
+	operations->unlink = CALLED_IN_TASK(on_remove);
+	operations->rmdir = CALLED_IN_TASK(on_remove);
+	operations->rename = CALLED_IN_TASK(on_rename);
 	operations->statfs = on_statfs;
 }

@@ -74,7 +74,7 @@ static struct node *fixed_node(const struct node *directory, const struct fixed_
 	return node;
 }
 
-struct node *node_lookup(struct node *directory, const char *name, struct error *err)
+WAITS struct node *node_lookup(struct node *directory, const char *name, struct error *err)
 {
 	const struct fixed_file *row = find_fixed(directory, name);
 
@@ -103,7 +103,7 @@ void listing_destroy(GArray *listing)
 				      listing->len * sizeof(struct listed));
 }
 
-GArray *node_list(struct node *directory, struct error *err)
+WAITS GArray *node_list(struct node *directory, struct error *err)
 {
 	g_autoptr(GArray) listing = g_array_new(FALSE, FALSE, sizeof(struct listed));
 	const struct entry *parent = directory->entry->parent;

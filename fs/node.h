@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "base/scalar.h"
 #include "context/context.h"
 
@@ -43,31 +44,32 @@ struct node_type {
 	struct entry *(*top)(struct context *context);
 	/* For a directory of stored names: the type of one of them. */
 	const struct node_type *(*type_of)(const struct entry *entry);
-	struct node *(*lookup)(struct node *directory, const char *name, struct error *err);
-	bool (*list)(struct node *directory, GArray *listing, struct error *err);
-	/* Only for what is stored. These never wait, but for a rename that converts text. */
-	struct node *(*create)(struct request *request, const char *name, mode_t mode);
+	WAITS struct node *(*lookup)(struct node *directory, const char *name, struct error *err);
+	WAITS bool (*list)(struct node *directory, GArray *listing, struct error *err);
+	/* Only for what is stored. The kernel holds the directory's lock meanwhile. */
+	WAITS struct node *(*create)(struct request *request, const char *name, mode_t mode);
 	bool (*remove)(struct request *request, struct node *child);
-	bool (*rename)(struct request *request, struct node *child, struct node *directory,
-		       const char *name);
+	WAITS bool (*rename)(struct request *request, struct node *child, struct node *directory,
+			     const char *name);
 
 	/* The content of a generated file, taken at each open, or the target of a link. */
-	bool (*show)(struct node *node, GString *text, struct error *err);
+	WAITS bool (*show)(struct node *node, GString *text, struct error *err);
 
-	/* Brings the attributes up to date, and may wait. */
-	bool (*settle)(struct request *request);
+	/* Brings the attributes up to date. */
+	WAITS bool (*settle)(struct request *request);
 	void (*stat)(const struct node *node, struct stat *status);
-	bool (*truncate)(struct request *request, uint64_t size);
+	WAITS bool (*truncate)(struct request *request, uint64_t size);
 	void (*touched)(struct request *request);
 
 	/* Open files. A read or a write that succeeds has replied. */
-	bool (*open)(struct request *request);
-	bool (*read)(struct request *request, uint64_t offset, size_t size);
-	bool (*write)(struct request *request, uint64_t offset, const char *data, size_t size);
-	bool (*flush)(struct request *request);
-	/* After the last descriptor has gone. The request has been answered, and it may wait. */
-	void (*closed)(struct request *request);
-	bool (*sync)(struct request *request);
+	WAITS bool (*open)(struct request *request);
+	WAITS bool (*read)(struct request *request, uint64_t offset, size_t size);
+	WAITS bool (*write)(struct request *request, uint64_t offset, const char *data,
+			    size_t size);
+	WAITS bool (*flush)(struct request *request);
+	/* After the last descriptor has gone. The request has been answered. */
+	WAITS void (*closed)(struct request *request);
+	WAITS bool (*sync)(struct request *request);
 	/* Returns the events that are ready. May take the handle, to tell of more later. */
 	unsigned (*poll)(struct request *request, struct fuse_pollhandle **handle);
 	void (*release)(struct file *file);
@@ -112,8 +114,8 @@ void node_unref(struct node *node);
 DEFINE_AUTO(node, node_unref)
 
 /* These know the fixed files as well. */
-struct node *node_lookup(struct node *directory, const char *name, struct error *err);
-GArray *node_list(struct node *directory, struct error *err);
+WAITS struct node *node_lookup(struct node *directory, const char *name, struct error *err);
+WAITS GArray *node_list(struct node *directory, struct error *err);
 bool node_has_fixed(const struct node *directory, const char *name);
 
 void listing_add(GArray *listing, const char *name, uint64_t ino, mode_t mode);

@@ -15,7 +15,7 @@ static struct printed *printed_of(const struct node *node)
 	return &supervisor_journal(node->context->supervisor)->printed;
 }
 
-static bool show_output(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
+static WAITS bool show_output(struct node *node, GString *text, G_GNUC_UNUSED struct error *err)
 {
 	printed_show(printed_of(node), text);
 	return true;

@@ -15,7 +15,7 @@ static pid_t *place_of(pid_t thread)
 	return &returning[thread % G_N_ELEMENTS(returning)];
 }
 
-bool pending_send_back(struct request *request)
+WAITS bool pending_send_back(struct request *request)
 {
 	if (!program_settle(request->entry->object, &request->error))
 		return false;
@@ -23,7 +23,7 @@ bool pending_send_back(struct request *request)
 	return fail_plainly(&request->error, ESTALE);
 }
 
-static bool truncate_pending(struct request *request, G_GNUC_UNUSED uint64_t size)
+static WAITS bool truncate_pending(struct request *request, G_GNUC_UNUSED uint64_t size)
 {
 	return pending_send_back(request);
 }

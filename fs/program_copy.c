@@ -42,14 +42,13 @@ static struct making *making_of(const struct request *request, struct entry *ent
 	return making->thread == request->pid ? making : NULL;
 }
 
-/* Waits. Any other program is copying a file if it is reading one of the same name. */
-static bool is_copying(const struct making *making, const char *name)
+/* Any other program is copying a file if it is reading one of the same name. */
+static WAITS bool is_copying(const struct making *making, const char *name)
 {
 	return making->is_copy_tool || descriptors_read_name(making->thread, name);
 }
 
-/* Waits. */
-static bool is_making_directory(pid_t thread)
+static WAITS bool is_making_directory(pid_t thread)
 {
 	long call = caller_system_call(thread);
 
@@ -73,8 +72,8 @@ static bool is_being_filled(const struct making *making, const struct node *dire
 }
 
 /* The node of a name that the program was born with, if nobody has created or filled it. */
-static struct node *find_untouched(struct request *request, const struct making *making,
-				   const char *name)
+static WAITS struct node *find_untouched(struct request *request, const struct making *making,
+					 const char *name)
 {
 	AUTO(node)
 	node = request->node->type->stored ? node_lookup(request->node, name, &request->error)
@@ -99,7 +98,7 @@ static struct node *placeholder(const struct request *request, const char *name)
 	return node;
 }
 
-bool program_copy_lookup(struct request *request, const char *name, struct node **node)
+WAITS bool program_copy_lookup(struct request *request, const char *name, struct node **node)
 {
 	struct making *making = making_of(request, request->entry);
 
@@ -121,7 +120,7 @@ bool program_copy_lookup(struct request *request, const char *name, struct node 
 	return true;
 }
 
-struct node *program_copy_create(struct request *request, const char *name, mode_t mode)
+WAITS struct node *program_copy_create(struct request *request, const char *name, mode_t mode)
 {
 	struct making *making = making_of(request, request->entry);
 
@@ -139,7 +138,7 @@ struct node *program_copy_create(struct request *request, const char *name, mode
 	return g_steal_pointer(&node);
 }
 
-bool program_copy_open(struct request *request, bool only_writes, bool *discards)
+WAITS bool program_copy_open(struct request *request, bool only_writes, bool *discards)
 {
 	const struct node *node = request->node;
 	struct making *making = making_of(request, request->entry);
@@ -154,7 +153,7 @@ bool program_copy_open(struct request *request, bool only_writes, bool *discards
 	return pending_send_back(request);
 }
 
-bool program_copy_is_under_way(const struct request *request)
+WAITS bool program_copy_is_under_way(const struct request *request)
 {
 	struct making *making = making_of(request, request->entry->parent);
 

@@ -8,28 +8,29 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "request.h"
 
 /* The request has made this program. */
 void program_copy_allow(const struct request *request, struct entry *program);
 
 /*
- * Waits. Returns true if it has settled a lookup in the request's directory: `*node` is the answer,
+ * Returns true if it has settled a lookup in the request's directory: `*node` is the answer,
  * or NULL with the error set.
  */
-bool program_copy_lookup(struct request *request, const char *name, struct node **node);
+WAITS bool program_copy_lookup(struct request *request, const char *name, struct node **node);
 
 /* For a create or a mkdir: the node, if that lookup hides the name. Otherwise NULL. */
-struct node *program_copy_create(struct request *request, const char *name, mode_t mode);
+WAITS struct node *program_copy_create(struct request *request, const char *name, mode_t mode);
 
 /*
- * Waits. For an open: sets `discards` if it is for the copy of a generated file. Fails
+ * For an open: sets `discards` if it is for the copy of a generated file. Fails
  * with ESTALE if the lookup took the caller for a copier, and it is none.
  */
-bool program_copy_open(struct request *request, bool only_writes, bool *discards);
+WAITS bool program_copy_open(struct request *request, bool only_writes, bool *discards);
 
-/* Waits. For the last close of `image`: whether other files of the program may be yet to come. */
-bool program_copy_is_under_way(const struct request *request);
+/* For the last close of `image`: whether other files of the program may be yet to come. */
+WAITS bool program_copy_is_under_way(const struct request *request);
 
 /* A directory's times were set, which is the last thing that a copier does to it. */
 void program_copy_leave(const struct request *request);

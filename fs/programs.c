@@ -28,7 +28,7 @@ void touch_document(struct request *request)
  * Closing `image` builds it and reports a failure, but only at the last close. A shell's children
  * each close their copy of a file that is not yet whole.
  */
-static bool flush_document(struct request *request)
+static WAITS bool flush_document(struct request *request)
 {
 	struct program *program = program_of(request->entry);
 
@@ -59,17 +59,17 @@ static const struct node_type document_type = {
 	.flush = flush_document,
 };
 
-static bool settle(struct node *node, struct error *err)
+static WAITS bool settle(struct node *node, struct error *err)
 {
 	return program_settle(node->entry->object, err);
 }
 
-bool settle_program(struct request *request)
+WAITS bool settle_program(struct request *request)
 {
 	return settle(request->node, &request->error);
 }
 
-static bool show_status(struct node *node, GString *text, struct error *err)
+static WAITS bool show_status(struct node *node, GString *text, struct error *err)
 {
 	const struct program *program = node->entry->object;
 
@@ -81,7 +81,7 @@ static bool show_status(struct node *node, GString *text, struct error *err)
 	return true;
 }
 
-static bool show_log(struct node *node, GString *text, struct error *err)
+static WAITS bool show_log(struct node *node, GString *text, struct error *err)
 {
 	const struct program *program = node->entry->object;
 
@@ -91,9 +91,10 @@ static bool show_log(struct node *node, GString *text, struct error *err)
 	return true;
 }
 
-static bool show_description(struct node *node, GString *text,
-			     void (*append)(GString *text, const struct description *description),
-			     struct error *err)
+static WAITS bool show_description(struct node *node, GString *text,
+				   void (*append)(GString *text,
+						  const struct description *description),
+				   struct error *err)
 {
 	const struct program *program = node->entry->object;
 
@@ -104,12 +105,12 @@ static bool show_description(struct node *node, GString *text,
 	return true;
 }
 
-static bool show_contents(struct node *node, GString *text, struct error *err)
+static WAITS bool show_contents(struct node *node, GString *text, struct error *err)
 {
 	return show_description(node, text, description_append_contents, err);
 }
 
-static bool show_properties(struct node *node, GString *text, struct error *err)
+static WAITS bool show_properties(struct node *node, GString *text, struct error *err)
 {
 	return show_description(node, text, description_append_properties, err);
 }

@@ -12,12 +12,12 @@ struct drain_watch {
 	struct file *file;
 };
 
-static bool await_queue(struct request *request)
+static WAITS bool await_queue(struct request *request)
 {
 	return named_queue_await(request->entry->object, &request->error);
 }
 
-static bool read_queue(struct request *request, uint64_t offset, size_t size)
+static WAITS bool read_queue(struct request *request, uint64_t offset, size_t size)
 {
 	if (stream_read_failure(request, offset, size))
 		return true;
@@ -27,7 +27,7 @@ static bool read_queue(struct request *request, uint64_t offset, size_t size)
 	return true;
 }
 
-static void notify_when_drained(void *data)
+static WAITS void notify_when_drained(void *data)
 {
 	g_autofree struct drain_watch *watch = data;
 	struct error ignored;

@@ -47,7 +47,7 @@ void replacement_end(const struct file *file)
 		g_hash_table_remove(replacements, file->entry);
 }
 
-struct buffer *replacement_source(struct request *request)
+WAITS struct buffer *replacement_source(struct request *request)
 {
 	struct file *file = request->file;
 	const struct replacement *replacement = file->source ? NULL : replacement_of(file->entry);
@@ -64,7 +64,7 @@ struct buffer *replacement_source(struct request *request)
 	return file->source->object;
 }
 
-void replacement_fail(struct request *request)
+WAITS void replacement_fail(struct request *request)
 {
 	const struct replacement *replacement = replacement_of(request->entry);
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "memory/view.h"
 #include "request.h"
 
@@ -14,8 +15,8 @@ void replacement_begin(struct file *file, struct entry *previous, struct view_wr
 /* At the file's writes, and at its end. */
 void replacement_end(const struct file *file);
 
-/* Waits. The buffer that the request's open file reads, which is settled at its first read. */
-struct buffer *replacement_source(struct request *request);
+/* The buffer that the request's open file reads, which is settled at its first read. */
+WAITS struct buffer *replacement_source(struct request *request);
 
-/* Waits. If the request's file cannot read what was offered, the buffer gets that back. */
-void replacement_fail(struct request *request);
+/* If the request's file cannot read what was offered, the buffer gets that back. */
+WAITS void replacement_fail(struct request *request);

@@ -61,7 +61,7 @@ static void return_message(struct fuse_buf *message)
 		g_free(message);
 }
 
-static void process(void *message)
+static WAITS void process(void *message)
 {
 	fuse_session_process_buf(session.fuse, message);
 	return_message(message);

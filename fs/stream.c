@@ -46,7 +46,7 @@ static void record_failure(struct request *request)
 	request_log_error(request);
 }
 
-static void feed(struct request *request, const char *data, size_t size, bool last)
+static WAITS void feed(struct request *request, const char *data, size_t size, bool last)
 {
 	struct stream *stream = request->file->state;
 
@@ -55,7 +55,7 @@ static void feed(struct request *request, const char *data, size_t size, bool la
 		record_failure(request);
 }
 
-bool stream_refuse(struct request *request)
+WAITS bool stream_refuse(struct request *request)
 {
 	struct stream *stream = request->file->state;
 	bool is_first = !stream->failure;
@@ -78,7 +78,7 @@ static bool is_retry(const struct attempt *attempt, const char *data, size_t siz
 	       !memcmp(attempt->data, data, size);
 }
 
-static void make_attempt(struct request *request, struct attempt *attempt)
+static WAITS void make_attempt(struct request *request, struct attempt *attempt)
 {
 	feed(request, attempt->data, attempt->size, false);
 	if (!request->fuse)
@@ -94,8 +94,8 @@ static void drop_rest(struct request *request, const char *fate)
 	record_failure(request);
 }
 
-/* Waits. The next writer's text must not be joined to what a killed one has left. */
-static bool settle_killed_write(struct request *request)
+/* The next writer's text must not be joined to what a killed one has left. */
+static WAITS bool settle_killed_write(struct request *request)
 {
 	struct stream *stream = request->file->state;
 	const struct attempt *last = stream->attempt;
@@ -114,8 +114,8 @@ static bool settle_killed_write(struct request *request)
 	return true;
 }
 
-bool stream_write(struct request *request, G_GNUC_UNUSED uint64_t offset, const char *data,
-		  size_t size)
+WAITS bool stream_write(struct request *request, G_GNUC_UNUSED uint64_t offset, const char *data,
+			size_t size)
 {
 	struct stream *stream = request->file->state;
 
@@ -166,7 +166,7 @@ static bool can_end(const struct file *file)
 	return !stream->failure && !stream->attempt && stream->type->has_rest(file);
 }
 
-bool stream_flush(struct request *request)
+WAITS bool stream_flush(struct request *request)
 {
 	struct stream *stream = request->file->state;
 	uint64_t writes = stream->writes;
@@ -188,7 +188,7 @@ bool stream_flush(struct request *request)
 	return !stream->failure || fail_plainly(&request->error, stream->failure);
 }
 
-void stream_closed(struct request *request)
+WAITS void stream_closed(struct request *request)
 {
 	struct stream *stream = request->file->state;
 

@@ -8,14 +8,15 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "request.h"
 
 struct stream_type {
-	/* Waits. With `last` there is no more for now. */
-	bool (*feed)(struct request *request, const char *text, size_t size, bool last);
+	/* With `last` there is no more for now. */
+	WAITS bool (*feed)(struct request *request, const char *text, size_t size, bool last);
 	bool (*has_rest)(const struct file *file);
-	/* Optional, and may wait. Takes back what has been fed, when a write is refused. */
-	void (*undo)(struct file *file);
+	/* Optional. Takes back what has been fed, when a write is refused. */
+	WAITS void (*undo)(struct file *file);
 	bool spaces_separate; /* any white space ends an item, and not only a newline */
 };
 
@@ -35,12 +36,12 @@ struct stream {
 
 void stream_finish(struct stream *stream);
 
-bool stream_write(struct request *request, uint64_t offset, const char *data, size_t size);
-bool stream_flush(struct request *request);
-void stream_closed(struct request *request);
+WAITS bool stream_write(struct request *request, uint64_t offset, const char *data, size_t size);
+WAITS bool stream_flush(struct request *request);
+WAITS void stream_closed(struct request *request);
 
-/* Waits. Fails the open file with the request's error, as a bad write would. Returns false. */
-bool stream_refuse(struct request *request);
+/* Fails the open file with the request's error, as a bad write would. Returns false. */
+WAITS bool stream_refuse(struct request *request);
 
 /* Answers a read with the message, if the file has failed. */
 bool stream_read_failure(struct request *request, uint64_t offset, size_t size);

@@ -1,6 +1,7 @@
 /* The kinds of node, and what their files share. */
 #pragma once
 
+#include "async/waits.h"
 #include "request.h"
 
 extern const struct node_type device_type, subcontext_type, contexts_type, control_type;
@@ -26,7 +27,7 @@ struct context *root_default_context(void);
 /* folder.c: the handlers that all directories of stored names share. */
 #define FOLDER_HANDLERS .mode = S_IFDIR, .stored = true, .type_of = type_of, .list = folder_list
 struct node *folder_lookup(struct node *directory, const char *name, struct error *err);
-bool folder_list(struct node *directory, GArray *listing, struct error *err);
+WAITS bool folder_list(struct node *directory, GArray *listing, struct error *err);
 /* Takes over `entry`. */
 struct node *folder_add(struct node *directory, const char *name, struct entry *entry);
 bool folder_remove(struct request *request, struct node *child);
@@ -47,7 +48,7 @@ struct member;
 const struct signature *kernel_signature(const struct member *kernel);
 
 /* programs.c */
-bool settle_program(struct request *request);
+WAITS bool settle_program(struct request *request);
 void touch_document(struct request *request);
 
 /* documents.c */
@@ -60,4 +61,4 @@ bool write_document(struct request *request, uint64_t offset, const char *data, 
 /* pending.c: for a lookup in a directory that awaits a build. NULL if the lookup can go ahead. */
 struct node *pending_stand_in(struct request *request);
 /* Waits for the build, and fails with ESTALE, upon which the kernel looks the name up again. */
-bool pending_send_back(struct request *request);
+WAITS bool pending_send_back(struct request *request);

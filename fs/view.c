@@ -46,7 +46,7 @@ static bool name_failure(struct request *request)
 			   scalar_name(request->node->scalar));
 }
 
-static bool start_writing(struct request *request, enum view_start start)
+static WAITS bool start_writing(struct request *request, enum view_start start)
 {
 	struct view_file *state = request->file->state;
 
@@ -58,7 +58,7 @@ static bool start_writing(struct request *request, enum view_start start)
 	return true;
 }
 
-static bool feed_numbers(struct request *request, const char *text, size_t size, bool last)
+static WAITS bool feed_numbers(struct request *request, const char *text, size_t size, bool last)
 {
 	struct view_file *state = request->file->state;
 
@@ -77,7 +77,7 @@ static bool has_rest(const struct file *file)
 	return state->writer && view_writer_has_rest(state->writer);
 }
 
-static void undo_numbers(struct file *file)
+static WAITS void undo_numbers(struct file *file)
 {
 	struct view_file *state = file->state;
 
@@ -86,7 +86,7 @@ static void undo_numbers(struct file *file)
 		view_writer_undo(state->writer);
 }
 
-static bool open_view(struct request *request)
+static WAITS bool open_view(struct request *request)
 {
 	static const struct stream_type type = { feed_numbers, has_rest, undo_numbers,
 						 .spaces_separate = true };
@@ -105,7 +105,8 @@ static bool open_view(struct request *request)
 		name_failure(request));
 }
 
-static bool write_view(struct request *request, uint64_t offset, const char *data, size_t size)
+static WAITS bool write_view(struct request *request, uint64_t offset, const char *data,
+			     size_t size)
 {
 	const struct file *file = request->file;
 	const struct view_file *state = file->state;
@@ -121,7 +122,7 @@ static bool write_view(struct request *request, uint64_t offset, const char *dat
 }
 
 /* The text can be cut at its start, or where this open file has stopped writing it. */
-static bool truncate_view(struct request *request, uint64_t size)
+static WAITS bool truncate_view(struct request *request, uint64_t size)
 {
 	struct file *file = request->file;
 	struct view_file *state = file ? file->state : NULL;
@@ -141,7 +142,7 @@ static bool truncate_view(struct request *request, uint64_t size)
 	return view_writer_cut(state->writer, size > 0, &request->error) || name_failure(request);
 }
 
-static bool read_view(struct request *request, uint64_t offset, size_t size)
+static WAITS bool read_view(struct request *request, uint64_t offset, size_t size)
 {
 	struct view_file *state = request->file->state;
 
@@ -159,8 +160,8 @@ static bool read_view(struct request *request, uint64_t offset, size_t size)
 	return name_failure(request);
 }
 
-/* Waits. An archiver asks three times for each file, so the last answer is kept. */
-static bool measure_text(struct request *request, uint64_t *size)
+/* An archiver asks three times for each file, so the last answer is kept. */
+static WAITS bool measure_text(struct request *request, uint64_t *size)
 {
 	static struct measured {
 		uint64_t ino, version, size;
@@ -182,7 +183,7 @@ static bool measure_text(struct request *request, uint64_t *size)
  * only to programs that copy no more than the size says. Nothing in their requests sets them apart
  * from cat's, and so they are known by name.
  */
-static bool settle_size(struct request *request)
+static WAITS bool settle_size(struct request *request)
 {
 	static const char *const archivers[] = { "tar", "gtar",	 "bsdtar", "cpio",
 						 "pax", "rsync", "scp",	   NULL };

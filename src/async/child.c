@@ -113,7 +113,7 @@ static void leave_behind(const struct child *child)
 	loop_watch(&straggler->watch);
 }
 
-bool child_wait(struct child *child, int64_t microseconds, struct error *err)
+WAITS bool child_wait(struct child *child, int64_t microseconds, struct error *err)
 {
 	int status = 0;
 

@@ -1,6 +1,7 @@
 /* Child processes. */
 #pragma once
 
+#include "async/waits.h"
 #include "base/error.h"
 
 #include <stdint.h>
@@ -36,4 +37,4 @@ void child_kill(const struct child *child);
  * fails with EIO and a phrase such as "was killed by a signal (Aborted)". One that does not die
  * within a second is left behind.
  */
-bool child_wait(struct child *child, int64_t microseconds, struct error *err);
+WAITS bool child_wait(struct child *child, int64_t microseconds, struct error *err);

@@ -45,7 +45,7 @@ static void sort_names(void *list)
 	g_ptr_array_sort(list, compare_names);
 }
 
-void folder_each(struct entry *folder, entry_visitor *visit, void *data)
+WAITS void folder_each(struct entry *folder, entry_visitor *visit, void *data)
 {
 	AUTO(entry) held = entry_ref(folder);
 	struct names *names = g_new(struct names, 1);
@@ -75,7 +75,7 @@ void folder_each(struct entry *folder, entry_visitor *visit, void *data)
 		names_destroy(names);
 }
 
-static void walk_entry(struct entry *entry, void *data)
+static WAITS void walk_entry(struct entry *entry, void *data)
 {
 	const struct walk *walk = data;
 
@@ -86,12 +86,12 @@ static void walk_entry(struct entry *entry, void *data)
 	task_yield_if_due();
 }
 
-void folder_walk(struct entry *folder, entry_visitor *visit, void *data)
+WAITS void folder_walk(struct entry *folder, entry_visitor *visit, void *data)
 {
 	folder_each(folder, walk_entry, &(struct walk){ visit, data });
 }
 
-static void empty_closing(G_GNUC_UNUSED void *unused)
+static WAITS void empty_closing(G_GNUC_UNUSED void *unused)
 {
 	while (closing.length) {
 		if (entry_empty_until(g_queue_peek_head(&closing), slice_is_spent))

@@ -1,16 +1,17 @@
 /* Work on a tree of names that may be too large for one slice. */
 #pragma once
 
+#include "async/waits.h"
 #include "base/entry.h"
 
-typedef void entry_visitor(struct entry *entry, void *data);
+typedef WAITS void entry_visitor(struct entry *entry, void *data);
 
-/* Waits. Visits the folder's entries in order of name. One that is named meanwhile may be left out.
+/* Visits the folder's entries in order of name. One that is named meanwhile may be left out.
  */
-void folder_each(struct entry *folder, entry_visitor *visit, void *data);
+WAITS void folder_each(struct entry *folder, entry_visitor *visit, void *data);
 
-/* Waits. The same for everything below `folder` that is not a folder. */
-void folder_walk(struct entry *folder, entry_visitor *visit, void *data);
+/* The same for everything below `folder` that is not a folder. */
+WAITS void folder_walk(struct entry *folder, entry_visitor *visit, void *data);
 
 /*
  * Removes the folder, which may be the top of a tree. No path leads into it any more, but a task

@@ -4,7 +4,7 @@
 
 #define MOST_THREADS 16
 
-static void run_work(void *data)
+static WAITS void run_work(void *data)
 {
 	struct parallel *parallel = data;
 	struct error err;
@@ -15,9 +15,9 @@ static void run_work(void *data)
 		task_wake_all(&parallel->owner);
 }
 
-bool parallel_run(struct parallel *parallel,
-		  bool (*work)(struct parallel *parallel, struct error *err), unsigned tasks,
-		  struct error *err)
+WAITS bool parallel_run(struct parallel *parallel,
+			WAITS bool (*work)(struct parallel *parallel, struct error *err),
+			unsigned tasks, struct error *err)
 {
 	parallel->work = work;
 	for (parallel->running = 0; parallel->running < MAX(tasks, 1); parallel->running++)

@@ -7,16 +7,16 @@
 struct parallel {
 	uint64_t size;
 	uint64_t next;
-	bool (*work)(struct parallel *parallel, struct error *err);
+	WAITS bool (*work)(struct parallel *parallel, struct error *err);
 	unsigned running;
 	struct error failure; /* the first; code 0 if there is none */
 	struct waiters owner;
 };
 
 /* Waits until `tasks` calls of `work` have returned. Fails if one of them has. */
-bool parallel_run(struct parallel *parallel,
-		  bool (*work)(struct parallel *parallel, struct error *err), unsigned tasks,
-		  struct error *err);
+WAITS bool parallel_run(struct parallel *parallel,
+			WAITS bool (*work)(struct parallel *parallel, struct error *err),
+			unsigned tasks, struct error *err);
 
 /* Hands out the next chunk, of at most `most` bytes. False at the end, and after a failure. */
 bool parallel_next_chunk(struct parallel *parallel, uint64_t most, uint64_t *offset,

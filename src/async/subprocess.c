@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 /* A memory file, and the bytes that go into it or come out. */
-struct passage {
+struct memory_file {
 	int fd;
 	GBytes *bytes;
 	struct error *err;
@@ -15,7 +15,7 @@ struct passage {
 
 static GSList *running; /* struct subprocess */
 
-static bool await_end(struct subprocess *subprocess, struct error *err)
+static WAITS bool await_end(struct subprocess *subprocess, struct error *err)
 {
 	while (subprocess->is_worth_waiting_for && subprocess->is_worth_waiting_for(subprocess) &&
 	       !task_wait_readable(subprocess->child.pidfd, G_USEC_PER_SEC))
@@ -25,39 +25,39 @@ static bool await_end(struct subprocess *subprocess, struct error *err)
 
 static void fill(void *data)
 {
-	struct passage *passage = data;
+	struct memory_file *file = data;
 
-	passage->fd = memfd_holding(passage->bytes, passage->err);
+	file->fd = memfd_holding(file->bytes, file->err);
 }
 
-static void close_passage(void *passage)
+static void close_file(void *file)
 {
-	close(((struct passage *)passage)->fd);
+	close(((struct memory_file *)file)->fd);
 }
 
 static void drain(void *data)
 {
-	struct passage *passage = data;
+	struct memory_file *file = data;
 
-	passage->bytes = memfd_content(passage->fd);
-	close_passage(passage);
+	file->bytes = memfd_content(file->fd);
+	close_file(file);
 }
 
-/* Waits. Closes the file, which may be -1, and returns what it held. */
-static GBytes *collect(int fd)
+/* Closes the file, which may be -1, and returns what it held. */
+static WAITS GBytes *collect(int fd)
 {
-	struct passage passage = { fd };
+	struct memory_file file = { fd };
 	struct stat status;
 
 	if (fd < 0)
 		return g_bytes_new(NULL, 0);
-	task_offload_sized(drain, &passage, fstat(fd, &status) ? 0 : status.st_size);
-	return passage.bytes;
+	task_offload_sized(drain, &file, fstat(fd, &status) ? 0 : status.st_size);
+	return file.bytes;
 }
 
-bool subprocess_run(struct subprocess *subprocess, struct error *err)
+WAITS bool subprocess_run(struct subprocess *subprocess, struct error *err)
 {
-	struct passage request = { .bytes = subprocess->request, .err = err };
+	struct memory_file request = { .bytes = subprocess->request, .err = err };
 	size_t request_size = request.bytes ? g_bytes_get_size(request.bytes) : 0;
 
 	task_offload_sized(fill, &request, request_size);
@@ -74,7 +74,7 @@ bool subprocess_run(struct subprocess *subprocess, struct error *err)
 			 await_end(subprocess, err);
 	running = g_slist_remove(running, subprocess);
 	if (request.fd >= 0)
-		task_offload_sized(close_passage, &request, request_size);
+		task_offload_sized(close_file, &request, request_size);
 	subprocess->result = collect(result);
 	subprocess->chatter = collect(chatter);
 	subprocess->trace = collect(trace);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "async/child.h"
+#include "async/waits.h"
 
 struct subprocess {
 	const char *const *argv;
@@ -21,8 +22,8 @@ struct subprocess {
 	GBytes *trace;
 };
 
-/* Waits. Fails as child_wait() does. */
-bool subprocess_run(struct subprocess *subprocess, struct error *err);
+/* Fails as child_wait() does. */
+WAITS bool subprocess_run(struct subprocess *subprocess, struct error *err);
 void subprocess_finish(struct subprocess *subprocess);
 
 /* From another task: kills it, or keeps it from starting. */

@@ -19,8 +19,8 @@
 struct task {
 	ucontext_t registers;
 	char *stack;
-	void *fiber;		 /* as ThreadSanitizer knows it */
-	void (*run)(void *data); /* NULL once it has returned */
+	void *fiber;		       /* as ThreadSanitizer knows it */
+	WAITS void (*run)(void *data); /* NULL once it has returned */
 	void *data;
 	GList link; /* in the ready queue, the spares or a struct waiters */
 	GList alive_link;
@@ -58,7 +58,7 @@ static void enter(struct task *task)
 	tasks.current = NULL;
 }
 
-static void leave(void)
+static WAITS void leave(void)
 {
 	void *saved = NULL;
 
@@ -68,7 +68,7 @@ static void leave(void)
 	AFTER_SWITCH(saved, NULL, NULL);
 }
 
-static void task_main(void)
+static WAITS void task_main(void)
 {
 	AFTER_SWITCH(NULL, &tasks.stack, &tasks.stack_size);
 	for (;;) {
@@ -91,7 +91,7 @@ static struct task *task_create(void)
 	FOR_TSAN(task->fiber = __tsan_create_fiber(0));
 	getcontext(&task->registers);
 	task->registers.uc_stack = (stack_t){ .ss_sp = task->stack, .ss_size = STACK_SIZE };
-	makecontext(&task->registers, task_main, 0);
+	makecontext(&task->registers, CALLED_IN_TASK(task_main), 0);
 	return task;
 }
 
@@ -102,7 +102,7 @@ static void task_destroy(struct task *task)
 	g_free(task);
 }
 
-void task_start(void (*run)(void *data), void *data)
+void task_start(WAITS void (*run)(void *data), void *data)
 {
 	struct task *task =
 		tasks.spare.length ? g_queue_pop_head_link(&tasks.spare)->data : task_create();
@@ -152,7 +152,7 @@ struct task *task_current(void)
 	return tasks.current;
 }
 
-void task_wait(struct waiters *waiters)
+WAITS void task_wait(struct waiters *waiters)
 {
 	g_queue_push_tail_link(&waiters->tasks, &tasks.current->link);
 	leave();
@@ -163,7 +163,7 @@ bool task_is_wanted(struct error *err)
 	return !tasks.current->cancelled || fail(err, EINTR, "interrupted");
 }
 
-bool task_wait_cancellable(struct waiters *waiters, struct error *err)
+WAITS bool task_wait_cancellable(struct waiters *waiters, struct error *err)
 {
 	if (!task_is_wanted(err))
 		return false;
@@ -187,7 +187,8 @@ static void end_timed_wait(void *data)
 		wake(task->cancellable_wait, task);
 }
 
-bool task_wait_cancellable_for(struct waiters *waiters, int64_t microseconds, struct error *err)
+WAITS bool task_wait_cancellable_for(struct waiters *waiters, int64_t microseconds,
+				     struct error *err)
 {
 	struct timer limit = { .expired = end_timed_wait, .data = tasks.current };
 
@@ -225,13 +226,13 @@ void tasks_cancel_all(void)
 		task_cancel(link->data);
 }
 
-void task_yield(void)
+WAITS void task_yield(void)
 {
 	g_queue_push_tail_link(&tasks.ready, &tasks.current->link);
 	leave();
 }
 
-void task_yield_if_due(void)
+WAITS void task_yield_if_due(void)
 {
 	if (slice_is_spent())
 		task_yield();
@@ -242,7 +243,7 @@ static void wake_waiters(void *waiters)
 	task_wake_all(waiters);
 }
 
-bool task_wait_at_most(struct waiters *waiters, int64_t microseconds)
+WAITS bool task_wait_at_most(struct waiters *waiters, int64_t microseconds)
 {
 	struct timer timer = { .expired = wake_waiters, .data = waiters };
 
@@ -254,7 +255,7 @@ bool task_wait_at_most(struct waiters *waiters, int64_t microseconds)
 	return in_time;
 }
 
-bool task_wait_readable(int fd, int64_t microseconds)
+WAITS bool task_wait_readable(int fd, int64_t microseconds)
 {
 	struct waiters self = { 0 };
 	struct watch watch = { fd, wake_waiters, &self };
@@ -286,7 +287,7 @@ static void collect_offloaded(G_GNUC_UNUSED void *unused)
 		task_wake_all(&offload->owner);
 }
 
-void task_offload(void (*run)(void *data), void *data)
+WAITS void task_offload(void (*run)(void *data), void *data)
 {
 	struct offload offload = { .run = run, .data = data };
 
@@ -301,7 +302,7 @@ void task_offload(void (*run)(void *data), void *data)
 	FOR_TSAN(__tsan_acquire(&offload));
 }
 
-void task_offload_sized(void (*run)(void *data), void *data, size_t size)
+WAITS void task_offload_sized(void (*run)(void *data), void *data, size_t size)
 {
 	if (size > FEW_BYTES)
 		task_offload(run, data);
@@ -309,7 +310,7 @@ void task_offload_sized(void (*run)(void *data), void *data, size_t size)
 		run(data);
 }
 
-void lock_acquire(struct lock *lock)
+WAITS void lock_acquire(struct lock *lock)
 {
 	if (lock->held)
 		task_wait(&lock->waiters);

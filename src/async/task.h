@@ -1,11 +1,11 @@
 /*
  * Tasks: pieces of work that take turns on the server's one thread, each on a stack of its own.
  *
- * A task runs undisturbed until it calls a function documented as "Waits". Anything may have
- * changed when that returns, so the caller holds references and checks its conditions again.
+ * A task runs undisturbed until it calls a function that is marked WAITS.
  */
 #pragma once
 
+#include "async/waits.h"
 #include "base/error.h"
 
 #include <stdint.h>
@@ -36,18 +36,19 @@ void tasks_turn(void);
 void tasks_drain(void);
 
 /* The task starts after the current one waits or ends. */
-void task_start(void (*run)(void *data), void *data);
+void task_start(WAITS void (*run)(void *data), void *data);
 
 struct task *task_current(void);
 
 /* Waits until woken. */
-void task_wait(struct waiters *waiters);
+WAITS void task_wait(struct waiters *waiters);
 
 /* Waits until woken, or fails with EINTR once the task is cancelled. */
-bool task_wait_cancellable(struct waiters *waiters, struct error *err);
+WAITS bool task_wait_cancellable(struct waiters *waiters, struct error *err);
 
 /* The same, but unless `microseconds` is 0 it also returns once they have passed. */
-bool task_wait_cancellable_for(struct waiters *waiters, int64_t microseconds, struct error *err);
+WAITS bool task_wait_cancellable_for(struct waiters *waiters, int64_t microseconds,
+				     struct error *err);
 
 void task_wake_all(struct waiters *waiters);
 
@@ -64,23 +65,22 @@ void task_see_through(void);
 bool task_is_wanted(struct error *err);
 
 /* Waits while everything else gets a turn. */
-void task_yield(void);
+WAITS void task_yield(void);
 
 /* Waits likewise, but only if the task has held the thread for a while. For long loops. */
-void task_yield_if_due(void);
+WAITS void task_yield_if_due(void);
 
 /* Waits until woken (true), or until the time is up, which wakes all these waiters. */
-bool task_wait_at_most(struct waiters *waiters, int64_t microseconds);
+WAITS bool task_wait_at_most(struct waiters *waiters, int64_t microseconds);
 
 /* Waits until `fd` is readable (true) or the time is up. */
-bool task_wait_readable(int fd, int64_t microseconds);
+WAITS bool task_wait_readable(int fd, int64_t microseconds);
 
 /* Waits while another thread calls `run`, which must not touch the server's state. */
-void task_offload(void (*run)(void *data), void *data);
+WAITS void task_offload(void (*run)(void *data), void *data);
 
 /* Waits likewise, unless the work is on few bytes and can be done on the spot. */
-void task_offload_sized(void (*run)(void *data), void *data, size_t size);
+WAITS void task_offload_sized(void (*run)(void *data), void *data, size_t size);
 
-/* Waits. */
-void lock_acquire(struct lock *lock);
+WAITS void lock_acquire(struct lock *lock);
 void lock_release(struct lock *lock);

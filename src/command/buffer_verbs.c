@@ -14,7 +14,7 @@
 #define BACKLOG_BEFORE_FILE 256
 
 /* A named queue does not wait here, but takes the line back if an earlier one fails. */
-static bool await_earlier_launches(struct runner *runner, struct error *err)
+static WAITS bool await_earlier_launches(struct runner *runner, struct error *err)
 {
 	return runner_is_asynchronous(runner) || runner_await_earlier(runner, err);
 }
@@ -53,12 +53,12 @@ static bool give_name(struct runner *runner, const char *path, struct entry *ent
 }
 
 /* After a failure: what the queue has yet to free may be just the memory that was lacking. */
-static bool await_more_memory(struct runner *runner, struct error *err)
+static WAITS bool await_more_memory(struct runner *runner, struct error *err)
 {
 	return err->code == ENOSPC && runner->queue->last && queue_await(runner->queue, err);
 }
 
-bool run_alloc(struct runner *runner, struct words words, struct error *err)
+WAITS bool run_alloc(struct runner *runner, struct words words, struct error *err)
 {
 	AUTO(entry) entry = create_for(runner, words.list[0], err);
 	struct buffer *buffer = entry ? entry->object : NULL;
@@ -83,7 +83,7 @@ static struct buffer *find_buffer(const struct runner *runner, const char *path,
 	return buffer_find(runner->context->space, path, strlen(path), err);
 }
 
-bool run_free(struct runner *runner, struct words words, struct error *err)
+WAITS bool run_free(struct runner *runner, struct words words, struct error *err)
 {
 	if (!await_earlier_launches(runner, err) || !queue_is_sound(runner->queue, err))
 		return false;
@@ -114,8 +114,8 @@ static bool would_change_early(const struct runner *runner, const struct buffer 
 }
 
 /* Returns the buffer to make room in: the one that is there, or one to stand in for it. */
-static struct entry *buffer_to_fit(struct runner *runner, struct buffer *buffer,
-				   const struct transfer *transfer, struct error *err)
+static WAITS struct entry *buffer_to_fit(struct runner *runner, struct buffer *buffer,
+					 const struct transfer *transfer, struct error *err)
 {
 	if (!would_change_early(runner, buffer, transfer))
 		return entry_ref(buffer->entry);
@@ -128,8 +128,8 @@ static struct entry *buffer_to_fit(struct runner *runner, struct buffer *buffer,
 }
 
 /* Takes over the transfer if it succeeds. */
-static bool start_load(struct runner *runner, const char *path, struct transfer *transfer,
-		       struct error *err)
+static WAITS bool start_load(struct runner *runner, const char *path, struct transfer *transfer,
+			     struct error *err)
 {
 	if (!queue_is_sound(runner->queue, err))
 		return false;
@@ -153,7 +153,7 @@ static bool start_load(struct runner *runner, const char *path, struct transfer 
 	return true;
 }
 
-bool run_load(struct runner *runner, struct words words, struct error *err)
+WAITS bool run_load(struct runner *runner, struct words words, struct error *err)
 {
 	struct file_order order;
 
@@ -174,7 +174,7 @@ bool run_load(struct runner *runner, struct words words, struct error *err)
 	return true;
 }
 
-bool run_save(struct runner *runner, struct words words, struct error *err)
+WAITS bool run_save(struct runner *runner, struct words words, struct error *err)
 {
 	struct file_order order;
 

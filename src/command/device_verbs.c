@@ -29,8 +29,8 @@ static bool parse_extent(struct words words, unsigned index, struct position pos
 	return index >= words.count || size_parse_word(words.list[index], size, err);
 }
 
-bool run_run(struct runner *runner, struct words words, struct operation *operation,
-	     struct error *err)
+WAITS bool run_run(struct runner *runner, struct words words, struct operation *operation,
+		   struct error *err)
 {
 	const char *path = words.list[0], *slash = strchr(path, '/');
 
@@ -44,8 +44,8 @@ bool run_run(struct runner *runner, struct words words, struct operation *operat
 	return launch_add(runner, entry->object, slash + 1, words_after(words, 1), operation, err);
 }
 
-bool run_copy(struct runner *runner, struct words words, struct operation *operation,
-	      struct error *err)
+WAITS bool run_copy(struct runner *runner, struct words words, struct operation *operation,
+		    struct error *err)
 {
 	struct position from, to;
 	uint64_t size;
@@ -90,8 +90,8 @@ static bool parse_pattern(const char *word, struct values *pattern, struct error
 	return true;
 }
 
-bool run_fill(struct runner *runner, struct words words, struct operation *operation,
-	      struct error *err)
+WAITS bool run_fill(struct runner *runner, struct words words, struct operation *operation,
+		    struct error *err)
 {
 	struct values pattern;
 	struct position to;

@@ -142,7 +142,7 @@ static bool find_buffers(struct launch *launch, struct error *err)
 }
 
 /* Waits until all of them are ready at one moment. */
-static bool prepare_buffers(struct launch *launch, struct error *err)
+static WAITS bool prepare_buffers(struct launch *launch, struct error *err)
 {
 	unsigned count = launch->descriptor.values.reference_count;
 
@@ -341,8 +341,9 @@ static bool refer_to_provided(struct launch *launch, const struct module *module
 	return true;
 }
 
-static bool add_kernel(struct runner *runner, struct program *program, const struct member *kernel,
-		       struct words words, struct operation *operation, struct error *err)
+static WAITS bool add_kernel(struct runner *runner, struct program *program,
+			     const struct member *kernel, struct words words,
+			     struct operation *operation, struct error *err)
 {
 	struct context *context = runner->context;
 	struct launch launch; /* too large to clear for each line */
@@ -383,7 +384,7 @@ static bool add_kernel(struct runner *runner, struct program *program, const str
 }
 
 /* With `check` on, the write itself tells of an overrun, in a named queue too. */
-static bool await_check(struct runner *runner, struct error *err)
+static WAITS bool await_check(struct runner *runner, struct error *err)
 {
 	AUTO(queue) queue = queue_ref(runner->queue);
 
@@ -394,8 +395,8 @@ static bool await_check(struct runner *runner, struct error *err)
 	return false;
 }
 
-bool launch_add(struct runner *runner, struct program *program, const char *name,
-		struct words words, struct operation *operation, struct error *err)
+WAITS bool launch_add(struct runner *runner, struct program *program, const char *name,
+		      struct words words, struct operation *operation, struct error *err)
 {
 	AUTO(entry) held = entry_ref(program->entry);
 	struct member *kernel = program_kernel(program, name, err);

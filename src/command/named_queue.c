@@ -134,14 +134,14 @@ static bool report(struct named_queue *named, struct error *err)
 	return false;
 }
 
-bool named_queue_await(struct named_queue *named, struct error *err)
+WAITS bool named_queue_await(struct named_queue *named, struct error *err)
 {
 	AUTO(queue) queue = queue_ref(named->queue);
 
 	return (queue_await(queue, err) || task_is_wanted(err)) && report(named, err);
 }
 
-bool named_queues_await(struct context *context, struct error *err)
+WAITS bool named_queues_await(struct context *context, struct error *err)
 {
 	g_autoptr(GPtrArray) batches = NULL;
 

@@ -1,6 +1,7 @@
 /* The files of `queues/`. An entry owns each. */
 #pragma once
 
+#include "async/waits.h"
 #include "context/context.h"
 
 struct named_queue {
@@ -20,10 +21,10 @@ struct entry *named_queue_create(struct context *context, mode_t permissions);
 struct queue *named_queue_current(struct named_queue *named);
 
 /* Waits, cancellably, for what has been written so far. Reports a failure, once. */
-bool named_queue_await(struct named_queue *named, struct error *err);
+WAITS bool named_queue_await(struct named_queue *named, struct error *err);
 
 /* The same for all of a context's queues, removed ones too. It reports one queue's failure. */
-bool named_queues_await(struct context *context, struct error *err);
+WAITS bool named_queues_await(struct context *context, struct error *err);
 
 /*
  * For `wait` on this line of a named queue: the same as the two above, but it is `queue` that waits

@@ -158,7 +158,7 @@ bool node_list_next(const struct node_list *list, struct node_cursor *cursor,
 	return true;
 }
 
-void node_list_append_text(GString *text, struct node_list *list)
+WAITS void node_list_append_text(GString *text, struct node_list *list)
 {
 	AUTO(node_list) held = node_list_ref(list);
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "command/verbs.h"
 
 struct node_list {
@@ -43,5 +44,5 @@ void node_list_extend(struct node_list *list, struct node_list *other, uint64_t 
 bool node_list_next(const struct node_list *list, struct node_cursor *cursor,
 		    struct graph_node *node);
 
-/* Waits, to let other tasks run. Appends the lines as they were written. */
-void node_list_append_text(GString *text, struct node_list *list);
+/* Appends the lines as they were written. */
+WAITS void node_list_append_text(GString *text, struct node_list *list);

@@ -178,7 +178,7 @@ bool plan_holds(const struct plan *plan, const struct queue *queue)
 	return true;
 }
 
-static bool send_commands(struct plan *plan, struct error *err)
+static WAITS bool send_commands(struct plan *plan, struct error *err)
 {
 	g_autoptr(GBytes) commands = g_bytes_new_static(plan->commands->data, plan->commands->len);
 	AUTO(engine) engine = supervisor_engine(plan->supervisor, err);
@@ -192,7 +192,7 @@ static bool send_commands(struct plan *plan, struct error *err)
 	return true;
 }
 
-bool plan_prepare(struct plan *plan, struct error *err)
+WAITS bool plan_prepare(struct plan *plan, struct error *err)
 {
 	lock_acquire(&plan->lock);
 	bool prepared = plan->handle || send_commands(plan, err);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "command/operation.h"
 
 struct plan *plan_create(struct supervisor *supervisor, const char *title);
@@ -21,7 +22,7 @@ void plan_conclude(struct plan *plan, struct queue *queue);
 bool plan_holds(const struct plan *plan, const struct queue *queue);
 
 /* For one that holds: waits, the first time, until the worker has the commands. */
-bool plan_prepare(struct plan *plan, struct error *err);
+WAITS bool plan_prepare(struct plan *plan, struct error *err);
 
 /* For one that is prepared and holds. */
 void plan_replay(struct plan *plan, struct queue *queue, uint64_t count, uint64_t line);

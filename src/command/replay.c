@@ -8,8 +8,8 @@
 #define MAX_DEPTH 8
 
 /* Not inlined, so that the operation is not on the stack while a graph replays another. */
-G_NO_INLINE static bool run_into_plan(struct runner *runner, const struct graph_node *node,
-				      struct plan *plan, struct error *err)
+G_NO_INLINE static WAITS bool run_into_plan(struct runner *runner, const struct graph_node *node,
+					    struct plan *plan, struct error *err)
 {
 	struct operation operation;
 
@@ -20,7 +20,7 @@ G_NO_INLINE static bool run_into_plan(struct runner *runner, const struct graph_
 }
 
 /* Also lets other tasks run, which is how a reset gets in. */
-static bool may_go_on(struct runner *runner, const struct entry *entry, struct error *err)
+static WAITS bool may_go_on(struct runner *runner, const struct entry *entry, struct error *err)
 {
 	return runner_keep_pace(runner, err) &&
 	       supervisor_is_open(runner->context->supervisor, err) &&
@@ -29,8 +29,8 @@ static bool may_go_on(struct runner *runner, const struct entry *entry, struct e
 }
 
 /* `plan` may be NULL. */
-static bool run_nodes(const struct entry *entry, struct runner *runner, struct plan *plan,
-		      struct error *err)
+static WAITS bool run_nodes(const struct entry *entry, struct runner *runner, struct plan *plan,
+			    struct error *err)
 {
 	AUTO(node_list) nodes = node_list_ref(((struct graph *)entry->object)->nodes);
 	g_autofree char *name = g_strdup(entry->name);
@@ -58,7 +58,7 @@ static bool goes_by_nodes(const struct settings *settings)
 }
 
 /* Runs the nodes one by one, and keeps what they came to if that can serve again. */
-static bool interpret(struct entry *entry, struct runner *runner, struct error *err)
+static WAITS bool interpret(struct entry *entry, struct runner *runner, struct error *err)
 {
 	struct supervisor *supervisor = runner->context->supervisor;
 	struct graph *graph = entry->object;
@@ -79,8 +79,8 @@ static bool interpret(struct entry *entry, struct runner *runner, struct error *
 	return true;
 }
 
-static bool run_rounds(struct entry *entry, struct runner *runner, uint64_t count,
-		       struct error *err)
+static WAITS bool run_rounds(struct entry *entry, struct runner *runner, uint64_t count,
+			     struct error *err)
 {
 	const struct graph *graph = entry->object;
 
@@ -102,7 +102,8 @@ static bool run_rounds(struct entry *entry, struct runner *runner, uint64_t coun
 	return true;
 }
 
-bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, struct error *err)
+WAITS bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count,
+			struct error *err)
 {
 	AUTO(entry) held = entry_ref(entry);
 

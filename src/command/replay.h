@@ -1,6 +1,8 @@
 #pragma once
 
+#include "async/waits.h"
 #include "command/runner.h"
 
 /* Runs the graph of this entry so many times. Waits as its commands do. */
-bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count, struct error *err);
+WAITS bool graph_replay(struct entry *entry, struct runner *runner, uint64_t count,
+			struct error *err);

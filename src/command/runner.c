@@ -19,7 +19,7 @@ void runner_prepend_frames(const struct runner *runner, GString *text)
 	}
 }
 
-bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err)
+WAITS bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err)
 {
 	AUTO(queue) queue = queue_ref(runner->queue);
 
@@ -32,7 +32,7 @@ bool runner_await_backlog(struct runner *runner, unsigned batches, struct error 
 	return true;
 }
 
-bool runner_keep_pace(struct runner *runner, struct error *err)
+WAITS bool runner_keep_pace(struct runner *runner, struct error *err)
 {
 	if (++runner->lines_run % LINES_BETWEEN_LOOKS == 0)
 		task_yield_if_due();
@@ -41,7 +41,7 @@ bool runner_keep_pace(struct runner *runner, struct error *err)
 	return runner_await_backlog(runner, QUEUE_DEPTH, err);
 }
 
-bool runner_await_earlier(struct runner *runner, struct error *err)
+WAITS bool runner_await_earlier(struct runner *runner, struct error *err)
 {
 	return (!runner->has_added && !runner_is_asynchronous(runner)) ||
 	       queue_await(runner->queue, err);

@@ -1,6 +1,7 @@
 /* Whoever runs commands, one after another. */
 #pragma once
 
+#include "async/waits.h"
 #include "context/context.h"
 
 /* One step of the way to the command that is running, such as a verb, or a graph and its line. */
@@ -32,13 +33,13 @@ static inline bool runner_is_asynchronous(const struct runner *runner)
 void runner_prepend_frames(const struct runner *runner, GString *text);
 
 /* Waits until no more than so many batches of the queue are unfinished. */
-bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err);
+WAITS bool runner_await_backlog(struct runner *runner, unsigned batches, struct error *err);
 
 /*
  * After each line: lets other tasks run now and then, and waits if `sync` is on or the queue is
  * full. Fails if the queue has.
  */
-bool runner_keep_pace(struct runner *runner, struct error *err);
+WAITS bool runner_keep_pace(struct runner *runner, struct error *err);
 
 /* Before a line that cannot be undone: waits for the lines before it, if any of them may fail. */
-bool runner_await_earlier(struct runner *runner, struct error *err);
+WAITS bool runner_await_earlier(struct runner *runner, struct error *err);

@@ -66,7 +66,7 @@ struct graph_writer *script_graph_writer(const struct script *script)
 }
 
 /* Not inlined, so that the operation is not on the stack while a graph replays another. */
-G_NO_INLINE static bool launch(struct script *script, struct words words, struct error *err)
+G_NO_INLINE static WAITS bool launch(struct script *script, struct words words, struct error *err)
 {
 	struct operation operation;
 
@@ -75,7 +75,7 @@ G_NO_INLINE static bool launch(struct script *script, struct words words, struct
 }
 
 /* Splits the line in place. */
-static bool run_line(struct script *script, char *line, struct error *err)
+static WAITS bool run_line(struct script *script, char *line, struct error *err)
 {
 	char *list[MAX_WORDS];
 	struct words words = { .list = list };
@@ -92,7 +92,7 @@ static bool run_line(struct script *script, char *line, struct error *err)
 	return verb && verb_run(&script->runner, verb, words_after(words, 1), err);
 }
 
-static bool take_line(struct script *script, struct error *err)
+static WAITS bool take_line(struct script *script, struct error *err)
 {
 	const char *text = script->line->str;
 	size_t length = script->line->len;
@@ -123,8 +123,8 @@ static const char *find_line_end(const char *text, const char *end)
 	return NULL;
 }
 
-static bool take_lines(struct script *script, const char *text, size_t size, bool last,
-		       struct error *err)
+static WAITS bool take_lines(struct script *script, const char *text, size_t size, bool last,
+			     struct error *err)
 {
 	struct runner *runner = &script->runner;
 
@@ -161,8 +161,8 @@ static struct queue *first_queue(const struct script *script)
 					    : queue_create(QUEUE_AWAITED);
 }
 
-static bool feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
-		 struct error *err)
+static WAITS bool feed(struct script *script, const char *text, size_t size, bool last,
+		       pid_t writer, struct error *err)
 {
 	struct runner *runner = &script->runner;
 	struct error bad_line;
@@ -188,8 +188,8 @@ static bool feed(struct script *script, const char *text, size_t size, bool last
 	return fail_within(err, "line %" PRIu64, line);
 }
 
-bool script_feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
-		 struct error *err)
+WAITS bool script_feed(struct script *script, const char *text, size_t size, bool last,
+		       pid_t writer, struct error *err)
 {
 	struct context *context = script->runner.context;
 	bool resets = size >= strlen("reset") && !memcmp(text, "reset", strlen("reset"));

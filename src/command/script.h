@@ -1,6 +1,7 @@
 /* The lines that are written to one open file. */
 #pragma once
 
+#include "async/waits.h"
 #include "context/context.h"
 
 /*
@@ -12,11 +13,11 @@ struct script *script_create(struct context *context, struct entry *target, cons
 void script_destroy(struct script *script);
 
 /*
- * Waits. Takes the lines that this text completes, and with `last` what is left too. After one has
+ * Takes the lines that this text completes, and with `last` what is left too. After one has
  * failed, none after it is taken, and the script is fed no more.
  */
-bool script_feed(struct script *script, const char *text, size_t size, bool last, pid_t writer,
-		 struct error *err);
+WAITS bool script_feed(struct script *script, const char *text, size_t size, bool last,
+		       pid_t writer, struct error *err);
 
 /* NULL unless its target is a graph. A failure undoes all that it has done. */
 struct graph_writer *script_graph_writer(const struct script *script);

@@ -18,7 +18,7 @@ static struct entry *find_named(struct entry *folder, const char *what, const ch
 	return entry;
 }
 
-static bool run_replay(struct runner *runner, struct words words, struct error *err)
+static WAITS bool run_replay(struct runner *runner, struct words words, struct error *err)
 {
 	struct entry *graph = find_named(runner->context->graphs, "graph", words.list[0], err);
 	uint64_t count = 1;
@@ -28,7 +28,7 @@ static bool run_replay(struct runner *runner, struct words words, struct error *
 	       graph_replay(graph, runner, count, err);
 }
 
-static bool run_wait(struct runner *runner, struct words words, struct error *err)
+static WAITS bool run_wait(struct runner *runner, struct words words, struct error *err)
 {
 	struct context *context = runner->context;
 	struct entry *entry =
@@ -46,7 +46,7 @@ static bool run_wait(struct runner *runner, struct words words, struct error *er
 	return entry ? named_queue_await(entry->object, err) : named_queues_await(context, err);
 }
 
-static bool run_set(struct runner *runner, struct words words, struct error *err)
+static WAITS bool run_set(struct runner *runner, struct words words, struct error *err)
 {
 	if (!runner_await_earlier(runner, err) ||
 	    !context_set(runner->context, words.list[0], words.list[1], err))
@@ -56,7 +56,8 @@ static bool run_set(struct runner *runner, struct words words, struct error *err
 	return true;
 }
 
-static bool run_trim(struct runner *runner, G_GNUC_UNUSED struct words words, struct error *err)
+static WAITS bool run_trim(struct runner *runner, G_GNUC_UNUSED struct words words,
+			   struct error *err)
 {
 	if (!runner_await_earlier(runner, err))
 		return false;
@@ -64,7 +65,8 @@ static bool run_trim(struct runner *runner, G_GNUC_UNUSED struct words words, st
 	return true;
 }
 
-static bool run_reset(struct runner *runner, G_GNUC_UNUSED struct words words, struct error *err)
+static WAITS bool run_reset(struct runner *runner, G_GNUC_UNUSED struct words words,
+			    struct error *err)
 {
 	if (!runner_await_earlier(runner, err))
 		return false;
@@ -81,7 +83,7 @@ static bool run_reset(struct runner *runner, G_GNUC_UNUSED struct words words, s
 	return !engine || engine_await_departure(engine, err);
 }
 
-static bool run_owner(struct runner *runner, struct words words, struct error *err)
+static WAITS bool run_owner(struct runner *runner, struct words words, struct error *err)
 {
 	const char *word = words.list[0];
 	uint64_t owner = 0;
@@ -97,7 +99,7 @@ static bool run_owner(struct runner *runner, struct words words, struct error *e
 	return true;
 }
 
-static bool run_expire(struct runner *runner, struct words words, struct error *err)
+static WAITS bool run_expire(struct runner *runner, struct words words, struct error *err)
 {
 	guint64 seconds;
 
@@ -141,8 +143,8 @@ const struct verb *verb_find(struct words words, struct error *err)
 	return NULL;
 }
 
-bool verb_operate(struct runner *runner, const struct verb *verb, struct words words,
-		  struct operation *operation, struct error *err)
+WAITS bool verb_operate(struct runner *runner, const struct verb *verb, struct words words,
+			struct operation *operation, struct error *err)
 {
 	struct frame frame = { verb->name, 0, runner->frame };
 
@@ -154,15 +156,16 @@ bool verb_operate(struct runner *runner, const struct verb *verb, struct words w
 }
 
 /* Not inlined, so that the operation is not on the stack while a graph replays another. */
-G_NO_INLINE static bool operate_once(struct runner *runner, const struct verb *verb,
-				     struct words words, struct error *err)
+G_NO_INLINE static WAITS bool operate_once(struct runner *runner, const struct verb *verb,
+					   struct words words, struct error *err)
 {
 	struct operation operation;
 
 	return verb_operate(runner, verb, words, &operation, err);
 }
 
-bool verb_run(struct runner *runner, const struct verb *verb, struct words words, struct error *err)
+WAITS bool verb_run(struct runner *runner, const struct verb *verb, struct words words,
+		    struct error *err)
 {
 	return verb->operate ? operate_once(runner, verb, words, err)
 			     : verb_operate(runner, verb, words, NULL, err);

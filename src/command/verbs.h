@@ -1,6 +1,7 @@
 /* The commands. */
 #pragma once
 
+#include "async/waits.h"
 #include "base/words.h"
 #include "command/runner.h"
 
@@ -11,21 +12,21 @@ struct verb {
 	const char *name;
 	const char *usage;
 	unsigned least, most;
-	bool (*run)(struct runner *runner, struct words words, struct error *err);
+	WAITS bool (*run)(struct runner *runner, struct words words, struct error *err);
 	/* For a verb that only gives the device work, and tells what that was. */
-	bool (*operate)(struct runner *runner, struct words words, struct operation *operation,
-			struct error *err);
+	WAITS bool (*operate)(struct runner *runner, struct words words,
+			      struct operation *operation, struct error *err);
 };
 
 /* Checks the first word and the count of the others, and nothing that depends on the moment. */
 const struct verb *verb_find(struct words words, struct error *err);
 
-/* Waits if it has to. Work for the device is only added to the runner's queue. */
-bool verb_run(struct runner *runner, const struct verb *verb, struct words words,
-	      struct error *err);
+/* Work for the device is only added to the runner's queue. */
+WAITS bool verb_run(struct runner *runner, const struct verb *verb, struct words words,
+		    struct error *err);
 
 /* The same. If the verb has `operate`, this tells what it gave the device. */
-bool verb_operate(struct runner *runner, const struct verb *verb, struct words words,
-		  struct operation *operation, struct error *err);
+WAITS bool verb_operate(struct runner *runner, const struct verb *verb, struct words words,
+			struct operation *operation, struct error *err);
 
 void verbs_append_usage(GString *text);

@@ -76,7 +76,7 @@ struct engine *context_reset(struct context *context)
 	return engine ? engine_ref(engine) : NULL;
 }
 
-void context_trim(struct context *context)
+WAITS void context_trim(struct context *context)
 {
 	pool_trim(context->space->host_pool);
 	if (!supervisor_live_engine(context->supervisor))

@@ -1,6 +1,7 @@
 /* A context: the names, the settings and the worker behind one directory. */
 #pragma once
 
+#include "async/waits.h"
 #include "memory/space.h"
 #include "program/cache.h"
 
@@ -32,7 +33,7 @@ void context_close(struct context *context, const char *why);
 /* Ends its engine. Returns a reference to that, or NULL if it never had one. */
 struct engine *context_reset(struct context *context);
 
-void context_trim(struct context *context);
+WAITS void context_trim(struct context *context);
 
 bool context_set(struct context *context, const char *key, const char *value, struct error *err);
 

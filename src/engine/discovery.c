@@ -112,7 +112,7 @@ static void report_failure(const struct inquiry *inquiry, const struct responden
 }
 
 /* Returns NULL if the worker gave no answer. */
-static GBytes *ask(const struct inquiry *inquiry)
+static WAITS GBytes *ask(const struct inquiry *inquiry)
 {
 	const char *argv[] = { inquiry->worker, inquiry->driver ? "list" : "drivers",
 			       inquiry->driver, NULL };
@@ -133,7 +133,7 @@ static GBytes *ask(const struct inquiry *inquiry)
 	return answer;
 }
 
-static void inquire(void *data)
+static WAITS void inquire(void *data)
 {
 	struct inquiry *inquiry = data;
 

@@ -33,7 +33,7 @@ void engine_fault(struct engine *engine, const char *what, const char *why)
 	journal_error(&engine->supervisor->journal, 0, &engine->end);
 }
 
-static void watch_worker(void *data)
+static WAITS void watch_worker(void *data)
 {
 	AUTO(engine) engine = data;
 	struct error cause;
@@ -107,8 +107,8 @@ static void write_content(void *data)
 	file->fd = memfd_holding(file->content, file->err);
 }
 
-bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
-		      struct answer *answer, struct error *err)
+WAITS bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
+			    struct answer *answer, struct error *err)
 {
 	struct content_file file = { content, err };
 
@@ -151,7 +151,7 @@ void engine_stop(struct engine *engine, const char *what)
 	engine->faulted = false;
 }
 
-bool engine_await_departure(struct engine *engine, struct error *err)
+WAITS bool engine_await_departure(struct engine *engine, struct error *err)
 {
 	return engine->gone || task_wait_cancellable(&engine->departure, err);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "async/loop.h"
+#include "async/waits.h"
 #include "engine/pool.h"
 #include "engine/scheduler.h"
 #include "model/settings.h"
@@ -36,9 +37,9 @@ struct engine *engine_ref(struct engine *engine);
 void engine_unref(struct engine *engine);
 DEFINE_AUTO(engine, engine_unref)
 
-/* Waits. Makes a call that carries `content` in a memory file. */
-bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
-		      struct answer *answer, struct error *err);
+/* Makes a call that carries `content` in a memory file. */
+WAITS bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
+			    struct answer *answer, struct error *err);
 
 /* Gives the pools' free memory back. */
 void engine_trim(struct engine *engine);
@@ -56,4 +57,4 @@ void engine_stop(struct engine *engine, const char *what);
 void engine_fault(struct engine *engine, const char *what, const char *why);
 
 /* Waits, cancellably, until a stopped engine's memory has gone back to the device. */
-bool engine_await_departure(struct engine *engine, struct error *err);
+WAITS bool engine_await_departure(struct engine *engine, struct error *err);

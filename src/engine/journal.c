@@ -71,7 +71,7 @@ static void append_lines(void *data)
 	g_ptr_array_unref(copy->lines);
 }
 
-void journal_append_log(GString *text, const struct journal *journal)
+WAITS void journal_append_log(GString *text, const struct journal *journal)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_ref_string_release);
 	size_t size = 0;

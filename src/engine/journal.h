@@ -1,6 +1,7 @@
 /* What a context has to tell: its log, its last error and what kernels printed. */
 #pragma once
 
+#include "async/waits.h"
 #include "base/error.h"
 #include "engine/printed.h"
 
@@ -21,5 +22,4 @@ void journal_error(struct journal *journal, pid_t pid, const struct error *err);
 
 void journal_add_trace(struct journal *journal, const char *lines, size_t size);
 
-/* Waits. */
-void journal_append_log(GString *text, const struct journal *journal);
+WAITS void journal_append_log(GString *text, const struct journal *journal);

@@ -111,7 +111,8 @@ static uint64_t region_size(const struct pool *pool, uint64_t size)
 }
 
 /* Makes a region of this size: a new one, or the one given if it has a size already. */
-static bool reserve(struct pool *pool, uint64_t size, struct region *region, struct error *err)
+static WAITS bool reserve(struct pool *pool, uint64_t size, struct region *region,
+			  struct error *err)
 {
 	const struct pool_source *source = &pool->source;
 	uint64_t old_size = region->size;
@@ -181,7 +182,8 @@ static unsigned size_class(const struct pool *pool, uint64_t *size)
 	return 2 * bits + *size / step - 2;
 }
 
-static bool allocate_small(struct pool *pool, uint64_t size, struct block *block, struct error *err)
+static WAITS bool allocate_small(struct pool *pool, uint64_t size, struct block *block,
+				 struct error *err)
 {
 	GQueue *shelf = &pool->shelves[size_class(pool, &size)];
 	uint64_t stride = size + pool_margin(size, pool->source.alignment);
@@ -211,7 +213,7 @@ static bool allocate_small(struct pool *pool, uint64_t size, struct block *block
 	return false;
 }
 
-bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct error *err)
+WAITS bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct error *err)
 {
 	struct region region = { 0 };
 
@@ -262,7 +264,7 @@ bool pool_can_grow(const struct pool *pool, const struct block *block)
 	return pool->source.grow && !block->slab->shelf;
 }
 
-bool pool_grow(struct pool *pool, struct block *block, uint64_t size, struct error *err)
+WAITS bool pool_grow(struct pool *pool, struct block *block, uint64_t size, struct error *err)
 {
 	struct region *region = &block->slab->region;
 

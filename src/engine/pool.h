@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "model/settings.h"
 
 #include <stdint.h>
@@ -18,11 +19,11 @@ struct region {
 };
 
 struct pool_source {
-	/* May wait, while other tasks use the pool. */
-	bool (*reserve)(void *data, uint64_t size, struct region *region, struct error *err);
+	/* Other tasks may use the pool meanwhile. */
+	WAITS bool (*reserve)(void *data, uint64_t size, struct region *region, struct error *err);
 	void (*release)(void *data, const struct region *region);
-	/* Optional, and may wait. The contents stay, but the address may change. */
-	bool (*grow)(void *data, struct region *region, uint64_t size, struct error *err);
+	/* Optional. The contents stay, but the address may change. */
+	WAITS bool (*grow)(void *data, struct region *region, uint64_t size, struct error *err);
 	void *data;
 	uint64_t alignment;   /* of every block */
 	uint64_t granularity; /* of the regions' sizes; a multiple of the alignment */
@@ -61,7 +62,7 @@ void pool_allow_slabs(struct pool *pool, bool allowed);
 void pool_destroy(struct pool *pool);
 
 /* Waits if the source does. The cache is given back before it fails with ENOSPC. */
-bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct error *err);
+WAITS bool pool_allocate(struct pool *pool, uint64_t size, struct block *block, struct error *err);
 void pool_free(struct pool *pool, const struct block *block);
 
 /* Frees a block that has a region to itself, and does not keep the region. */
@@ -70,7 +71,7 @@ void pool_discard(struct pool *pool, const struct block *block);
 bool pool_can_grow(const struct pool *pool, const struct block *block);
 
 /* As pool_allocate(), with no copy. One task at a time may grow a block. */
-bool pool_grow(struct pool *pool, struct block *block, uint64_t size, struct error *err);
+WAITS bool pool_grow(struct pool *pool, struct block *block, uint64_t size, struct error *err);
 
 /* These give the cache back: all of it, or what is over the limit. */
 void pool_trim(struct pool *pool);

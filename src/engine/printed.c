@@ -80,7 +80,7 @@ static void join_pieces(void *data)
 	text_make_plain(showing->text);
 }
 
-void printed_show(const struct printed *printed, GString *text)
+WAITS void printed_show(const struct printed *printed, GString *text)
 {
 	g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	struct showing showing = { pieces, text };

@@ -1,6 +1,8 @@
 /* What a context's kernels have printed: the recent part, and all of it for those who follow it. */
 #pragma once
 
+#include "async/waits.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
@@ -29,8 +31,8 @@ void printed_add(struct printed *printed, const char *data, size_t size);
 /* Empties the recent part. Followers keep what they have. */
 void printed_clear(struct printed *printed);
 
-/* Waits. Gives the empty `text` the recent part, as text_make_plain() would leave it. */
-void printed_show(const struct printed *printed, GString *text);
+/* Gives the empty `text` the recent part, as text_make_plain() would leave it. */
+WAITS void printed_show(const struct printed *printed, GString *text);
 
 void printed_follow(struct printed *printed, struct follower *follower);
 void printed_unfollow(struct printed *printed, struct follower *follower);

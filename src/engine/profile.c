@@ -148,8 +148,8 @@ void profile_end(struct profile *profile, int64_t start, enum activity_kind kind
 }
 
 /* Waits while `write` is called with a struct report. */
-static void write_up(const struct profile *profile, void (*write)(void *report), GString *text,
-		     const char *title)
+static WAITS void write_up(const struct profile *profile, void (*write)(void *report),
+			   GString *text, const char *title)
 {
 	G_GNUC_UNUSED g_autoptr(GHashTable) borrowed_names = g_hash_table_ref(profile->names);
 	g_autoptr(GArray) rows = g_array_sized_new(FALSE, FALSE, sizeof(struct row),
@@ -192,7 +192,7 @@ static void write_timeline(void *data)
 	timeline_append(report->text, activities, report->title);
 }
 
-void profile_append_timeline(GString *text, const struct profile *profile, const char *title)
+WAITS void profile_append_timeline(GString *text, const struct profile *profile, const char *title)
 {
 	write_up(profile, write_timeline, text, title);
 }
@@ -280,7 +280,7 @@ static void write_table(void *data)
 	}
 }
 
-void profile_append_table(GString *text, const struct profile *profile)
+WAITS void profile_append_table(GString *text, const struct profile *profile)
 {
 	bool is_unused = !profile->blocks->len && !profile->settings->profile;
 

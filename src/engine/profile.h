@@ -1,6 +1,7 @@
 /* Where a context's time went, while the setting `profile` is on. */
 #pragma once
 
+#include "async/waits.h"
 #include "model/settings.h"
 
 enum activity_kind {
@@ -39,11 +40,10 @@ int64_t profile_begin(const struct profile *profile);
 void profile_end(struct profile *profile, int64_t start, enum activity_kind kind, const char *name,
 		 uint64_t bytes);
 
-/* Waits. */
-void profile_append_table(GString *text, const struct profile *profile);
+WAITS void profile_append_table(GString *text, const struct profile *profile);
 
-/* Waits. Appends the latest activities in the Trace Event Format. */
-void profile_append_timeline(GString *text, const struct profile *profile, const char *title);
+/* Appends the latest activities in the Trace Event Format. */
+WAITS void profile_append_timeline(GString *text, const struct profile *profile, const char *title);
 
 /* For timeline.c. */
 

@@ -188,7 +188,7 @@ struct batch *queue_add_turn(struct queue *queue, struct scheduler *scheduler, s
 	return batch_ref(turn);
 }
 
-bool turn_await(struct batch *turn, struct error *err)
+WAITS bool turn_await(struct batch *turn, struct error *err)
 {
 	while (turn->state == BATCH_WAITING)
 		if (!task_wait_cancellable(&turn->waiters, err))
@@ -207,7 +207,7 @@ void turn_end(struct batch *turn, const struct error *error)
 }
 
 /* The caller holds a reference. */
-static bool await_done(struct batch *batch, struct error *err)
+static WAITS bool await_done(struct batch *batch, struct error *err)
 {
 	batch_close(batch);
 	if (!batch_is_done(batch))
@@ -218,7 +218,7 @@ static bool await_done(struct batch *batch, struct error *err)
 	return true;
 }
 
-bool batch_await(struct batch *batch, struct error *err)
+WAITS bool batch_await(struct batch *batch, struct error *err)
 {
 	AUTO(batch) held = batch_ref(batch);
 
@@ -226,7 +226,7 @@ bool batch_await(struct batch *batch, struct error *err)
 	       (batch->state == BATCH_SUCCEEDED || queue_is_sound(batch->queue, err));
 }
 
-bool batches_await(const GPtrArray *batches, struct error *err)
+WAITS bool batches_await(const GPtrArray *batches, struct error *err)
 {
 	for (unsigned i = 0; batches && i < batches->len; i++)
 		if (!await_done(batches->pdata[i], err))
@@ -234,12 +234,12 @@ bool batches_await(const GPtrArray *batches, struct error *err)
 	return true;
 }
 
-bool queue_await(struct queue *queue, struct error *err)
+WAITS bool queue_await(struct queue *queue, struct error *err)
 {
 	return queue->last ? batch_await(queue->last, err) : queue_is_sound(queue, err);
 }
 
-bool resource_await(struct use use, struct error *err)
+WAITS bool resource_await(struct use use, struct error *err)
 {
 	g_autoptr(GPtrArray) conflicts = NULL;
 

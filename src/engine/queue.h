@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/batch.h"
 
 /* The kinds differ in what becomes of the data that a dropped command would have written. */
@@ -70,22 +71,22 @@ struct batch *queue_add_turn(struct queue *queue, struct scheduler *scheduler, s
 			     struct batch *earlier);
 
 /* Waits, cancellably, until all before it is done. Fails if it has been dropped. */
-bool turn_await(struct batch *turn, struct error *err);
+WAITS bool turn_await(struct batch *turn, struct error *err);
 
 /* Takes over the reference, which may be NULL. With an `error`, the turn's queue fails. */
 void turn_end(struct batch *turn, const struct error *error);
 
 /* Waits, cancellably, for all that has been added so far. Fails if the queue has. */
-bool queue_await(struct queue *queue, struct error *err);
+WAITS bool queue_await(struct queue *queue, struct error *err);
 
-/* Waits, cancellably. Fails with its queue's failure if the batch did not run to its end. */
-bool batch_await(struct batch *batch, struct error *err);
+/* The wait can be cancelled. Fails with its queue's failure if the batch did not run to its end. */
+WAITS bool batch_await(struct batch *batch, struct error *err);
 
 /* Waits, cancellably, until each is done, in whichever way. The list may be NULL. */
-bool batches_await(const GPtrArray *batches, struct error *err);
+WAITS bool batches_await(const GPtrArray *batches, struct error *err);
 
 /* Waits, cancellably, for the commands so far that would hold up this use. */
-bool resource_await(struct use use, struct error *err);
+WAITS bool resource_await(struct use use, struct error *err);
 
 /* For batch.c. */
 

@@ -26,7 +26,7 @@ static GPtrArray *recall_free_memory(void)
 }
 
 /* Waits, cancellably, for memory that is on its way back to the device. */
-static void await_returns(struct engine *own)
+static WAITS void await_returns(struct engine *own)
 {
 	g_autoptr(GPtrArray) returning = recall_free_memory();
 	int64_t deadline = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
@@ -56,8 +56,8 @@ static uint64_t margin_for(const struct engine *engine, struct call call)
 }
 
 /* Makes a call that takes the region from its present size, which may be 0, to the call's. */
-static bool obtain(struct engine *engine, struct call call, struct region *region,
-		   struct error *err)
+static WAITS bool obtain(struct engine *engine, struct call call, struct region *region,
+			 struct error *err)
 {
 	uint64_t limit = engine->settings->memory_limit, more = call.size - region->size;
 	uint64_t size = call.size, margin = margin_for(engine, call);
@@ -85,18 +85,20 @@ static bool obtain(struct engine *engine, struct call call, struct region *regio
 	return obtained;
 }
 
-static bool reserve_device(void *engine, uint64_t size, struct region *region, struct error *err)
+static WAITS bool reserve_device(void *engine, uint64_t size, struct region *region,
+				 struct error *err)
 {
 	return obtain(engine, (struct call){ .kind = CALL_ALLOCATE, .size = size }, region, err);
 }
 
-static bool reserve_shared(void *engine, uint64_t size, struct region *region, struct error *err)
+static WAITS bool reserve_shared(void *engine, uint64_t size, struct region *region,
+				 struct error *err)
 {
 	return obtain(engine, (struct call){ .kind = CALL_ALLOCATE, .shared = true, .size = size },
 		      region, err);
 }
 
-static bool grow_region(void *engine, struct region *region, uint64_t size, struct error *err)
+static WAITS bool grow_region(void *engine, struct region *region, uint64_t size, struct error *err)
 {
 	return obtain(engine,
 		      (struct call){ .kind = CALL_GROW, .handle = region->handle, .size = size },

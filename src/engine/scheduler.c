@@ -453,7 +453,8 @@ bool scheduler_has_only_transfers(const struct scheduler *scheduler)
 	return scheduler->unfinished && !scheduler->slow;
 }
 
-bool scheduler_await_progress(struct scheduler *scheduler, int64_t microseconds, struct error *err)
+WAITS bool scheduler_await_progress(struct scheduler *scheduler, int64_t microseconds,
+				    struct error *err)
 {
 	g_assert(scheduler->unfinished);
 	return task_wait_cancellable_for(&scheduler->progress, microseconds, err);

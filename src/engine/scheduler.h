@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/queue.h"
 #include "engine/worker.h"
 #include "model/settings.h"
@@ -50,4 +51,5 @@ bool scheduler_has_only_transfers(const struct scheduler *scheduler);
  * Waits, cancellably, until one more batch has completed, or unless `microseconds` is 0 for at most
  * so long. Work must be under way.
  */
-bool scheduler_await_progress(struct scheduler *scheduler, int64_t microseconds, struct error *err);
+WAITS bool scheduler_await_progress(struct scheduler *scheduler, int64_t microseconds,
+				    struct error *err);

@@ -77,7 +77,7 @@ static void return_to_pool(struct resource *resource)
 	task_wake_all(&staging->returned);
 }
 
-static struct stage *stage_create(struct engine *engine, struct error *err)
+static WAITS struct stage *stage_create(struct engine *engine, struct error *err)
 {
 	struct call call = { .kind = CALL_IMPORT, .size = engine->settings->staging_size };
 	g_auto(owned_fd) fd = -1;
@@ -99,7 +99,7 @@ static struct stage *stage_create(struct engine *engine, struct error *err)
 	return stage;
 }
 
-struct stage *stage_take(struct engine *engine, struct error *err)
+WAITS struct stage *stage_take(struct engine *engine, struct error *err)
 {
 	struct staging *staging = engine->staging;
 
@@ -120,7 +120,7 @@ struct stage *stage_take(struct engine *engine, struct error *err)
 	return NULL;
 }
 
-bool staging_reserve(struct engine *engine, struct error *err)
+WAITS bool staging_reserve(struct engine *engine, struct error *err)
 {
 	struct staging *staging = engine->staging;
 
@@ -151,7 +151,7 @@ void staging_unreserve(struct engine *engine)
 	staging->count++;
 }
 
-struct stage *stage_take_reserved(struct engine *engine, struct error *err)
+WAITS struct stage *stage_take_reserved(struct engine *engine, struct error *err)
 {
 	struct staging *staging = engine->staging;
 	struct stage *taken = stage_take(engine, err);

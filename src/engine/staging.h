@@ -1,6 +1,7 @@
 /* Stages: pooled pieces of host memory, shared with the worker, that transfers pass through. */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/storage.h"
 
 /* It returns to the pool with the last reference to its storage. */
@@ -17,16 +18,16 @@ void staging_destroy(struct staging *staging);
 void staging_trim(struct staging *staging);
 
 /* Waits, cancellably, for a stage of at least 1 MiB. The engine is alive when it succeeds. */
-struct stage *stage_take(struct engine *engine, struct error *err);
+WAITS struct stage *stage_take(struct engine *engine, struct error *err);
 
 /*
  * Work that must not fail for want of memory once it has begun first reserves a stage. That waits,
  * cancellably, until one stage is set aside, which all such work shares. stage_take_reserved() uses
  * that one when no other can be had. The work unreserves once its commands are done.
  */
-bool staging_reserve(struct engine *engine, struct error *err);
+WAITS bool staging_reserve(struct engine *engine, struct error *err);
 void staging_unreserve(struct engine *engine);
-struct stage *stage_take_reserved(struct engine *engine, struct error *err);
+WAITS struct stage *stage_take_reserved(struct engine *engine, struct error *err);
 
 void stage_unref(struct stage *stage);
 DEFINE_AUTO(stage, stage_unref)

@@ -59,7 +59,7 @@ static bool is_any_returning(const struct engine *engine)
 }
 
 /* Transfers are sure to end, and are waited for. Launches need not end at all. */
-static bool await_return(struct engine *engine, int64_t deadline, struct error *err)
+static WAITS bool await_return(struct engine *engine, int64_t deadline, struct error *err)
 {
 	int64_t left = deadline - g_get_monotonic_time();
 	bool ends_soon = scheduler_has_only_transfers(engine->scheduler);
@@ -68,8 +68,8 @@ static bool await_return(struct engine *engine, int64_t deadline, struct error *
 	       scheduler_await_progress(engine->scheduler, ends_soon ? 0 : left, err);
 }
 
-static bool obtain_block(struct engine *engine, struct pool *pool, uint64_t size,
-			 struct block *block, struct error *err)
+static WAITS bool obtain_block(struct engine *engine, struct pool *pool, uint64_t size,
+			       struct block *block, struct error *err)
 {
 	int64_t deadline = 0;
 
@@ -94,8 +94,8 @@ static bool obtain_block(struct engine *engine, struct pool *pool, uint64_t size
 	}
 }
 
-struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
-				 uint64_t alignment, struct error *err)
+WAITS struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
+				       uint64_t alignment, struct error *err)
 {
 	uint64_t margin = alignment > engine->device->info.alignment ? alignment : 0;
 	uint64_t guard = engine->settings->check ? MAX_GUARD_BYTES : 0;
@@ -141,7 +141,7 @@ bool storage_can_grow(const struct storage *storage)
 	return !storage->guarded && pool_can_grow(pooled->pool, &pooled->block);
 }
 
-bool storage_grow(struct storage *storage, uint64_t size, struct error *err)
+WAITS bool storage_grow(struct storage *storage, uint64_t size, struct error *err)
 {
 	struct pooled_storage *pooled = (struct pooled_storage *)storage;
 	struct profile *profile = storage->engine->supervisor->profile;
@@ -185,7 +185,8 @@ static void release_import(struct resource *resource)
 	storage_free(storage);
 }
 
-struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err)
+WAITS struct storage *storage_import(struct engine *engine, int fd, uint64_t size,
+				     struct error *err)
 {
 	struct profile *profile = engine->supervisor->profile;
 	int64_t start = profile_begin(profile);
@@ -234,7 +235,7 @@ void storage_unref(struct storage *storage)
 		resource_unref(&storage->resource);
 }
 
-bool storage_await_launches(struct storage *storage, bool writes, struct error *err)
+WAITS bool storage_await_launches(struct storage *storage, bool writes, struct error *err)
 {
 	struct use use = storage_use(storage, writes);
 

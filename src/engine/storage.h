@@ -1,6 +1,7 @@
 /* Memory that an engine can reach, and the commands that move bytes in it. */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/engine.h"
 
 struct storage {
@@ -29,14 +30,14 @@ struct span {
 void storage_init(struct storage *storage, struct engine *engine,
 		  void (*destroy)(struct resource *resource));
 
-/* Waits. Takes memory from one of the engine's pools. `alignment` is 0 for the device's own. It is
+/* Takes memory from one of the engine's pools. `alignment` is 0 for the device's own. It is
  * guarded if `check` is on. */
-struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
-				 uint64_t alignment, struct error *err);
+WAITS struct storage *storage_allocate(struct engine *engine, struct pool *pool, uint64_t size,
+				       uint64_t alignment, struct error *err);
 
 /* For storage from a pool. Growing waits, copies nothing, and may change the address. */
 bool storage_can_grow(const struct storage *storage);
-bool storage_grow(struct storage *storage, uint64_t size, struct error *err);
+WAITS bool storage_grow(struct storage *storage, uint64_t size, struct error *err);
 
 /*
  * For storage from a pool that a kernel has run out of, towards higher or lower addresses: marks
@@ -45,8 +46,9 @@ bool storage_grow(struct storage *storage, uint64_t size, struct error *err);
  */
 bool storage_lose_neighbours(const struct storage *storage, bool higher, const char *why);
 
-/* Waits. Has the worker map a memory file, and pin it where it can. */
-struct storage *storage_import(struct engine *engine, int fd, uint64_t size, struct error *err);
+/* Has the worker map a memory file, and pin it where it can. */
+WAITS struct storage *storage_import(struct engine *engine, int fd, uint64_t size,
+				     struct error *err);
 
 /* The same memory, outside the order of commands: for whoever has a turn on it. */
 struct storage *storage_alias(struct storage *storage);
@@ -75,7 +77,7 @@ static inline struct place span_place(struct span span)
  * Waits, cancellably, for the commands so far that come before a read or a write, unless they are
  * sure to end soon. A transfer does this first, so as not to hold a stage while a kernel runs.
  */
-bool storage_await_launches(struct storage *storage, bool writes, struct error *err);
+WAITS bool storage_await_launches(struct storage *storage, bool writes, struct error *err);
 
 /* The commands that storage_copy() and storage_fill() add. */
 struct copy_command span_copy_command(struct span to, struct span from, uint64_t size);

@@ -247,7 +247,7 @@ struct worker *worker_start(const struct device *device, struct journal *journal
 	return worker;
 }
 
-void worker_await_end(struct worker *worker, struct error *cause)
+WAITS void worker_await_end(struct worker *worker, struct error *cause)
 {
 	if (child_wait(&worker->child, FOREVER, cause))
 		error_set(cause, EIO, "exited");
@@ -311,8 +311,8 @@ static struct pending_call *add_call(struct worker *worker, struct call call, in
 	return pending;
 }
 
-bool worker_call(struct worker *worker, struct call call, int fd, struct answer *answer,
-		 struct error *err)
+WAITS bool worker_call(struct worker *worker, struct call call, int fd, struct answer *answer,
+		       struct error *err)
 {
 	if (!worker->abandoned.code)
 		task_wait(&add_call(worker, call, fd, answer)->caller);
@@ -347,7 +347,7 @@ bool worker_has_posts(const struct worker *worker)
 	return worker->post_count > 0;
 }
 
-void worker_await_posts(struct worker *worker, int64_t microseconds)
+WAITS void worker_await_posts(struct worker *worker, int64_t microseconds)
 {
 	struct error unwanted;
 

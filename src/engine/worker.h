@@ -1,6 +1,7 @@
 /* The server's side of a serving worker: its process, its calls and its shared memory. */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/journal.h"
 #include "model/device.h"
 #include "model/protocol.h"
@@ -12,7 +13,7 @@ struct worker *worker_start(const struct device *device, struct journal *journal
 			    struct error *err);
 
 /* Waits until the process has ended, and says why it did. Called once, before worker_destroy(). */
-void worker_await_end(struct worker *worker, struct error *cause);
+WAITS void worker_await_end(struct worker *worker, struct error *cause);
 
 /* Kills the process, which counts as a fault. */
 void worker_kill(struct worker *worker);
@@ -25,8 +26,8 @@ void worker_destroy(struct worker *worker);
 struct channel *worker_channel(const struct worker *worker);
 
 /* Waits for the answer. `fd` is sent along unless it is -1. */
-bool worker_call(struct worker *worker, struct call call, int fd, struct answer *answer,
-		 struct error *err);
+WAITS bool worker_call(struct worker *worker, struct call call, int fd, struct answer *answer,
+		       struct error *err);
 
 /* Makes a call whose answer nobody needs. */
 void worker_post(struct worker *worker, struct call call);
@@ -37,7 +38,7 @@ bool worker_has_posts(const struct worker *worker);
  * Waits until all that was posted is done, the task is cancelled, or, unless they are 0, the
  * microseconds have passed.
  */
-void worker_await_posts(struct worker *worker, int64_t microseconds);
+WAITS void worker_await_posts(struct worker *worker, int64_t microseconds);
 
 bool worker_has_calls(const struct worker *worker);
 

@@ -67,13 +67,14 @@ static bool is_allowed(const struct buffer *buffer, uint64_t size, struct error 
 	return !size || buffer_is_whole(buffer, err);
 }
 
-bool buffer_reserve(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err)
+WAITS bool buffer_reserve(struct buffer *buffer, uint64_t size, bool more_to_come,
+			  struct error *err)
 {
 	return is_allowed(buffer, size, err) &&
 	       buffer->type->reserve(buffer, size, more_to_come, err);
 }
 
-bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err)
+WAITS bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	return is_allowed(buffer, size, err) && buffer->type->resize(buffer, size, err);
 }
@@ -83,7 +84,7 @@ bool buffer_is_bound(const struct buffer *buffer)
 	return !buffer->type->is_bound || buffer->type->is_bound(buffer);
 }
 
-bool buffer_bind(struct buffer *buffer, struct error *err)
+WAITS bool buffer_bind(struct buffer *buffer, struct error *err)
 {
 	AUTO(entry) held = entry_ref(buffer->entry);
 
@@ -96,7 +97,7 @@ bool buffer_suits_kernel(const struct buffer *buffer)
 	       (!buffer->type->suits_kernel || buffer->type->suits_kernel(buffer));
 }
 
-bool buffer_prepare_for_kernel(struct buffer *buffer, struct error *err)
+WAITS bool buffer_prepare_for_kernel(struct buffer *buffer, struct error *err)
 {
 	AUTO(entry) held = entry_ref(buffer->entry);
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/storage.h"
 #include "memory/space.h"
 
@@ -15,7 +16,7 @@
 
 struct buffer;
 
-/* Is handed bytes, which last until it returns. It must not wait. */
+/* Is handed bytes, which last until it returns. */
 typedef void reader_sink(const struct iovec *parts, int count, void *data);
 
 /* Where a buffer's bytes live. The wrappers below tell what each function does. */
@@ -27,25 +28,26 @@ struct buffer_type {
 	bool changes_unseen;	/* kernels may change it while its `version` stays the same */
 	uint64_t max_alignment; /* 0 for no limit */
 
-	bool (*reserve)(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err);
-	bool (*resize)(struct buffer *buffer, uint64_t size, struct error *err);
+	WAITS bool (*reserve)(struct buffer *buffer, uint64_t size, bool more_to_come,
+			      struct error *err);
+	WAITS bool (*resize)(struct buffer *buffer, uint64_t size, struct error *err);
 
 	/* Optional. Without these, a buffer that has any bytes has storage. */
 	bool (*is_bound)(const struct buffer *buffer);
-	bool (*bind)(struct buffer *buffer, struct error *err);
+	WAITS bool (*bind)(struct buffer *buffer, struct error *err);
 
 	/* Optional. Without these, a kernel can use any bound buffer where it is. */
 	bool (*suits_kernel)(const struct buffer *buffer);
-	bool (*prepare_for_kernel)(struct buffer *buffer, struct error *err);
+	WAITS bool (*prepare_for_kernel)(struct buffer *buffer, struct error *err);
 	/* Optional. Returns the copy that kernels get in the buffer's place, or NULL. */
 	struct storage *(*device_copy)(const struct buffer *buffer);
 
 	/* Optional, for memory that the server can reach. Without these, bytes go through stages.
 	 */
-	bool (*write)(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
-		      struct error *err);
-	bool (*read)(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,
-		     void *data, struct error *err);
+	WAITS bool (*write)(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
+			    struct error *err);
+	WAITS bool (*read)(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,
+			   void *data, struct error *err);
 
 	/* For the types whose storage comes from one of the engine's pools. */
 	struct pool *(*pool)(const struct engine *engine);
@@ -100,19 +102,20 @@ bool buffer_is_lost(const struct buffer *buffer);
 /* Fails with EIO if it is lost. */
 bool buffer_is_whole(const struct buffer *buffer, struct error *err);
 
-/* Waits. Makes room for `size` bytes, and with `more_to_come` for more than that if it can. */
-bool buffer_reserve(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err);
+/* Makes room for `size` bytes, and with `more_to_come` for more than that if it can. */
+WAITS bool buffer_reserve(struct buffer *buffer, uint64_t size, bool more_to_come,
+			  struct error *err);
 
-/* Waits. A size of 0 also revives a lost buffer. */
-bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err);
+/* A size of 0 also revives a lost buffer. */
+WAITS bool buffer_resize(struct buffer *buffer, uint64_t size, struct error *err);
 
 /* Whether commands can use it as it is. If not, buffer_bind() waits to give it storage. */
 bool buffer_is_bound(const struct buffer *buffer);
-bool buffer_bind(struct buffer *buffer, struct error *err);
+WAITS bool buffer_bind(struct buffer *buffer, struct error *err);
 
 /* Whether a kernel can use it as it is. If not, preparing it takes it one step closer. */
 bool buffer_suits_kernel(const struct buffer *buffer);
-bool buffer_prepare_for_kernel(struct buffer *buffer, struct error *err);
+WAITS bool buffer_prepare_for_kernel(struct buffer *buffer, struct error *err);
 
 /* Where a kernel finds the bytes: in the buffer's own storage, or in a copy on the device. */
 struct storage *buffer_kernel_storage(const struct buffer *buffer);

@@ -29,7 +29,7 @@ static struct span position_span(struct position position)
 }
 
 /* Waits until commands can use both. */
-static bool bind_both(struct buffer *a, struct buffer *b, struct error *err)
+static WAITS bool bind_both(struct buffer *a, struct buffer *b, struct error *err)
 {
 	while (!buffer_is_bound(a) || !buffer_is_bound(b))
 		if (!buffer_bind(a, err) || !buffer_bind(b, err))
@@ -37,8 +37,8 @@ static bool bind_both(struct buffer *a, struct buffer *b, struct error *err)
 	return true;
 }
 
-bool buffer_copy(struct queue *queue, struct position to, struct position from, uint64_t size,
-		 struct error *err)
+WAITS bool buffer_copy(struct queue *queue, struct position to, struct position from, uint64_t size,
+		       struct error *err)
 {
 	AUTO(storage) between = NULL;
 
@@ -84,8 +84,8 @@ static bool has_room(struct position to, uint64_t size)
 }
 
 /* Waits until there is room for `*size` bytes, and cuts that to what the source has by then. */
-static bool prepare_range(struct position to, struct position from, uint64_t *size,
-			  struct error *err)
+static WAITS bool prepare_range(struct position to, struct position from, uint64_t *size,
+				struct error *err)
 {
 	uint64_t asked = *size;
 
@@ -105,7 +105,7 @@ static bool prepare_range(struct position to, struct position from, uint64_t *si
 }
 
 /* So that the target is not held while another context's kernel runs, or fails. */
-static bool await_writers(const struct buffer *source, struct error *err)
+static WAITS bool await_writers(const struct buffer *source, struct error *err)
 {
 	AUTO(storage)
 	storage = source->contents.storage ? storage_ref(source->contents.storage) : NULL;
@@ -113,7 +113,8 @@ static bool await_writers(const struct buffer *source, struct error *err)
 	return !storage || storage_await_launches(storage, false, err);
 }
 
-bool buffer_copy_range(struct position to, struct position from, uint64_t *size, struct error *err)
+WAITS bool buffer_copy_range(struct position to, struct position from, uint64_t *size,
+			     struct error *err)
 {
 	bool crosses = to.buffer->space != from.buffer->space;
 

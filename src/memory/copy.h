@@ -1,6 +1,7 @@
 /* Copies between buffers. */
 #pragma once
 
+#include "async/waits.h"
 #include "memory/buffer.h"
 
 struct position {
@@ -12,14 +13,15 @@ struct position {
  * Adds a copy between two ranges of one context to `queue`. They may overlap. Waits for
  * memory if need be. Fails with EINVAL unless both lie within their buffers.
  */
-bool buffer_copy(struct queue *queue, struct position to, struct position from, uint64_t size,
-		 struct error *err);
+WAITS bool buffer_copy(struct queue *queue, struct position to, struct position from, uint64_t size,
+		       struct error *err);
 
 /*
- * Waits. Copies as between files, of any contexts: the target grows, and `*size` is cut to what was
+ * Copies as between files, of any contexts: the target grows, and `*size` is cut to what was
  * copied. The ranges do not overlap.
  */
-bool buffer_copy_range(struct position to, struct position from, uint64_t *size, struct error *err);
+WAITS bool buffer_copy_range(struct position to, struct position from, uint64_t *size,
+			     struct error *err);
 
 /* Fails unless the buffer is whole and has `size` bytes from the offset. */
 bool position_has(struct position position, uint64_t size, struct error *err);

@@ -44,14 +44,15 @@ static struct mapping *mapping_of(const struct buffer *buffer)
 	return state ? block_mapping(&state->block) : NULL;
 }
 
-static void lock(struct access *access, struct buffer *buffer)
+static WAITS void lock(struct access *access, struct buffer *buffer)
 {
 	access->state = state_of(buffer);
 	lock_acquire(&access->state->lock);
 }
 
 /* Waits for the commands so far, whatever becomes of them, and holds later ones back. */
-static bool enter(struct access *access, struct buffer *buffer, bool writes, struct error *err)
+static WAITS bool enter(struct access *access, struct buffer *buffer, bool writes,
+			struct error *err)
 {
 	lock(access, buffer);
 	if (storage_is_alive(buffer->contents.storage)) {
@@ -63,7 +64,7 @@ static bool enter(struct access *access, struct buffer *buffer, bool writes, str
 	return task_is_wanted(err);
 }
 
-static bool take_memory(struct buffer *buffer, uint64_t size, struct error *err)
+static WAITS bool take_memory(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct host_state *state = buffer->state;
 
@@ -82,7 +83,7 @@ static bool take_memory(struct buffer *buffer, uint64_t size, struct error *err)
 }
 
 /* The caller holds the lock. */
-static bool make_room(struct buffer *buffer, uint64_t size, struct error *err)
+static WAITS bool make_room(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct host_state *state = buffer->state;
 	struct pool *pool = buffer->space->host_pool;
@@ -107,7 +108,7 @@ static bool make_room(struct buffer *buffer, uint64_t size, struct error *err)
 }
 
 /* The caller has a turn. Whatever a process has stored past the old end is zeroed. */
-static bool extend(struct buffer *buffer, uint64_t size, struct error *err)
+static WAITS bool extend(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct contents *contents = &buffer->contents;
 	struct mapping *mapping = mapping_of(buffer);
@@ -124,8 +125,8 @@ static bool extend(struct buffer *buffer, uint64_t size, struct error *err)
 	return true;
 }
 
-static bool reserve(struct buffer *buffer, uint64_t size, G_GNUC_UNUSED bool more_to_come,
-		    struct error *err)
+static WAITS bool reserve(struct buffer *buffer, uint64_t size, G_GNUC_UNUSED bool more_to_come,
+			  struct error *err)
 {
 	g_auto(owned_access) access = { 0 };
 
@@ -133,7 +134,7 @@ static bool reserve(struct buffer *buffer, uint64_t size, G_GNUC_UNUSED bool mor
 	return make_room(buffer, size, err);
 }
 
-static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
+static WAITS bool resize(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct contents *contents = &buffer->contents;
 	g_auto(owned_access) access = { 0 };
@@ -172,7 +173,7 @@ static bool is_bound_tightly(const struct buffer *buffer)
 		buffer->contents.storage->capacity <= round_up(mapping_of(buffer)->dirty, page));
 }
 
-static bool bind(struct buffer *buffer, struct error *err)
+static WAITS bool bind(struct buffer *buffer, struct error *err)
 {
 	g_auto(owned_access) access = { 0 };
 
@@ -225,8 +226,8 @@ static void finish(struct buffer *buffer)
 	pool_free(buffer->space->host_pool, &state->block);
 }
 
-static bool write_bytes(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
-			struct error *err)
+static WAITS bool write_bytes(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
+			      struct error *err)
 {
 	g_auto(owned_access) access = { 0 };
 
@@ -241,8 +242,8 @@ static bool write_bytes(struct buffer *buffer, uint64_t offset, const void *data
 	return write_exactly(mapping_of(buffer)->fd, data, size, (off_t)offset, err);
 }
 
-static bool read_bytes(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,
-		       void *data, struct error *err)
+static WAITS bool read_bytes(struct buffer *buffer, uint64_t offset, size_t size, reader_sink *sink,
+			     void *data, struct error *err)
 {
 	g_auto(owned_access) access = { 0 };
 
@@ -257,7 +258,7 @@ static bool read_bytes(struct buffer *buffer, uint64_t offset, size_t size, read
 	return true;
 }
 
-bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err)
+WAITS bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err)
 {
 	/*
 	 * A buffer with bytes has its memory already, so it does not take the lock, whose holder
@@ -305,7 +306,7 @@ static bool suits_kernel(const struct buffer *buffer)
 	       (copy->guarded || !buffer->space->supervisor->settings.check);
 }
 
-static bool make_device_copy(struct buffer *buffer, struct error *err)
+static WAITS bool make_device_copy(struct buffer *buffer, struct error *err)
 {
 	AUTO(engine) engine = supervisor_engine(buffer->space->supervisor, err);
 	struct host_state *state = buffer->state;
@@ -322,7 +323,7 @@ static bool make_device_copy(struct buffer *buffer, struct error *err)
 	return true;
 }
 
-static bool prepare_for_kernel(struct buffer *buffer, struct error *err)
+static WAITS bool prepare_for_kernel(struct buffer *buffer, struct error *err)
 {
 	return needs_device_copy(buffer) ? make_device_copy(buffer, err) : bind(buffer, err);
 }

@@ -4,9 +4,10 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "memory/buffer.h"
 
 extern const struct buffer_type host_buffer;
 
 /* Appends a path by which the owner's other processes can map the buffer from now on. */
-bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err);
+WAITS bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err);

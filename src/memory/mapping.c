@@ -100,7 +100,8 @@ static void unmap(void *data)
 	munmap(piece->memory, piece->size);
 }
 
-static bool grow(G_GNUC_UNUSED void *data, struct region *region, uint64_t size, struct error *err)
+static WAITS bool grow(G_GNUC_UNUSED void *data, struct region *region, uint64_t size,
+		       struct error *err)
 {
 	struct mapping *mapping = block_mapping(&(struct block){ .region = region->handle });
 
@@ -157,7 +158,7 @@ static bool set_file_size(struct mapping *mapping, uint64_t size, struct error *
 	return true;
 }
 
-bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err)
+WAITS bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err)
 {
 	if (mapping->cutting.held) {
 		lock_acquire(&mapping->cutting);
@@ -188,7 +189,7 @@ static void zero_piece(void *data)
 	memset(piece->memory, 0, piece->size);
 }
 
-static bool zero_pieces(struct parallel *parallel, G_GNUC_UNUSED struct error *err)
+static WAITS bool zero_pieces(struct parallel *parallel, G_GNUC_UNUSED struct error *err)
 {
 	uint64_t offset, size;
 
@@ -209,7 +210,7 @@ static void punch(void *data)
 			  (off_t)MIN(CLEARING_CHUNK, hole->end - start));
 }
 
-static void free_pages(const struct mapping *mapping, uint64_t start, uint64_t end)
+static WAITS void free_pages(const struct mapping *mapping, uint64_t start, uint64_t end)
 {
 	/* Another thread needs a descriptor of its own, since exposing renumbers the mapping's. */
 	g_auto(owned_fd) fd = end - start > MIB ? fcntl(mapping->fd, F_DUPFD_CLOEXEC, 0) : -1;
@@ -220,7 +221,7 @@ static void free_pages(const struct mapping *mapping, uint64_t start, uint64_t e
 		punch(&(struct hole){ mapping->fd, start, end });
 }
 
-void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, bool pinned)
+WAITS void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, bool pinned)
 {
 	struct clearing clearing = { { .size = end - start }, mapping->memory + start };
 	struct error unused;
@@ -236,7 +237,7 @@ void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, 
 			     parallel_threads(end - start, CLEARING_CHUNK), &unused);
 }
 
-void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned)
+WAITS void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned)
 {
 	mapping_clear_range(mapping, start, mapping->dirty, pinned);
 	mapping->dirty = MIN(mapping->dirty, start);
@@ -254,7 +255,7 @@ static void renumber(struct mapping *mapping)
 	}
 }
 
-bool mapping_expose(struct mapping *mapping, struct error *err)
+WAITS bool mapping_expose(struct mapping *mapping, struct error *err)
 {
 	lock_acquire(&mapping->cutting);
 	if (!mapping->exposed && mapping->dirty < mapping->file_size)

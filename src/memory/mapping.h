@@ -1,6 +1,7 @@
 /* Host memory, for the pool: each region is a memory file of its own, mapped in the server. */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/storage.h"
 #include "memory/space.h"
 
@@ -22,12 +23,12 @@ static inline struct mapping *block_mapping(const struct block *block)
 	return (struct mapping *)(uintptr_t)block->region; // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Waits. Makes the file at least this long, within its region. */
-bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err);
+/* Makes the file at least this long, within its region. */
+WAITS bool mapping_extend(struct mapping *mapping, uint64_t size, struct error *err);
 
-/* These wait. They zero a range, or all from `start` on. Unless `pinned`, the pages are freed. */
-void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, bool pinned);
-void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned);
+/* These zero a range, or all from `start` on. Unless `pinned`, the pages are freed. */
+WAITS void mapping_clear_range(struct mapping *mapping, uint64_t start, uint64_t end, bool pinned);
+WAITS void mapping_clear(struct mapping *mapping, uint64_t start, bool pinned);
 
-/* Waits. Cuts the file to what is dirty and seals it: nobody can tell who maps it from now on. */
-bool mapping_expose(struct mapping *mapping, struct error *err);
+/* Cuts the file to what is dirty and seals it: nobody can tell who maps it from now on. */
+WAITS bool mapping_expose(struct mapping *mapping, struct error *err);

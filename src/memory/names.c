@@ -165,7 +165,7 @@ static void make_room_for_lines(GString *text, size_t count)
 	g_string_truncate(g_string_set_size(text, length + count * USUAL_LINE_LENGTH), length);
 }
 
-void space_append_report(GString *text, const struct memory_space *space)
+WAITS void space_append_report(GString *text, const struct memory_space *space)
 {
 	const struct engine *engine = supervisor_live_engine(space->supervisor);
 

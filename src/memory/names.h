@@ -1,6 +1,7 @@
 /* Buffers by name, as commands give them, and the report on them all. */
 #pragma once
 
+#include "async/waits.h"
 #include "base/scalar.h"
 #include "memory/buffer.h"
 
@@ -25,5 +26,5 @@ struct entry *buffer_find_folder(struct memory_space *space, const char *path, c
 /* As a command would name it. */
 char *buffer_path(const struct buffer *buffer);
 
-/* Waits. Appends the text of the file `memory`. */
-void space_append_report(GString *text, const struct memory_space *space);
+/* Appends the text of the file `memory`. */
+WAITS void space_append_report(GString *text, const struct memory_space *space);

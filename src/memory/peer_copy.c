@@ -17,8 +17,8 @@ struct peer_copy {
 	unsigned piece_count, pieces_taken;
 };
 
-static bool import_piece(struct piece *piece, struct engine *to, struct engine *from, uint64_t size,
-			 struct error *err)
+static WAITS bool import_piece(struct piece *piece, struct engine *to, struct engine *from,
+			       uint64_t size, struct error *err)
 {
 	g_auto(owned_fd) fd = memfd_sized(size, err);
 
@@ -26,8 +26,8 @@ static bool import_piece(struct piece *piece, struct engine *to, struct engine *
 	       (piece->to = storage_import(to, fd, size, err));
 }
 
-struct peer_copy *peer_copy_create(struct supervisor *to, struct supervisor *from, uint64_t size,
-				   struct error *err)
+WAITS struct peer_copy *peer_copy_create(struct supervisor *to, struct supervisor *from,
+					 uint64_t size, struct error *err)
 {
 	AUTO(engine) target = supervisor_engine(to, err);
 	AUTO(engine) source = target ? supervisor_engine(from, err) : NULL;
@@ -56,7 +56,7 @@ bool peer_copy_is_alive(const struct peer_copy *peer_copy, struct error *err)
 	       engine_is_alive(peer_copy->pieces->from->engine, err);
 }
 
-static bool copy_and_wait(struct span to, struct span from, uint64_t size, struct error *err)
+static WAITS bool copy_and_wait(struct span to, struct span from, uint64_t size, struct error *err)
 {
 	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 
@@ -66,7 +66,7 @@ static bool copy_and_wait(struct span to, struct span from, uint64_t size, struc
 	return queue_await(queue, err);
 }
 
-static bool copy_chunks(struct parallel *parallel, struct error *err)
+static WAITS bool copy_chunks(struct parallel *parallel, struct error *err)
 {
 	struct peer_copy *peer_copy = (struct peer_copy *)parallel;
 	struct piece piece = peer_copy->pieces[peer_copy->pieces_taken++];
@@ -85,8 +85,9 @@ static bool copy_chunks(struct parallel *parallel, struct error *err)
 }
 
 /* Both turns are added at one moment, so two such copies cannot wait for each other. */
-bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct span to,
-		   struct queue *from_queue, struct span from, uint64_t size, struct error *err)
+WAITS bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct span to,
+			 struct queue *from_queue, struct span from, uint64_t size,
+			 struct error *err)
 {
 	AUTO(storage) target = storage_alias(to.storage);
 	AUTO(storage) source = storage_alias(from.storage);

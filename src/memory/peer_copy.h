@@ -4,18 +4,20 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/storage.h"
 #include "engine/supervisor.h"
 
 /* Waits for all the memory that a copy of about `size` bytes takes. Returns NULL on failure. */
-struct peer_copy *peer_copy_create(struct supervisor *to, struct supervisor *from, uint64_t size,
-				   struct error *err);
+WAITS struct peer_copy *peer_copy_create(struct supervisor *to, struct supervisor *from,
+					 uint64_t size, struct error *err);
 void peer_copy_destroy(struct peer_copy *peer_copy);
 DEFINE_AUTO(peer_copy, peer_copy_destroy)
 
 /* Fails if either engine has ended since. */
 bool peer_copy_is_alive(const struct peer_copy *peer_copy, struct error *err);
 
-/* Waits. The copy takes its place in both queues at once. If it fails, part may be copied. */
-bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct span to,
-		   struct queue *from_queue, struct span from, uint64_t size, struct error *err);
+/* The copy takes its place in both queues at once. If it fails, part may be copied. */
+WAITS bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct span to,
+			 struct queue *from_queue, struct span from, uint64_t size,
+			 struct error *err);

@@ -16,8 +16,8 @@ static uint64_t capacity(const struct buffer *buffer)
 		       : 0;
 }
 
-/* Waits. When it succeeds, the buffer can move there. */
-static struct storage *allocate(const struct buffer *buffer, uint64_t size, struct error *err)
+/* When it succeeds, the buffer can move there. */
+static WAITS struct storage *allocate(const struct buffer *buffer, uint64_t size, struct error *err)
 {
 	AUTO(engine) engine = supervisor_engine(buffer->space->supervisor, err);
 
@@ -46,8 +46,8 @@ static void relocate(struct buffer *buffer, struct storage *storage)
 	contents->storage = storage_ref(storage);
 }
 
-/* Waits. Moves the buffer to new storage of `size` bytes, if that still makes sense by then. */
-static bool move(struct buffer *buffer, uint64_t size, struct error *err)
+/* Moves the buffer to new storage of `size` bytes, if that still makes sense by then. */
+static WAITS bool move(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct contents *contents = &buffer->contents;
 	bool grows = size > capacity(buffer);
@@ -71,7 +71,7 @@ static bool suits_kernel(const struct buffer *buffer)
 }
 
 /* Moves the buffer to storage that has guards. */
-static bool add_guards(struct buffer *buffer, struct error *err)
+static WAITS bool add_guards(struct buffer *buffer, struct error *err)
 {
 	AUTO(storage) storage = allocate(buffer, buffer->contents.size, err);
 
@@ -81,7 +81,7 @@ static bool add_guards(struct buffer *buffer, struct error *err)
 }
 
 /* Doubling keeps the copies of a long stream in proportion to its size. */
-static bool grow(struct buffer *buffer, uint64_t size, uint64_t spare, struct error *err)
+static WAITS bool grow(struct buffer *buffer, uint64_t size, uint64_t spare, struct error *err)
 {
 	if (!capacity(buffer) || buffer->alignment || !storage_can_grow(buffer->contents.storage))
 		return move(buffer, MAX(size, MIN(2 * capacity(buffer), size + spare)), err);
@@ -101,8 +101,8 @@ static void note_roomy(struct entry *entry, void *roomy)
 		g_ptr_array_add(roomy, entry_ref(entry));
 }
 
-/* Waits. Takes back the room that other buffers were given to grow in. Returns whether any was. */
-static bool tighten_others(const struct buffer *buffer)
+/* Takes back the room that other buffers were given to grow in. Returns whether any was. */
+static WAITS bool tighten_others(const struct buffer *buffer)
 {
 	g_autoptr(GPtrArray) roomy = g_ptr_array_new_with_free_func((GDestroyNotify)entry_unref);
 	struct error ignored;
@@ -118,7 +118,8 @@ static bool tighten_others(const struct buffer *buffer)
 	return any;
 }
 
-static bool reserve(struct buffer *buffer, uint64_t size, bool more_to_come, struct error *err)
+static WAITS bool reserve(struct buffer *buffer, uint64_t size, bool more_to_come,
+			  struct error *err)
 {
 	uint64_t spare = more_to_come && capacity(buffer) ? size : 0;
 	bool tightened = false;
@@ -136,7 +137,7 @@ static bool reserve(struct buffer *buffer, uint64_t size, bool more_to_come, str
 	return true;
 }
 
-static bool resize(struct buffer *buffer, uint64_t size, struct error *err)
+static WAITS bool resize(struct buffer *buffer, uint64_t size, struct error *err)
 {
 	struct contents *contents = &buffer->contents;
 	struct error ignored;

@@ -100,7 +100,7 @@ static uint64_t stored_end(const struct buffer *buffer, uint64_t offset, size_t 
 }
 
 /* Waits until the windows cover the stored part of the range. */
-static bool cover(struct reader *reader, uint64_t offset, size_t size, struct error *err)
+static WAITS bool cover(struct reader *reader, uint64_t offset, size_t size, struct error *err)
 {
 	struct buffer *buffer = reader->buffer;
 
@@ -131,8 +131,8 @@ static bool cover(struct reader *reader, uint64_t offset, size_t size, struct er
 	return false;
 }
 
-static bool deliver(struct reader *reader, uint64_t offset, size_t size, reader_sink *sink,
-		    void *data, struct error *err)
+static WAITS bool deliver(struct reader *reader, uint64_t offset, size_t size, reader_sink *sink,
+			  void *data, struct error *err)
 {
 	const struct buffer *buffer = reader->buffer;
 	uint64_t end = MAX(offset, MIN(offset + size, buffer->contents.size));
@@ -157,7 +157,7 @@ static bool deliver(struct reader *reader, uint64_t offset, size_t size, reader_
 }
 
 /* Waits only to make a stage. */
-static void read_ahead(struct reader *reader)
+static WAITS void read_ahead(struct reader *reader)
 {
 	const struct buffer *buffer = reader->buffer;
 	struct error ignored;
@@ -177,8 +177,8 @@ static void read_ahead(struct reader *reader)
 	}
 }
 
-bool reader_read(struct reader *reader, uint64_t offset, size_t size, reader_sink *sink, void *data,
-		 struct error *err)
+WAITS bool reader_read(struct reader *reader, uint64_t offset, size_t size, reader_sink *sink,
+		       void *data, struct error *err)
 {
 	size = MIN(size, MAX_READ);
 	if (reader->buffer->type->read)
@@ -205,8 +205,8 @@ static void append_parts(const struct iovec *parts, int count, void *bytes)
 		g_byte_array_append(bytes, parts[i].iov_base, parts[i].iov_len);
 }
 
-bool reader_append(struct reader *reader, uint64_t offset, size_t size, GByteArray *bytes,
-		   struct error *err)
+WAITS bool reader_append(struct reader *reader, uint64_t offset, size_t size, GByteArray *bytes,
+			 struct error *err)
 {
 	return reader_read(reader, offset, size, append_parts, bytes, err);
 }

@@ -107,7 +107,7 @@ static void move_chunk(void *data)
 }
 
 /* With no stage between: the worker's threads use the file and the memory themselves. */
-static bool move_directly(struct parallel *parallel, struct error *err)
+static WAITS bool move_directly(struct parallel *parallel, struct error *err)
 {
 	const struct transfer *transfer = (struct transfer *)parallel;
 	const struct storage *storage = transfer->storage;
@@ -126,8 +126,8 @@ static bool move_directly(struct parallel *parallel, struct error *err)
 	return true;
 }
 
-static bool move_through_stage(struct transfer *transfer, struct queue *queue, bool *more,
-			       struct error *err)
+static WAITS bool move_through_stage(struct transfer *transfer, struct queue *queue, bool *more,
+				     struct error *err)
 {
 	AUTO(stage)
 	stage = (transfer->reserved_in ? stage_take_reserved
@@ -153,7 +153,7 @@ static bool move_through_stage(struct transfer *transfer, struct queue *queue, b
 	return true;
 }
 
-static bool move_chunks(struct parallel *parallel, struct error *err)
+static WAITS bool move_chunks(struct parallel *parallel, struct error *err)
 {
 	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
 	struct error ignored;
@@ -164,7 +164,7 @@ static bool move_chunks(struct parallel *parallel, struct error *err)
 	return queue_await(queue, moved ? err : &ignored) && moved;
 }
 
-static bool move_all(struct transfer *transfer, struct error *err)
+static WAITS bool move_all(struct transfer *transfer, struct error *err)
 {
 	const struct settings *settings = transfer->storage->engine->settings;
 	unsigned threads = MIN(parallel_threads(transfer->parallel.size, settings->staging_size),
@@ -209,7 +209,7 @@ static void transfer_free(struct transfer *transfer)
 }
 
 /* Returns whether all went well, and otherwise says what did not. */
-static bool transfer_end(struct transfer *transfer, struct error *err)
+static WAITS bool transfer_end(struct transfer *transfer, struct error *err)
 {
 	task_offload(close_file, transfer);
 
@@ -220,7 +220,7 @@ static bool transfer_end(struct transfer *transfer, struct error *err)
 	return succeeded;
 }
 
-static void run_transfer(void *data)
+static WAITS void run_transfer(void *data)
 {
 	struct transfer *transfer = data;
 	struct batch *turn = transfer->turn;
@@ -266,8 +266,8 @@ static struct batch *pending_save(const struct memory_space *space, const struct
 }
 
 /* However that ends. */
-static bool await_pending_save(const struct memory_space *space, const struct transfer *transfer,
-			       struct error *err)
+static WAITS bool await_pending_save(const struct memory_space *space,
+				     const struct transfer *transfer, struct error *err)
 {
 	struct batch *turn = pending_save(space, transfer);
 
@@ -289,7 +289,8 @@ static bool lacks_reservation(const struct transfer *transfer, const struct buff
 	return storage && !storage->host_visible && transfer->reserved_in != storage->engine;
 }
 
-static bool reserve_stage(struct transfer *transfer, const struct buffer *buffer, struct error *err)
+static WAITS bool reserve_stage(struct transfer *transfer, const struct buffer *buffer,
+				struct error *err)
 {
 	AUTO(engine) engine = engine_ref(buffer->contents.storage->engine);
 
@@ -299,8 +300,8 @@ static bool reserve_stage(struct transfer *transfer, const struct buffer *buffer
 	return transfer->reserved_in != NULL;
 }
 
-struct transfer *transfer_open_load(struct memory_space *space, struct file_order order,
-				    struct error *err)
+WAITS struct transfer *transfer_open_load(struct memory_space *space, struct file_order order,
+					  struct error *err)
 {
 	struct transfer *transfer = transfer_create(true, order);
 
@@ -328,7 +329,7 @@ static bool fits(const struct transfer *transfer, const struct buffer *buffer)
 }
 
 /* The buffer's size changes only once all memory is at hand. */
-bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error *err)
+WAITS bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error *err)
 {
 	uint64_t size = transfer_size(transfer);
 
@@ -348,7 +349,7 @@ bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error
 	return buffer_is_whole(buffer, err);
 }
 
-static void cancel(void *data)
+static WAITS void cancel(void *data)
 {
 	struct error unused;
 
@@ -394,8 +395,8 @@ void transfer_start_load(struct transfer *transfer, struct queue *queue, struct 
 		queue_observe(queue, lose_unless_loaded, storage_ref(storage));
 }
 
-static bool prepare_save(struct transfer *transfer, struct queue *queue, struct buffer *buffer,
-			 struct error *err)
+static WAITS bool prepare_save(struct transfer *transfer, struct queue *queue,
+			       struct buffer *buffer, struct error *err)
 {
 	task_offload(open_file, transfer);
 	if (transfer->error.code) {
@@ -410,8 +411,8 @@ static bool prepare_save(struct transfer *transfer, struct queue *queue, struct 
 	return buffer_bind(buffer, err) && buffer_is_whole(buffer, err);
 }
 
-bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order order,
-		   struct error *err)
+WAITS bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order order,
+			 struct error *err)
 {
 	AUTO(entry) held = entry_ref(buffer->entry);
 	struct transfer *transfer = transfer_create(false, order);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "memory/buffer.h"
 
 struct file_order {
@@ -20,17 +21,17 @@ struct file_order {
  * the load is started on a buffer that has those contents. Or else it is cancelled. `is_new` says
  * that the contents are going to be given up if the load is dropped.
  */
-struct transfer *transfer_open_load(struct memory_space *space, struct file_order order,
-				    struct error *err);
+WAITS struct transfer *transfer_open_load(struct memory_space *space, struct file_order order,
+					  struct error *err);
 uint64_t transfer_size(const struct transfer *transfer);
-bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error *err);
+WAITS bool transfer_fit(struct transfer *transfer, struct buffer *buffer, struct error *err);
 void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer,
 			 bool is_new);
 void transfer_cancel(struct transfer *transfer);
 
 /* Waits until the new file is open. It replaces the old one once it is whole. */
-bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order order,
-		   struct error *err);
+WAITS bool transfer_save(struct queue *queue, struct buffer *buffer, struct file_order order,
+			 struct error *err);
 
 /* Appends how far the engine's oldest transfer has come. Returns whether one is moving. */
 bool transfers_append_progress(GString *text, const struct engine *engine);

@@ -10,7 +10,8 @@ static uint64_t resolve(const struct buffer *buffer, uint64_t offset)
 }
 
 /* Waits until the buffer has room and a stage is at hand, both at once. */
-static struct stage *prepare(struct buffer *buffer, uint64_t offset, size_t size, struct error *err)
+static WAITS struct stage *prepare(struct buffer *buffer, uint64_t offset, size_t size,
+				   struct error *err)
 {
 	for (;;) {
 		if (!buffer_reserve(buffer, resolve(buffer, offset) + size, true, err) ||
@@ -30,8 +31,8 @@ static struct stage *prepare(struct buffer *buffer, uint64_t offset, size_t size
 	}
 }
 
-bool buffer_write(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
-		  const struct acceptance *acceptance, struct error *err)
+WAITS bool buffer_write(struct buffer *buffer, uint64_t offset, const void *data, size_t size,
+			const struct acceptance *acceptance, struct error *err)
 {
 	if (buffer->type->write) {
 		bool written = buffer->type->write(buffer, offset, data, size, err);

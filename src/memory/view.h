@@ -1,6 +1,7 @@
 /* A buffer as a list of numbers. The caller keeps the buffer alive. */
 #pragma once
 
+#include "async/waits.h"
 #include "base/scalar.h"
 #include "memory/reader.h"
 
@@ -11,14 +12,15 @@ struct view_reader *view_reader_create(struct buffer *buffer, enum scalar_type t
 void view_reader_destroy(struct view_reader *view);
 
 /* As reader_read(), with `offset` in the text. Going back starts again from the top. */
-bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size, reader_sink *sink,
-		      void *data, struct error *err);
+WAITS bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size,
+			    reader_sink *sink, void *data, struct error *err);
 
-/* Waits, cancellably. Counts the bytes of the text, which takes as long as reading them. */
-bool view_measure(struct buffer *buffer, enum scalar_type type, uint64_t *size, struct error *err);
+/* The wait can be cancelled. Counts the bytes of the text, which takes as long as reading them. */
+WAITS bool view_measure(struct buffer *buffer, enum scalar_type type, uint64_t *size,
+			struct error *err);
 
-/* Waits. Empties the buffer. `*previous` gets one with no name that has its contents, or NULL. */
-bool buffer_set_aside(struct buffer *buffer, struct entry **previous, struct error *err);
+/* Empties the buffer. `*previous` gets one with no name that has its contents, or NULL. */
+WAITS bool buffer_set_aside(struct buffer *buffer, struct entry **previous, struct error *err);
 
 enum view_start {
 	VIEW_CREATE,
@@ -27,25 +29,24 @@ enum view_start {
 	VIEW_EXTEND,
 };
 
-/* Waits. */
-struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type type,
-				       enum view_start start, struct error *err);
+WAITS struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type type,
+					     enum view_start start, struct error *err);
 void view_writer_destroy(struct view_writer *view);
 
 /* What VIEW_REPLACE has set aside, or NULL. */
 struct entry *view_writer_replaced(const struct view_writer *view);
 
-/* Waits. Stores the numbers. If it fails, it has undone the writer. */
-bool view_writer_feed(struct view_writer *view, const char *text, size_t size, bool last,
-		      struct error *err);
+/* Stores the numbers. If it fails, it has undone the writer. */
+WAITS bool view_writer_feed(struct view_writer *view, const char *text, size_t size, bool last,
+			    struct error *err);
 bool view_writer_has_rest(const struct view_writer *view);
 
-/* Waits. Ends the buffer after the numbers so far, or else empties it and starts the text anew. */
-bool view_writer_cut(struct view_writer *view, bool keeps_numbers, struct error *err);
+/* Ends the buffer after the numbers so far, or else empties it and starts the text anew. */
+WAITS bool view_writer_cut(struct view_writer *view, bool keeps_numbers, struct error *err);
 
-/* Waits. Makes the buffer as it was before the writer was made. Later feeds fail. */
-void view_writer_undo(struct view_writer *view);
+/* Makes the buffer as it was before the writer was made. Later feeds fail. */
+WAITS void view_writer_undo(struct view_writer *view);
 
-/* Waits. Replaces the buffer's values by those that `text` spells, or leaves it as it was. */
-bool view_convert(struct buffer *buffer, enum scalar_type type, struct buffer *text,
-		  struct error *err);
+/* Replaces the buffer's values by those that `text` spells, or leaves it as it was. */
+WAITS bool view_convert(struct buffer *buffer, enum scalar_type type, struct buffer *text,
+			struct error *err);

@@ -54,7 +54,8 @@ static void format_values(void *data)
 }
 
 /* Waits until the text reaches `end`, or the end of the buffer. */
-static bool produce(struct view_reader *view, uint64_t offset, uint64_t end, struct error *err)
+static WAITS bool produce(struct view_reader *view, uint64_t offset, uint64_t end,
+			  struct error *err)
 {
 	if (offset < view->text_offset || !offset) {
 		g_string_truncate(view->text, 0);
@@ -80,8 +81,8 @@ static bool produce(struct view_reader *view, uint64_t offset, uint64_t end, str
 	return true;
 }
 
-bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size, reader_sink *sink,
-		      void *data, struct error *err)
+WAITS bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size,
+			    reader_sink *sink, void *data, struct error *err)
 {
 	lock_acquire(&view->lock);
 
@@ -96,7 +97,8 @@ bool view_reader_read(struct view_reader *view, uint64_t offset, size_t size, re
 	return read;
 }
 
-bool view_measure(struct buffer *buffer, enum scalar_type type, uint64_t *size, struct error *err)
+WAITS bool view_measure(struct buffer *buffer, enum scalar_type type, uint64_t *size,
+			struct error *err)
 {
 	struct view_reader *view = view_reader_create(buffer, type);
 	bool measured = buffer_is_whole(buffer, err) && produce(view, UINT64_MAX, UINT64_MAX, err);

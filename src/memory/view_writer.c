@@ -43,9 +43,9 @@ struct parts {
 	struct part list[MOST_PARTS];
 };
 
-/* Waits. Copies the bytes from `start` to `end`, or to the end of `from`, to the same offsets. */
-static bool copy_bytes(struct buffer *to, struct buffer *from, uint64_t start, uint64_t end,
-		       struct error *err)
+/* Copies the bytes from `start` to `end`, or to the end of `from`, to the same offsets. */
+static WAITS bool copy_bytes(struct buffer *to, struct buffer *from, uint64_t start, uint64_t end,
+			     struct error *err)
 {
 	AUTO(reader) reader = reader_create(from);
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
@@ -60,7 +60,7 @@ static bool copy_bytes(struct buffer *to, struct buffer *from, uint64_t start, u
 }
 
 /* Memory that may be mapped, or is a program's, stays where it is, so its bytes are copied. */
-bool buffer_set_aside(struct buffer *buffer, struct entry **previous, struct error *err)
+WAITS bool buffer_set_aside(struct buffer *buffer, struct entry **previous, struct error *err)
 {
 	*previous = NULL;
 	if (buffer->type->can_swap) {
@@ -74,8 +74,8 @@ bool buffer_set_aside(struct buffer *buffer, struct entry **previous, struct err
 	       buffer_resize(buffer, 0, err);
 }
 
-struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type type,
-				       enum view_start start, struct error *err)
+WAITS struct view_writer *view_writer_create(struct buffer *buffer, enum scalar_type type,
+					     enum view_start start, struct error *err)
 {
 	struct view_writer *view = g_new(struct view_writer, 1);
 
@@ -118,8 +118,8 @@ static bool overwrites(const struct view_writer *view)
 	return (view->start == VIEW_REPLACE || view->start == VIEW_OVERWRITE) && view->base;
 }
 
-/* Waits. Keeps the bytes below `end` that VIEW_OVERWRITE is about to change. */
-static bool save_overwritten(struct view_writer *view, uint64_t end, struct error *err)
+/* Keeps the bytes below `end` that VIEW_OVERWRITE is about to change. */
+static WAITS bool save_overwritten(struct view_writer *view, uint64_t end, struct error *err)
 {
 	struct buffer *saved =
 		view->start == VIEW_OVERWRITE && view->previous ? view->previous->object : NULL;
@@ -129,7 +129,7 @@ static bool save_overwritten(struct view_writer *view, uint64_t end, struct erro
 }
 
 /* Leaves alone a buffer that others have added to meanwhile. */
-static void undo(struct view_writer *view)
+static WAITS void undo(struct view_writer *view)
 {
 	struct buffer *buffer = view->buffer;
 	AUTO(entry) previous = g_steal_pointer(&view->previous);
@@ -154,7 +154,7 @@ static void undo(struct view_writer *view)
 	buffer->entry->modified = view->previous_time;
 }
 
-void view_writer_undo(struct view_writer *view)
+WAITS void view_writer_undo(struct view_writer *view)
 {
 	lock_acquire(&view->lock);
 	undo(view);
@@ -166,7 +166,7 @@ static bool is_in_use(const struct view_writer *view, struct error *err)
 	return !view->is_undone || fail(err, EINVAL, "an earlier failure has put the buffer back");
 }
 
-bool view_writer_cut(struct view_writer *view, bool keeps_numbers, struct error *err)
+WAITS bool view_writer_cut(struct view_writer *view, bool keeps_numbers, struct error *err)
 {
 	lock_acquire(&view->lock);
 
@@ -199,7 +199,7 @@ static void parse_part(void *data)
 			   &part->error);
 }
 
-static bool parse_next_part(struct parallel *parallel, struct error *err)
+static WAITS bool parse_next_part(struct parallel *parallel, struct error *err)
 {
 	struct part *part = &((struct parts *)parallel)->list[parallel->next++];
 
@@ -207,8 +207,8 @@ static bool parse_next_part(struct parallel *parallel, struct error *err)
 	return !part->error.code || fail(err, EINVAL, "%s", part->error.text);
 }
 
-/* Waits. Returns the number of parts, or 0 if any has failed and the parser is as it was. */
-static unsigned parse_side_by_side(struct view_writer *view, const char *text, size_t size)
+/* Returns the number of parts, or 0 if any has failed and the parser is as it was. */
+static WAITS unsigned parse_side_by_side(struct view_writer *view, const char *text, size_t size)
 {
 	unsigned wanted =
 			 MIN(parallel_threads(size - SMALLEST_PART + 1, SMALLEST_PART), MOST_PARTS),
@@ -235,9 +235,9 @@ static unsigned parse_side_by_side(struct view_writer *view, const char *text, s
 	return parsed ? count : 0;
 }
 
-/* Waits. Returns how many arrays of values it has filled, or 0 on failure. */
-static unsigned parse(struct view_writer *view, const char *text, size_t size, bool last,
-		      struct error *err)
+/* Returns how many arrays of values it has filled, or 0 on failure. */
+static WAITS unsigned parse(struct view_writer *view, const char *text, size_t size, bool last,
+			    struct error *err)
 {
 	unsigned count = size >= SMALLEST_PART && !last ? parse_side_by_side(view, text, size) : 0;
 
@@ -255,7 +255,7 @@ static unsigned parse(struct view_writer *view, const char *text, size_t size, b
 	return !whole.error.code;
 }
 
-static bool append(struct view_writer *view, const GByteArray *values, struct error *err)
+static WAITS bool append(struct view_writer *view, const GByteArray *values, struct error *err)
 {
 	for (size_t done = 0, piece; done < values->len; done += piece) {
 		piece = MIN(values->len - done, MIB);
@@ -269,10 +269,11 @@ static bool append(struct view_writer *view, const GByteArray *values, struct er
 }
 
 /*
- * Waits. Appends what only the close has completed. Such endings keep the order in which they were
+ * Appends what only the close has completed. Such endings keep the order in which they were
  * written, if nothing else comes between them: bash's `exec 3>&- 4>&-` closes 4 before 3.
  */
-static bool append_ending(struct view_writer *view, const GByteArray *values, struct error *err)
+static WAITS bool append_ending(struct view_writer *view, const GByteArray *values,
+				struct error *err)
 {
 	/* The endings that the latest buffer to get one ends in. */
 	static struct {
@@ -314,8 +315,8 @@ static bool append_ending(struct view_writer *view, const GByteArray *values, st
 	return ordered;
 }
 
-bool view_writer_feed(struct view_writer *view, const char *text, size_t size, bool last,
-		      struct error *err)
+WAITS bool view_writer_feed(struct view_writer *view, const char *text, size_t size, bool last,
+			    struct error *err)
 {
 	static uint64_t pieces;
 	bool is_ending = !size && view->start == VIEW_EXTEND;
@@ -334,8 +335,8 @@ bool view_writer_feed(struct view_writer *view, const char *text, size_t size, b
 	return fed;
 }
 
-bool view_convert(struct buffer *buffer, enum scalar_type type, struct buffer *text,
-		  struct error *err)
+WAITS bool view_convert(struct buffer *buffer, enum scalar_type type, struct buffer *text,
+			struct error *err)
 {
 	AUTO(reader) reader = reader_create(text);
 	g_autoptr(GByteArray) piece = g_byte_array_new();

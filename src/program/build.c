@@ -39,8 +39,8 @@ static void take_outcome(void *data)
 							  : binary_ref(shared->binary);
 }
 
-/* Waits. Returns whether the compilation has ended. Its time counts from the compiler's start. */
-static bool await_end(const struct build *build)
+/* Returns whether the compilation has ended. Its time counts from the compiler's start. */
+static WAITS bool await_end(const struct build *build)
 {
 	struct compilation *compilation = build->compilation;
 
@@ -54,7 +54,7 @@ static bool await_end(const struct build *build)
 	return compilation->has_ended;
 }
 
-static void give_up(struct build *build)
+static WAITS void give_up(struct build *build)
 {
 	struct compilation *compilation = build->compilation;
 
@@ -70,7 +70,7 @@ static void give_up(struct build *build)
 			  "the compiler gave no answer in %" PRId64 " seconds", build->seconds);
 }
 
-static void compile(struct build *build)
+static WAITS void compile(struct build *build)
 {
 	AUTO(compilation) compilation = compilation_join(&build->order);
 
@@ -85,7 +85,7 @@ static void compile(struct build *build)
 	build->compilation = NULL;
 }
 
-void build_run(struct build *build)
+WAITS void build_run(struct build *build)
 {
 	struct outcome *outcome = &build->outcome;
 

@@ -1,6 +1,7 @@
 /* One build: from the cache, or from a compilation that it may share with others. */
 #pragma once
 
+#include "async/waits.h"
 #include "program/compilation.h"
 
 /* Starts zeroed but for the seconds, and the order's recipe, unit, cache and `traces`. */
@@ -16,8 +17,7 @@ struct build {
 	bool abandoned;
 };
 
-/* Waits. */
-void build_run(struct build *build);
+WAITS void build_run(struct build *build);
 
 /* From another task: makes build_run() fail soon. */
 void build_abandon(struct build *build);

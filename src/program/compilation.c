@@ -82,10 +82,10 @@ static void summarize(const GString *log, struct error *err)
 }
 
 /* The units that tell more of the kernels and globals than a driver does. */
-static GPtrArray *best_witnesses(const struct order *order)
+static GPtrArray *best_describers(const struct order *order)
 {
 	const GPtrArray *units = order->recipe->image->units;
-	GPtrArray *witnesses = g_ptr_array_new();
+	GPtrArray *describers = g_ptr_array_new();
 
 	for (unsigned i = 0; i < units->len; i++) {
 		const struct unit *unit = units->pdata[i];
@@ -93,13 +93,13 @@ static GPtrArray *best_witnesses(const struct order *order)
 		if (unit == order->unit
 			    ? unit->binary || unit->format == IMAGE_SPIRV
 			    : order->unit->format == IMAGE_VENDOR && unit->format == IMAGE_SPIRV)
-			g_ptr_array_add(witnesses, (void *)unit);
+			g_ptr_array_add(describers, (void *)unit);
 	}
-	return witnesses;
+	return describers;
 }
 
 /* Takes the parameters from the unit, and keeps the limits that the driver told. */
-static void take_testimony(const struct unit *unit, GPtrArray *signatures, GPtrArray **globals)
+static void take_parameters(const struct unit *unit, GPtrArray *signatures, GPtrArray **globals)
 {
 	g_autoptr(GHashTable) described = signatures_index(unit->signatures);
 	bool any = false;
@@ -181,7 +181,8 @@ static void read_result(struct compilation *compilation)
 	g_autoptr(GBytes) log_text = g_variant_get_data_as_bytes(log),
 			  native = g_variant_get_data_as_bytes(code);
 	g_autoptr(GPtrArray) signatures = signatures_unpack(kernels),
-			     globals = globals_unpack(variables), witnesses = best_witnesses(order);
+			     globals = globals_unpack(variables),
+			     describers = best_describers(order);
 	append_bytes(outcome->log, log_text);
 	if (!built) {
 		explain_rejection(compilation);
@@ -192,8 +193,8 @@ static void read_result(struct compilation *compilation)
 			  MAX_PARAMETERS);
 		return;
 	}
-	for (unsigned i = 0; i < witnesses->len; i++)
-		take_testimony(witnesses->pdata[i], signatures, &globals);
+	for (unsigned i = 0; i < describers->len; i++)
+		take_parameters(describers->pdata[i], signatures, &globals);
 	mark_one_dimensional(order, signatures);
 	outcome->binary = binary_create(order->recipe->device, outcome->log->str, native,
 					signatures, globals, &outcome->error);
@@ -240,7 +241,7 @@ static bool is_wanted(struct subprocess *compiler)
 	return !compiler->stopped;
 }
 
-static void compile(struct compilation *compilation)
+static WAITS void compile(struct compilation *compilation)
 {
 	const struct order *order = &compilation->order;
 	const struct device *device = order->recipe->device;
@@ -263,10 +264,10 @@ static void compile(struct compilation *compilation)
 }
 
 /*
- * Waits. Compilers of one input spoil each other's files in PoCL's own cache, so they take turns,
+ * Compilers of one input damage each other's files in PoCL's own cache, so they take turns,
  * also across mounts. Returns the claim, or -1 if there is none to be had.
  */
-static int await_turn(const struct compilation *compilation)
+static WAITS int await_turn(const struct compilation *compilation)
 {
 	int64_t deadline = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
 	g_autofree char *name = g_strdup_printf("build-%.12s", compilation->order.key);
@@ -278,7 +279,7 @@ static int await_turn(const struct compilation *compilation)
 	return claim;
 }
 
-static void run(void *data)
+static WAITS void run(void *data)
 {
 	AUTO(compilation) compilation = data;
 	G_GNUC_UNUSED g_auto(owned_fd) claim = await_turn(compilation);

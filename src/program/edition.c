@@ -131,7 +131,7 @@ static void prepare(void *data)
 		explain_no_image(recipe->image, recipe->device, preparation->err);
 }
 
-bool edition_prepare(struct edition *edition, struct error *err)
+WAITS bool edition_prepare(struct edition *edition, struct error *err)
 {
 	struct preparation preparation = { edition, err };
 
@@ -142,7 +142,7 @@ bool edition_prepare(struct edition *edition, struct error *err)
 	return preparation.succeeded;
 }
 
-static void build_part(void *data)
+static WAITS void build_part(void *data)
 {
 	struct part *part = data;
 	AUTO(edition) edition = part->edition;
@@ -177,7 +177,7 @@ static void build_part(void *data)
 }
 
 /* Waits, cancellably, for the first of the parts that builds. */
-static struct part *first_built(const GPtrArray *parts, struct error *err)
+static WAITS struct part *first_built(const GPtrArray *parts, struct error *err)
 {
 	for (unsigned i = 0; i < parts->len; i++) {
 		struct part *part = parts->pdata[i];
@@ -215,7 +215,7 @@ static void collect_members(void *edition)
 	members_collect(edition);
 }
 
-bool edition_open(struct edition *edition, struct error *err)
+WAITS bool edition_open(struct edition *edition, struct error *err)
 {
 	const GPtrArray *parts = eager_parts(edition);
 
@@ -252,7 +252,7 @@ static bool locate(struct member *member, struct part *part, struct error *err)
 	return fail(err, ENOEXEC, "the driver has left %s out of its build", member->name);
 }
 
-bool member_resolve(struct member *member, struct error *err)
+WAITS bool member_resolve(struct member *member, struct error *err)
 {
 	if (member->part)
 		return true;
@@ -292,7 +292,7 @@ static void pack(void *data)
 	}
 }
 
-bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err)
+WAITS bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err)
 {
 	g_autoptr(GPtrArray) binaries = g_ptr_array_new();
 
@@ -317,9 +317,9 @@ static void write_report(void *data)
 	report->append(report->text, report->description);
 }
 
-void edition_append_description(GString *text, struct edition *edition,
-				void (*append)(GString *text,
-					       const struct description *description))
+WAITS void edition_append_description(GString *text, struct edition *edition,
+				      void (*append)(GString *text,
+						     const struct description *description))
 {
 	AUTO(edition) held = edition_ref(edition);
 

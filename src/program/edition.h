@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/supervisor.h"
 #include "program/cache.h"
 #include "program/module.h"
@@ -65,27 +66,27 @@ void edition_unref(struct edition *edition);
 DEFINE_AUTO(edition, edition_unref)
 
 /* Waits while the files are read. */
-bool edition_prepare(struct edition *edition, struct error *err);
+WAITS bool edition_prepare(struct edition *edition, struct error *err);
 
 /* Waits while a program of one small image is built. One of many, or a large one, is left lazy. */
-bool edition_open(struct edition *edition, struct error *err);
+WAITS bool edition_open(struct edition *edition, struct error *err);
 
 /* Ends its builds. */
 void edition_abandon(struct edition *edition);
 
 /* Waits, cancellably, until one of the member's parts has built. */
-bool member_resolve(struct member *member, struct error *err);
+WAITS bool member_resolve(struct member *member, struct error *err);
 
 /* Of a part that has built: returns a reference to its module in a live engine. */
 struct module *part_module(struct part *part, struct error *err);
 
-/* Waits. Appends the binaries of all kernels, which builds them. */
-bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err);
+/* Appends the binaries of all kernels, which builds them. */
+WAITS bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err);
 
-/* Waits. Has `append` tell of the image, if that could be read. */
-void edition_append_description(GString *text, struct edition *edition,
-				void (*append)(GString *text,
-					       const struct description *description));
+/* Has `append` tell of the image, if that could be read. */
+WAITS void edition_append_description(GString *text, struct edition *edition,
+				      void (*append)(GString *text,
+						     const struct description *description));
 
 /* members.c, off-thread: lists what the parts have, as far as that is known. */
 void members_collect(struct edition *edition);

@@ -40,9 +40,9 @@ static void release_variable(struct resource *resource)
 	g_free(variable);
 }
 
-/* Waits. The variable's own memory in the module. */
-static struct storage *find_variable(struct module *module, const struct global *global,
-				     struct error *err)
+/* The variable's own memory in the module. */
+static WAITS struct storage *find_variable(struct module *module, const struct global *global,
+					   struct error *err)
 {
 	struct answer answer;
 
@@ -63,8 +63,8 @@ static struct storage *find_variable(struct module *module, const struct global 
 	return &variable->storage;
 }
 
-/* Waits. Memory for a variable to point to, with the first value that follows the pointer. */
-static struct storage *provide(struct storage *variable, uint64_t size, struct error *err)
+/* Memory for a variable to point to, with the first value that follows the pointer. */
+static WAITS struct storage *provide(struct storage *variable, uint64_t size, struct error *err)
 {
 	struct engine *engine = variable->engine;
 	AUTO(storage) storage = storage_allocate(engine, engine->device_pool, size, 0, err);
@@ -84,7 +84,7 @@ static struct storage *provide(struct storage *variable, uint64_t size, struct e
 	return g_steal_pointer(&storage);
 }
 
-static bool bind(struct buffer *buffer, struct error *err)
+static WAITS bool bind(struct buffer *buffer, struct error *err)
 {
 	struct member *member = ((struct global_state *)buffer->state)->member;
 
@@ -147,8 +147,8 @@ void globals_renew(struct program *program)
 	}
 }
 
-static bool connect_one(struct entry *entry, const struct global *global, struct module *module,
-			struct error *err)
+static WAITS bool connect_one(struct entry *entry, const struct global *global,
+			      struct module *module, struct error *err)
 {
 	struct buffer *buffer = entry->object;
 	AUTO(storage)
@@ -168,8 +168,8 @@ static bool connect_one(struct entry *entry, const struct global *global, struct
 	return true;
 }
 
-bool globals_connect(struct program *program, const struct part *part, struct module *module,
-		     struct error *err)
+WAITS bool globals_connect(struct program *program, const struct part *part, struct module *module,
+			   struct error *err)
 {
 	if (module->provided)
 		return true;

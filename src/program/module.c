@@ -70,8 +70,8 @@ void module_unref(struct module *module)
 		resource_unref(&module->resource);
 }
 
-bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,
-		    struct answer *answer, struct error *err)
+WAITS bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,
+			  struct answer *answer, struct error *err)
 {
 	g_autoptr(GBytes) text = g_bytes_new(symbol, strlen(symbol));
 
@@ -88,7 +88,8 @@ bool module_look_up(struct module *module, enum call_kind kind, const char *symb
 	return found;
 }
 
-bool module_prepare(struct module *module, unsigned kernel, const char *name, struct error *err)
+WAITS bool module_prepare(struct module *module, unsigned kernel, const char *name,
+			  struct error *err)
 {
 	const struct signature *signature = module->binary->signatures->pdata[kernel];
 	struct answer answer;

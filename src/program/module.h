@@ -1,6 +1,7 @@
 /* A binary, loaded in one engine. Launches keep it alive. */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/engine.h"
 #include "format/binary.h"
 
@@ -25,11 +26,12 @@ void module_unref(struct module *module);
 DEFINE_AUTO(module, module_unref)
 
 /* Waits, the first time, until the kernel of this index has a handle and a title. */
-bool module_prepare(struct module *module, unsigned kernel, const char *name, struct error *err);
+WAITS bool module_prepare(struct module *module, unsigned kernel, const char *name,
+			  struct error *err);
 
-/* Waits. Loads the module if need be, and asks for a kernel or a global. */
-bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,
-		    struct answer *answer, struct error *err);
+/* Loads the module if need be, and asks for a kernel or a global. */
+WAITS bool module_look_up(struct module *module, enum call_kind kind, const char *symbol,
+			  struct answer *answer, struct error *err);
 
 /* How a launch uses it: any kernel may change any global. */
 static inline struct use module_use(const struct module *module)

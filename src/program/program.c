@@ -87,7 +87,7 @@ static bool is_same(const struct edition *old, const struct edition *new)
 	       !g_strcmp0(old->recipe->key, new->recipe->key);
 }
 
-static void build_once(struct program *program)
+static WAITS void build_once(struct program *program)
 {
 	const struct entry *image = entry_child(program->entry, "image");
 	uint64_t edits = program->edits;
@@ -124,7 +124,7 @@ static void build_once(struct program *program)
 		set_outcome(program, g_steal_pointer(&edition), opened ? NULL : &err);
 }
 
-static void build_task(void *data)
+static WAITS void build_task(void *data)
 {
 	AUTO(entry) entry = data;
 	struct program *program = entry->object;
@@ -134,7 +134,7 @@ static void build_task(void *data)
 	task_wake_all(&program->settled);
 }
 
-bool program_settle(struct program *program, struct error *err)
+WAITS bool program_settle(struct program *program, struct error *err)
 {
 	for (uint64_t wanted = program->edits; program->settled_edits < wanted;) {
 		if (!program->building)
@@ -146,7 +146,7 @@ bool program_settle(struct program *program, struct error *err)
 	return true;
 }
 
-static bool require_build(struct program *program, struct error *err)
+static WAITS bool require_build(struct program *program, struct error *err)
 {
 	if (!program_settle(program, err))
 		return false;
@@ -160,7 +160,7 @@ static bool require_build(struct program *program, struct error *err)
 	return program_is_built(program);
 }
 
-struct member *program_kernel(struct program *program, const char *name, struct error *err)
+WAITS struct member *program_kernel(struct program *program, const char *name, struct error *err)
 {
 	if (!require_build(program, err))
 		return NULL;

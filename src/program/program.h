@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "memory/space.h"
 #include "program/document.h"
 #include "program/edition.h"
@@ -44,7 +45,7 @@ struct program *program_of(const struct entry *entry);
 void program_edited(struct program *program, pid_t editor);
 
 /* Waits, cancellably, until the outcome is that of the files as they are. */
-bool program_settle(struct program *program, struct error *err);
+WAITS bool program_settle(struct program *program, struct error *err);
 
 static inline bool program_is_built(const struct program *program)
 {
@@ -52,4 +53,4 @@ static inline bool program_is_built(const struct program *program)
 }
 
 /* Settles, and finds a kernel of the edition. Fails with ENOEXEC or ENOENT, and returns NULL. */
-struct member *program_kernel(struct program *program, const char *name, struct error *err);
+WAITS struct member *program_kernel(struct program *program, const char *name, struct error *err);
