@@ -3,6 +3,9 @@
 
 bats_require_minimum_version 1.8.0
 
+# Out of order, the check for overruns may look for its marks before they are written.
+MARKS_MISSING='the kernel wrote outside its buffers'
+
 setup_file() {
 	export SABOTAGED=$BATS_FILE_TMPDIR/build
 	mkdir "$SABOTAGED"
@@ -22,15 +25,15 @@ fails_without() {
 }
 
 @test "without barriers, results are wrong" {
-	fails_without ordering old launches 'thousands of lines' 'expected: 0 wrong sums'
+	fails_without ordering old launches 'thousands of lines' "expected: 0 wrong sums|$MARKS_MISSING"
 }
 
 @test "without in-order lists, results are wrong" {
-	fails_without ordering current launches 'thousands of lines' 'expected: 0 wrong sums'
+	fails_without ordering current launches 'thousands of lines' "expected: 0 wrong sums|$MARKS_MISSING"
 }
 
 @test "without barriers in a recorded list, results are wrong" {
-	fails_without ordering current graphs 'a replay gives what its lines give' differ
+	fails_without ordering current graphs 'a replay gives what its lines give' "differ|$MARKS_MISSING"
 }
 
 @test "without the waits between engines, results are wrong, unless a broken rule shows first" {

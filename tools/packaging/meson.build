@@ -21,7 +21,7 @@ configure_file(
 )
 
 documentation = get_option('datadir') / 'doc/xpufs'
-install_data('../../README.md', install_dir: documentation)
+install_data('../../README.md', '../../CHANGELOG.md', install_dir: documentation)
 install_subdir('../../docs', install_dir: documentation)
 
 man_pages = []
