@@ -112,8 +112,10 @@ static bool serve(const struct mount_options *options, const GPtrArray *devices,
 
 	AUTO(node) root = root_create(devices, contexts);
 	nodes_init(root);
-	if (!fuse_daemonize(options->foreground))
+	if (!fuse_daemonize(options->foreground)) {
+		tasks_expect_fork(false);
 		session_serve(fuse);
+	}
 
 	for (unsigned i = 0; i < contexts->len; i++)
 		context_close(contexts->pdata[i], "the file system was unmounted");
@@ -170,6 +172,7 @@ int main(int argc, char **argv)
 		g_setenv("HOME", g_get_home_dir(), FALSE);
 		allow_many_files();
 		tasks_init();
+		tasks_expect_fork(true);
 		succeeded = run(&options, &err);
 		tasks_finish();
 	}

@@ -20,8 +20,12 @@ static void collect(void *item, G_GNUC_UNUSED void *unused)
 
 void background_free(GDestroyNotify destroy, void *data)
 {
-	struct garbage *garbage = g_memdup2(&(struct garbage){ destroy, data }, sizeof(*garbage));
+	if (!tasks_may_start_threads()) {
+		destroy(data);
+		return;
+	}
 
+	struct garbage *garbage = g_memdup2(&(struct garbage){ destroy, data }, sizeof(*garbage));
 	if (!thread)
 		thread = g_thread_pool_new(collect, NULL, 1, FALSE, NULL);
 	FOR_TSAN(__tsan_release(garbage));

@@ -44,6 +44,7 @@ static struct {
 	GThreadPool *threads;
 	GAsyncQueue *offloaded; /* struct offload, finished */
 	struct watch doorbell;
+	bool expects_fork;
 } tasks;
 
 static void enter(struct task *task)
@@ -291,7 +292,10 @@ WAITS void task_offload(void (*run)(void *data), void *data)
 {
 	struct offload offload = { .run = run, .data = data };
 
-	/* Made on first use, because threads do not survive the fork into the background. */
+	if (tasks.expects_fork) {
+		run(data);
+		return;
+	}
 	if (!tasks.threads) {
 		g_thread_pool_set_max_unused_threads(SPARE_THREADS);
 		tasks.threads = g_thread_pool_new(run_offloaded, NULL, -1, FALSE, NULL);
@@ -334,6 +338,16 @@ void tasks_init(void)
 	tasks.doorbell = (struct watch){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 					 .readable = collect_offloaded };
 	loop_watch(&tasks.doorbell);
+}
+
+void tasks_expect_fork(bool is_to_come)
+{
+	tasks.expects_fork = is_to_come;
+}
+
+bool tasks_may_start_threads(void)
+{
+	return !tasks.expects_fork;
 }
 
 void tasks_finish(void)

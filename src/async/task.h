@@ -29,6 +29,10 @@ struct lock {
 void tasks_init(void);
 void tasks_finish(void);
 
+/* Threads do not survive a fork. While one is to come, their work is done on the spot instead. */
+void tasks_expect_fork(bool is_to_come);
+bool tasks_may_start_threads(void);
+
 /* Runs every task that is ready, then one turn of the event loop. */
 void tasks_turn(void);
 
