@@ -49,7 +49,8 @@ in_own_context() {
 	program basic
 	step=$(field alignment info)
 	ctl "alloc x $((200 * step))" 'set trace on'
-	for i in {1..199}; do echo "run basic/add global=1 x+$((i * step)) $i"; done >"$TMP/lines"
+	# Later parts lie within some earlier ones, and around others.
+	for i in {1..199..2} {198..2..2}; do echo "run basic/add global=1 x+$((i * step)) $i"; done >"$TMP/lines"
 	cp "$TMP/lines" ctl
 	cmp <(grep -vx 0 buffers/x@i32) <(seq 199)
 	(($(calls clCreateSubBuffer) == 199 && $(calls clReleaseMemObject) >= 199 - 65))
