@@ -46,23 +46,12 @@ cl_mem buffer_for_argument(const struct argument *argument, struct error *err)
 	return wanted.buffer;
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-	size_t first = ((const struct sub_buffer *)a)->part.size;
-	size_t second = ((const struct sub_buffer *)b)->part.size;
-
-	return (first > second) - (first < second);
-}
-
 void sub_buffers_release(struct region *region)
 {
 	g_autoptr(GArray) kept = g_steal_pointer(&region->sub_buffers);
 
-	if (!kept)
-		return;
-	/* NVIDIA's driver crashes if one is released before another that lies within it. */
-	g_array_sort(kept, compare_sizes);
-	for (unsigned i = 0; i < kept->len; i++)
+	/* Newest first. NVIDIA's driver crashes on any other order if they overlap. */
+	for (unsigned i = kept ? kept->len : 0; i--;)
 		DRIVER(clReleaseMemObject, g_array_index(kept, struct sub_buffer, i).buffer);
 }
 
