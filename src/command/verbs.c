@@ -79,6 +79,8 @@ static WAITS bool run_reset(struct runner *runner, G_GNUC_UNUSED struct words wo
 	runner->resets_seen++;
 
 	AUTO(engine) engine = context_reset(runner->context);
+	if (!supervisor_await_abort(runner->context->supervisor, err))
+		return false;
 	named_queues_note_reset(runner->context);
 	return !engine || engine_await_departure(engine, err);
 }
@@ -148,6 +150,8 @@ WAITS bool verb_operate(struct runner *runner, const struct verb *verb, struct w
 {
 	struct frame frame = { verb->name, 0, runner->frame };
 
+	if (!supervisor_await_abort(runner->context->supervisor, err))
+		return false;
 	runner->frame = &frame;
 	bool ran = verb->operate ? verb->operate(runner, words, operation, err)
 				 : verb->run(runner, words, err);

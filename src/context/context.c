@@ -51,19 +51,38 @@ void context_unref(struct context *context)
 		g_rc_box_release_full(context, context_finish);
 }
 
-void context_close(struct context *context, const char *why)
+static void remove_names(struct context *context)
 {
-	g_autoptr(GPtrArray) subcontexts = entry_list(context->contexts);
 	struct entry **folders[] = FOLDERS(context);
 
-	for (unsigned i = 0; i < subcontexts->len; i++)
-		subcontext_remove(((struct entry *)subcontexts->pdata[i])->object, why);
-	supervisor_close(context->supervisor, why);
 	space_close(context->space);
 	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
 		folder_close(*folders[i]);
 	/* What is still in the folders may point to the context. */
 	folders_release_after(context_ref(context), (GDestroyNotify)context_unref);
+}
+
+static WAITS void remove_names_after_abort(void *data)
+{
+	AUTO(context) context = data;
+	struct error closed;
+
+	supervisor_await_abort(context->supervisor, &closed);
+	remove_names(context);
+}
+
+void context_close(struct context *context, const char *why)
+{
+	g_autoptr(GPtrArray) subcontexts = entry_list(context->contexts);
+
+	for (unsigned i = 0; i < subcontexts->len; i++)
+		subcontext_remove(((struct entry *)subcontexts->pdata[i])->object, why);
+	supervisor_close(context->supervisor, why);
+	/* A queue that fails takes back some of its lines, and needs the names for that. */
+	if (context->supervisor->is_aborting)
+		task_start(remove_names_after_abort, context_ref(context));
+	else
+		remove_names(context);
 }
 
 struct engine *context_reset(struct context *context)

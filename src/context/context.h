@@ -23,6 +23,7 @@ struct context {
 struct context *context_create(const struct device *device, const struct build_cache *cache);
 struct context *context_ref(struct context *context);
 void context_unref(struct context *context);
+DEFINE_AUTO(context, context_unref)
 
 /*
  * Ends all that it has under way, and removes its names. `why` is static, and reads like "the

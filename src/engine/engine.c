@@ -10,6 +10,17 @@
 /* Writing any more to a memory file would hold up other tasks. */
 #define LARGEST_QUICK_CONTENT MIB
 
+static WAITS void finish_abort(void *data)
+{
+	AUTO(engine) engine = data;
+
+	while (scheduler_is_aborting(engine->scheduler)) {
+		scheduler_abort_more(engine->scheduler);
+		task_yield();
+	}
+	engine->supervisor->is_aborting = false;
+}
+
 static void end(struct engine *engine, const char *what, const char *why)
 {
 	g_autoptr(GString) kernels = g_string_new(NULL);
@@ -22,6 +33,9 @@ static void end(struct engine *engine, const char *what, const char *why)
 	timer_stop(&engine->review);
 	worker_abandon(engine->worker, &engine->end);
 	scheduler_abort(engine->scheduler, &engine->end);
+	engine->supervisor->is_aborting = scheduler_is_aborting(engine->scheduler);
+	if (engine->supervisor->is_aborting)
+		task_start(finish_abort, engine_ref(engine));
 	staging_trim(engine->staging);
 	g_queue_clear_full(&engine->recent_modules, (GDestroyNotify)resource_unref);
 }

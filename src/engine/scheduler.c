@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define MAX_KERNELS_NAMED 4
+#define QUEUES_ABORTED_AT_ONCE 256
 
 /* Our own counts, which no kernel can scribble over. */
 struct lane {
@@ -35,7 +36,10 @@ struct scheduler {
 	GQueue turns; /* granted */
 	/* Completing a batch calls observers, which must not happen while a command is added. */
 	GQueue dropped_turns;
-	bool is_aborted;
+	struct error abort_cause; /* its code is 0 until then */
+	/* Until the abort's end, their links may be in the list of a batch that is still to fail.
+	 */
+	GPtrArray *aborted_queues;
 	unsigned unfinished;
 	unsigned slow;	      /* unfinished batches that are turns or hold a launch */
 	struct poller poller; /* added while anything is unfinished */
@@ -204,6 +208,8 @@ static void advance(struct scheduler *scheduler, struct queue *queue)
 /* Returns the list whose first queue may be able to go on, or NULL. */
 static GQueue *next_to_try(struct scheduler *scheduler)
 {
+	if (scheduler->abort_cause.code)
+		return NULL;
 	if (scheduler->awaiting_lane.length && free_lane(scheduler) >= 0)
 		return &scheduler->awaiting_lane;
 	return scheduler->ready.length ? &scheduler->ready : NULL;
@@ -321,6 +327,7 @@ struct scheduler *scheduler_create(struct worker *worker, const struct device_in
 	scheduler->settings = settings;
 	scheduler->profile = profile;
 	scheduler->device = device;
+	scheduler->aborted_queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_unref);
 	/* On a CPU device, spinning would take a core from the kernels. */
 	scheduler->spins = device->kind != DEVICE_CPU;
 	scheduler->poller = (struct poller){ .poll = poll_lanes, .data = scheduler };
@@ -329,6 +336,7 @@ struct scheduler *scheduler_create(struct worker *worker, const struct device_in
 
 void scheduler_destroy(struct scheduler *scheduler)
 {
+	g_ptr_array_unref(scheduler->aborted_queues);
 	g_free(scheduler);
 }
 
@@ -336,7 +344,7 @@ void scheduler_add(struct scheduler *scheduler, struct batch *batch)
 {
 	struct queue *queue = batch->queue;
 
-	g_assert(!scheduler->is_aborted);
+	g_assert(!scheduler->abort_cause.code);
 	/* All earlier batches are whole by now. */
 	scheduler_send(scheduler);
 	if (!queue->unsent.length) {
@@ -360,9 +368,9 @@ void scheduler_note_launch(struct scheduler *scheduler)
 }
 
 /* Says which lines of its own were under way. */
-static void abort_batch(struct scheduler *scheduler, struct batch *batch, const struct error *cause)
+static void abort_batch(struct scheduler *scheduler, struct batch *batch)
 {
-	struct error own = *cause;
+	struct error own = scheduler->abort_cause;
 	GArray *launches = batch->origins;
 
 	if (launches) {
@@ -380,28 +388,36 @@ static void abort_batch(struct scheduler *scheduler, struct batch *batch, const 
 
 void scheduler_abort(struct scheduler *scheduler, const struct error *cause)
 {
-	g_autoptr(GPtrArray) queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_unref);
-
 	collect(scheduler);
-	scheduler->is_aborted = true;
+	scheduler->abort_cause = *cause;
 	for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++)
 		while (in_flight(lane))
-			abort_batch(scheduler, lane->batches[lane->completed++ % LANE_SLOTS],
-				    cause);
+			abort_batch(scheduler, lane->batches[lane->completed++ % LANE_SLOTS]);
 	while (scheduler->turns.length)
-		abort_batch(scheduler, g_queue_pop_head(&scheduler->turns), cause);
-	while (scheduler->unsent.length) {
+		abort_batch(scheduler, g_queue_pop_head(&scheduler->turns));
+	scheduler_abort_more(scheduler);
+}
+
+void scheduler_abort_more(struct scheduler *scheduler)
+{
+	for (int i = 0; i < QUEUES_ABORTED_AT_ONCE && scheduler->unsent.length; i++) {
 		struct queue *queue = queue_ref(g_queue_pop_head_link(&scheduler->unsent)->data);
 
-		/* Until the end, its link may be in the list of a batch that is still to fail. */
-		g_ptr_array_add(queues, queue);
+		g_ptr_array_add(scheduler->aborted_queues, queue);
 		while (queue->unsent.length)
-			abort_batch(scheduler, g_queue_pop_head(&queue->unsent), cause);
+			abort_batch(scheduler, g_queue_pop_head(&queue->unsent));
 	}
 	while (scheduler->ready.length)
 		g_queue_pop_head_link(&scheduler->ready);
 	while (scheduler->awaiting_lane.length)
 		g_queue_pop_head_link(&scheduler->awaiting_lane);
+	if (!scheduler->unsent.length)
+		g_ptr_array_set_size(scheduler->aborted_queues, 0);
+}
+
+bool scheduler_is_aborting(const struct scheduler *scheduler)
+{
+	return scheduler->abort_cause.code && scheduler->unsent.length;
 }
 
 static void note_kernels(GPtrArray *names, const struct batch *batch)

@@ -29,8 +29,14 @@ void scheduler_note_launch(struct scheduler *scheduler);
 /* For queues: completes a turn that was granted. */
 void scheduler_end_turn(struct scheduler *scheduler, struct batch *turn, const struct error *error);
 
-/* Fails every unfinished batch. None may be added afterwards. */
+/*
+ * Fails every unfinished batch. None may be added afterwards. Of very many queues it takes only the
+ * first, and then scheduler_abort_more() must be called for as long as scheduler_is_aborting().
+ * Until then, none of those queues may be given to another scheduler.
+ */
 void scheduler_abort(struct scheduler *scheduler, const struct error *cause);
+void scheduler_abort_more(struct scheduler *scheduler);
+bool scheduler_is_aborting(const struct scheduler *scheduler);
 
 /* Appends the kernels that may be running now. Returns whether there are any. */
 bool scheduler_append_running(GString *text, struct scheduler *scheduler);

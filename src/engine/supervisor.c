@@ -53,9 +53,16 @@ struct engine *supervisor_live_engine(const struct supervisor *supervisor)
 	return supervisor->engine && !supervisor->engine->end.code ? supervisor->engine : NULL;
 }
 
-struct engine *supervisor_engine(struct supervisor *supervisor, struct error *err)
+WAITS bool supervisor_await_abort(struct supervisor *supervisor, struct error *err)
 {
-	if (!supervisor_is_open(supervisor, err))
+	while (supervisor->is_aborting)
+		task_yield();
+	return supervisor_is_open(supervisor, err);
+}
+
+WAITS struct engine *supervisor_engine(struct supervisor *supervisor, struct error *err)
+{
+	if (!supervisor_await_abort(supervisor, err))
 		return NULL;
 	if (!supervisor_live_engine(supervisor)) {
 		engine_unref(supervisor->engine);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "async/waits.h"
 #include "engine/engine.h"
 
 struct supervisor {
@@ -13,6 +14,7 @@ struct supervisor {
 	struct journal journal;
 	struct profile *profile;
 	struct engine *engine; /* the latest, which may have ended; NULL before the first use */
+	bool is_aborting;      /* some of the ended engine's work is still to fail */
 	const char *closed;    /* the reason; NULL while it is open */
 };
 
@@ -32,8 +34,11 @@ bool supervisor_is_open(const struct supervisor *supervisor, struct error *err);
 /* Returns the engine if one is alive, or NULL. */
 struct engine *supervisor_live_engine(const struct supervisor *supervisor);
 
+/* Waits until all work that an ended engine has left has failed. Fails once it is closed. */
+WAITS bool supervisor_await_abort(struct supervisor *supervisor, struct error *err);
+
 /* Starts an engine unless one is alive. Returns a reference. */
-struct engine *supervisor_engine(struct supervisor *supervisor, struct error *err);
+WAITS struct engine *supervisor_engine(struct supervisor *supervisor, struct error *err);
 
 bool supervisor_set(struct supervisor *supervisor, const char *key, const char *value,
 		    struct error *err);

@@ -266,7 +266,7 @@ WAITS bool member_resolve(struct member *member, struct error *err)
 	return part && (member->part || locate(member, part, err));
 }
 
-struct module *part_module(struct part *part, struct error *err)
+WAITS struct module *part_module(struct part *part, struct error *err)
 {
 	if (!part->module || part->module->engine->end.code) {
 		AUTO(engine) engine = supervisor_engine(part->edition->supervisor, err);

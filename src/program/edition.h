@@ -78,7 +78,7 @@ void edition_abandon(struct edition *edition);
 WAITS bool member_resolve(struct member *member, struct error *err);
 
 /* Of a part that has built: returns a reference to its module in a live engine. */
-struct module *part_module(struct part *part, struct error *err);
+WAITS struct module *part_module(struct part *part, struct error *err);
 
 /* Appends the binaries of all kernels, which builds them. */
 WAITS bool edition_append_binary(GString *bytes, struct edition *edition, struct error *err);

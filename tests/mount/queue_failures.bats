@@ -149,3 +149,38 @@ queue_failing() {
 	printf '%s\n' 'fill old u8:0' 'fill old u8:1' 'run basic/slow global=1 old 100000' 'free old' >queues/a
 	ctl 'alloc new 32M'
 }
+
+@test "a reset fails a thousand blocked queues, while others go on writing to them" {
+	program basic
+	ctl 'alloc x 8' 'alloc host/kept 4' 'fill host/kept i32:5'
+	echo 'run basic/endless global=1 x' >queues/first
+	for i in {1..1000}; do echo 'copy x host/kept 4' >"queues/$i"; done
+	while [[ ! -e $TMP/done ]]; do
+		printf '%s\n' 'wait 999' 'alloc y 4' >queues/late || true
+		echo 1 >buffers/z@i32 || true
+	done 2>/dev/null 3>&- &
+	ctl reset
+	touch "$TMP/done"
+	wait $!
+	same "$(cat queues/{1..998} queues/1000 2>&1 | grep -c 'Input/output error')" 999
+	ctl 'alloc x 4' 'fill x i32:1'
+	echo 'run basic/add global=1 x 2' >queues/1000
+	holds x@i32 3
+}
+
+@test "a context can be removed with hundreds of blocked queues that have lines to take back" {
+	mkdir contexts/c
+	(
+		cd contexts/c
+		program basic
+		ctl 'alloc x 8' 'alloc old'{1..600}' 4'
+		echo 'run basic/endless global=1 x' >queues/first
+		for i in {1..600}; do
+			printf '%s\n' 'run basic/add global=1 x 1' "free old$i" "alloc new$i 4" >"queues/$i"
+		done
+		rm queues/{300..600}
+	)
+	rmdir contexts/c
+	mkdir contexts/c
+	same "$(ls contexts/c/buffers)" ''
+}
