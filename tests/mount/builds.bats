@@ -17,9 +17,12 @@ write_gated() {
 	mv "$1/programs/p/next" "$1/programs/p/image"
 }
 
+needs_gate_to_open() {
+	[[ $DEVICE != cuda* ]] || skip "NVRTC opens a pipe, but then refuses it as a header"
+}
+
 # The compiler that waits gets an empty header, and whatever reads it later finds it empty too.
 open_gate() {
-	[[ $DEVICE != cuda* ]] || skip "NVRTC opens a pipe, but then refuses it as a header"
 	exec 7>"$TMP/gate.h"
 	ln -sf /dev/null "$TMP/gate.h"
 	exec 7>&-
@@ -52,6 +55,7 @@ stores_seven() {
 }
 
 @test "builds of one source share a compiler, and each gets its kernels and its log" {
+	needs_gate_to_open
 	start_gated a b c
 	same "$(compilers | wc -l)" 1
 	open_gate
@@ -63,6 +67,7 @@ stores_seven() {
 }
 
 @test "a shared compiler outlives all builds that are given up, but the last" {
+	needs_gate_to_open
 	start_gated removed edited closed last
 	compiler=$(compilers)
 	rmdir contexts/removed/programs/p contexts/closed
@@ -85,6 +90,7 @@ stores_seven() {
 }
 
 @test "builds of one source with a hidden header take turns" {
+	needs_gate_to_open
 	for name in a b; do
 		write_gated contexts/$name "#define GATE \"$TMP/gate.h\""$'\n#include GATE'
 		start_build contexts/$name
@@ -98,6 +104,7 @@ stores_seven() {
 }
 
 @test "a second mount waits for the first one's compiler, and finds the build in the cache" {
+	needs_gate_to_open
 	start_mount "$TMP/second" "device=$DEVICE"
 	start_gated a
 	write_gated "$TMP/second/$DEVICE"

@@ -126,8 +126,8 @@ static void test_foreign_json(void)
 	static const char *const refused[] = {
 		"[]",
 		"{\"name\": \"k\"}",
-		"{\"name\": \"k\", \"symbol\": \"k\", \"required_group\": null, \"traits\": [], "
-		"\"parameters\": [{\"name\": 1}]}",
+		("{\"name\": \"k\", \"symbol\": \"k\", \"required_group\": null, \"traits\": [], "
+		 "\"parameters\": [{\"name\": 1}]}"),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
