@@ -1,6 +1,9 @@
 /* The directories of buffers, and buffers as ordinary files. */
 #include "types.h"
 
+#include "caller.h"
+#include "descriptors.h"
+#include "memory/host_buffer.h"
 #include "memory/names.h"
 #include "memory/reader.h"
 #include "memory/upload.h"
@@ -42,8 +45,21 @@ static WAITS bool truncate_buffer(struct request *request, uint64_t size)
 	return true;
 }
 
+/* cp cannot tell that map/x is host/x, and would empty its own source. */
+static WAITS bool copies_onto_itself(const struct request *request)
+{
+	uint64_t ino = buffer_exposed_inode(request->entry->object);
+
+	return ino && descriptors_read_memory_file(request->pid, ino) &&
+	       !caller_maps(request->pid, ino, MAP_SHARED);
+}
+
 static WAITS bool open_buffer(struct request *request)
 {
+	if (request->file->flags & O_TRUNC && copies_onto_itself(request))
+		return fail(&request->error, EBUSY,
+			    "%s is not emptied, because this process is reading it through map/",
+			    request->entry->name);
 	if (request->file->flags & O_TRUNC)
 		return truncate_buffer(request, 0);
 	return buffer_is_whole(request->entry->object, &request->error);

@@ -95,10 +95,11 @@ bool caller_was_killed(pid_t thread)
 	       g_ascii_strtoull(fields[EXIT_CODE_FIELD], NULL, 10) & 0x7f;
 }
 
-bool caller_maps(pid_t thread, uint64_t ino)
+bool caller_maps(pid_t thread, uint64_t ino, int sharing)
 {
 	g_autofree char *maps = caller_read(thread, "", "maps");
-	g_autofree char *row = g_strdup_printf("p \\w+ 00:\\w+ %" G_GUINT64_FORMAT " ", ino);
+	g_autofree char *row = g_strdup_printf("%c \\w+ 00:\\w+ %" G_GUINT64_FORMAT " ",
+					       sharing == MAP_SHARED ? 's' : 'p', ino);
 
 	return !maps || g_regex_match_simple(row, maps, G_REGEX_RAW, 0);
 }

@@ -11,6 +11,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/types.h>
 
 enum caller_stage {
@@ -40,8 +41,11 @@ bool caller_has_urgent_signal(pid_t thread);
 /* Whether it is closing its files because a signal has killed it. */
 bool caller_was_killed(pid_t thread);
 
-/* Whether it has a private mapping of a file with this inode number, or that cannot be told. */
-bool caller_maps(pid_t thread, uint64_t ino);
+/*
+ * Whether it has a MAP_PRIVATE or a MAP_SHARED mapping of a file with this inode number, or that
+ * cannot be told.
+ */
+bool caller_maps(pid_t thread, uint64_t ino, int sharing);
 
 /* The name of its program, which is empty if it cannot be told. Not while it is in execve(). */
 char *caller_program(pid_t thread);

@@ -52,6 +52,17 @@ static bool is_the_file(const struct search *search, const char *descriptor)
 	       caller_field(info, "pos:", 10) == search->position;
 }
 
+static bool reads_the_memory_file(const struct search *search, const char *descriptor)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%s", search->thread, descriptor);
+	g_autofree char *target = g_file_read_link(path, NULL);
+	g_autofree char *info = caller_read(search->thread, "fdinfo/", descriptor);
+
+	return target && g_str_has_prefix(target, "/memfd:") &&
+	       caller_field(info, "\nino:", 10) == search->ino &&
+	       (caller_field(info, "\nflags:", 8) & O_ACCMODE) == O_RDONLY;
+}
+
 static bool reads_the_name(const struct search *search, const char *descriptor)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%s", search->thread, descriptor);
@@ -161,6 +172,13 @@ WAITS bool descriptors_include(pid_t thread, const struct file *file)
 WAITS bool descriptors_read_name(pid_t thread, const char *name)
 {
 	struct search search = { .matches = reads_the_name, .name = name };
+
+	return find(&search, thread, caller_status(thread), true);
+}
+
+WAITS bool descriptors_read_memory_file(pid_t thread, uint64_t ino)
+{
+	struct search search = { .matches = reads_the_memory_file, .ino = ino };
 
 	return find(&search, thread, caller_status(thread), true);
 }

@@ -16,3 +16,6 @@ WAITS bool descriptors_include(pid_t thread, const struct file *file);
 
 /* Whether it has a file of this name, in any directory, open for reading only. */
 WAITS bool descriptors_read_name(pid_t thread, const char *name);
+
+/* Whether it has the memory file with this inode number open for reading only. */
+WAITS bool descriptors_read_memory_file(pid_t thread, uint64_t ino);

@@ -30,6 +30,6 @@ bool page_cache_admits(struct request *request)
 {
 	/* Only a process's own read has an owner. */
 	return request->owner || !affected_session ||
-	       caller_maps(request->pid, request->node->ino) ||
+	       caller_maps(request->pid, request->node->ino, MAP_PRIVATE) ||
 	       fail_plainly(&request->error, EINVAL);
 }

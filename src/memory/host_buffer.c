@@ -5,6 +5,7 @@
 #include "memory/mapping.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define HOST_ALIGNMENT 4096
 
@@ -278,6 +279,15 @@ WAITS bool host_buffer_expose(struct buffer *buffer, GString *path, struct error
 		import->capacity = MIN(import->capacity, mapping->file_size);
 	g_string_append_printf(path, "/proc/%d/fd/%d", getpid(), mapping->fd);
 	return true;
+}
+
+uint64_t buffer_exposed_inode(const struct buffer *buffer)
+{
+	const struct mapping *mapping =
+		buffer->type == &host_buffer && buffer->contents.size ? mapping_of(buffer) : NULL;
+	struct stat status;
+
+	return mapping && mapping->exposed && !fstat(mapping->fd, &status) ? status.st_ino : 0;
 }
 
 /* Kernels get a copy on the device where they cannot reach host memory, or are being checked. */

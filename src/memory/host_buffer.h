@@ -11,3 +11,6 @@ extern const struct buffer_type host_buffer;
 
 /* Appends a path by which the owner's other processes can map the buffer from now on. */
 WAITS bool host_buffer_expose(struct buffer *buffer, GString *path, struct error *err);
+
+/* The inode number of the file at that path; 0 for a buffer of any type that was never exposed. */
+uint64_t buffer_exposed_inode(const struct buffer *buffer);

@@ -3,23 +3,7 @@
 # executes, so these tests read the driver's answers in the trace, and never a buffer.
 
 load ../mount/suite
-
-IMAGES=$BATS_TEST_DIRNAME/../images/offload
-
-setup() {
-	TMP=$BATS_TEST_TMPDIR
-	mkdir "$MOUNT/$DEVICE/contexts/own"
-	cd "$MOUNT/$DEVICE/contexts/own" || return
-	ctl 'set trace on' 'alloc x 1K' 'alloc y 1K'
-	mkdir programs/p
-}
-
-teardown() {
-	cd "$MOUNT/$DEVICE" || return
-	echo "the last error: $(<contexts/own/error)"
-	rmdir contexts/own
-	if grep -q " $TMP/mount " /proc/self/mounts; then end_mount "$TMP/mount"; fi
-}
+load ../drivers/capture
 
 # accepted PATTERN...: a call that starts like each was made, and succeeded.
 accepted() {

@@ -129,3 +129,13 @@ copy_file() {
 	same "$(timeout 60 stat -c %s buffers/stuck@i32)" 0
 	same "$(timeout 60 node -p 'require("fs").statSync("buffers/stuck@i32").size')" 0
 }
+
+@test "cp from a buffer's mapped memory to the buffer itself is refused, and to another one works" {
+	seq 3 >host/x@i32
+	seq 4 6 >host/y@i32
+	cat map/y >/dev/null
+	refused EBUSY 'reading it through map/' cp map/x host/x
+	same "$(xargs <host/x@i32)" '1 2 3'
+	cp map/x host/y
+	same "$(head -n 3 host/y@i32 | xargs)" '1 2 3'
+}
