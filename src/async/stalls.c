@@ -1,6 +1,7 @@
 #include "async/stalls.h"
 
 #include "base/clock.h"
+#include "base/entry.h"
 
 #include <glib.h>
 
@@ -23,6 +24,7 @@ static int64_t cpu_nanoseconds(void)
 
 void slice_begin(void)
 {
+	entries_advance_time();
 	slices.began = clock_nanoseconds();
 	if (slices.began - slices.cpu_read_at > MILLISECOND) {
 		slices.cpu_time = cpu_nanoseconds();

@@ -14,6 +14,7 @@
 /* How many names are removed before it is asked whether to go on. */
 #define REMOVAL_STEP 32
 
+static struct timespec present; /* zero until it is needed */
 static uint64_t namings;
 
 static GPtrArray *tables_create(unsigned count)
@@ -302,6 +303,12 @@ GPtrArray *entry_list(const struct entry *folder)
 
 void entry_touch(struct entry *entry)
 {
-	clock_gettime(CLOCK_REALTIME, &entry->modified);
-	entry->changed = entry->modified;
+	if (!present.tv_sec)
+		clock_gettime(CLOCK_REALTIME, &present);
+	entry->changed = entry->modified = present;
+}
+
+void entries_advance_time(void)
+{
+	present.tv_sec = 0;
 }

@@ -84,4 +84,7 @@ GPtrArray *entry_list(const struct entry *folder);
 /* Records that the content changed now. */
 void entry_touch(struct entry *entry);
 
+/* All that is touched between two of these calls gets one time, which saves reading the clock. */
+void entries_advance_time(void);
+
 DEFINE_AUTO(entry, entry_unref)

@@ -13,6 +13,7 @@ struct change {
 	uint64_t direct_changes; /* of the new buffer, at the time */
 	/* Other queues may change the same thing, and fail in any order. */
 	struct change *earlier, *later;
+	struct engine *lender; /* referenced: the one whose memory `old` keeps, or NULL */
 };
 
 /* The latest change of each thing that has any. */
@@ -54,6 +55,9 @@ static void forget(struct change *change)
 		g_hash_table_remove(latest_changes, change);
 	if (change->new)
 		entry_unwatch(change->new);
+	if (change->lender)
+		change->lender->pending_frees--;
+	engine_unref(change->lender);
 	entry_unref(change->old);
 	entry_unref(change->subject);
 	g_free(change->name);
@@ -136,21 +140,26 @@ static void settle(void *data, bool succeeded)
 static void observe(struct queue *queue, struct change change)
 {
 	struct change *kept = g_memdup2(&change, sizeof(change));
+	const struct buffer *old = change.old ? change.old->object : NULL;
 
 	g_assert(!queue->failure);
+	if (old && old->type->ends_with_engine && old->contents.storage) {
+		kept->lender = engine_ref(old->contents.storage->engine);
+		kept->lender->pending_frees++;
+	}
 	remember(kept);
 	queue_observe(queue, settle, kept);
 }
 
 void undoable_link(struct queue *queue, struct entry *folder, const char *name, struct entry *entry)
 {
-	struct entry *old = entry_child(folder, name);
-	const struct buffer *buffer = (entry ? entry : old)->object;
-
 	if (!queue->last) {
 		set_name(folder, name, entry);
 		return;
 	}
+
+	struct entry *old = entry_child(folder, name);
+	const struct buffer *buffer = (entry ? entry : old)->object;
 	/* A fault cannot tell which commands of a batch ran, and some buffers outlive it. */
 	if (!buffer->type->ends_with_engine)
 		batch_close(queue->last);

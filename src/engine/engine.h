@@ -18,11 +18,12 @@ struct engine {
 	struct scheduler *scheduler;
 	struct pool *device_pool, *shared_pool;
 	struct staging *staging;
-	GQueue recent_modules; /* resources, referenced */
-	GQueue storages;       /* all that come from the pools */
-	GQueue transfers;      /* the loads and saves that are moving */
-	uint64_t return_count; /* of storage to the pools */
-	uint64_t reserved;     /* device memory held or asked for */
+	GQueue recent_modules;	/* resources, referenced */
+	GQueue storages;	/* all that come from the pools */
+	GQueue transfers;	/* the loads and saves that are moving */
+	uint64_t return_count;	/* of storage to the pools */
+	unsigned pending_frees; /* buffers that are kept only in case a queue fails */
+	uint64_t reserved;	/* device memory held or asked for */
 
 	struct timer review; /* calls timeout_enforce() */
 

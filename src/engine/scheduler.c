@@ -464,6 +464,11 @@ struct lane_times scheduler_lane_times(struct scheduler *scheduler)
 	return times;
 }
 
+bool scheduler_has_work(const struct scheduler *scheduler)
+{
+	return scheduler->unfinished > 0;
+}
+
 bool scheduler_has_only_transfers(const struct scheduler *scheduler)
 {
 	return scheduler->unfinished && !scheduler->slow;

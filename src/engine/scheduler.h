@@ -50,6 +50,8 @@ struct lane_times {
 
 struct lane_times scheduler_lane_times(struct scheduler *scheduler);
 
+bool scheduler_has_work(const struct scheduler *scheduler);
+
 /* Whether work is under way, and all of it is sure to end soon: no launch and no turn. */
 bool scheduler_has_only_transfers(const struct scheduler *scheduler);
 

@@ -55,7 +55,7 @@ static bool is_any_returning(const struct engine *engine)
 		if (resource->references == resource->use_count)
 			return true;
 	}
-	return false;
+	return engine->pending_frees && scheduler_has_work(engine->scheduler);
 }
 
 /* Transfers are sure to end, and are waited for. Launches need not end at all. */

@@ -145,8 +145,9 @@ queue_failing() {
 # bats test_tags=alone
 @test "memory that a finishing kernel is the last to use is waited for" {
 	program basic
-	ctl trim 'set memory_limit 48M' 'alloc old 32M' 'run basic/slow global=1 old 1'
-	printf '%s\n' 'fill old u8:0' 'fill old u8:1' 'run basic/slow global=1 old 100000' 'free old' >queues/a
+	rounds=$(slow_rounds)
+	ctl 'free scratch' trim 'set memory_limit 48M' 'alloc old 32M' 'run basic/slow global=1 old 1'
+	printf '%s\n' 'fill old u8:0' 'fill old u8:1' "run basic/slow global=1 old $((rounds / 2))" 'free old' >queues/a
 	ctl 'alloc new 32M'
 }
 
