@@ -71,6 +71,8 @@ queue_failing() {
 	hold
 	queue_failing a 'fill x i32:9' 'fill host/h i32:9'
 	resume_worker
+	# The first read may have been waiting when the queue failed, and then is told in other words.
+	refused EIO 'queue failed (line 2: save: ' cat buffers/x
 	refused EIO 'x was not written, because a queue failed (line 2: save: ' cat buffers/x
 	refused EIO 'h was not written' ctl 'copy host/h spare'
 	refused ENOENT 'queues/a: line 2: save: ' ctl wait
