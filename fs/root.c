@@ -26,7 +26,7 @@ static const char readme[] =
 	"\n"
 	"A launch:  global=X[,Y[,Z]] (or cover=, groups=), local=, offset=, then the arguments\n"
 	"Values:    2.5   1,2,3   f32:2.5   (i32:1,f64:2.5)   x   x+4096   null   local:1K\n"
-	"Types:     i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64\n"
+	"Types:     i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 e4m3 e5m2\n"
 	"\n"
 	"Faster:    queues/NAME does not wait; graphs/NAME replays; map/NAME maps host/NAME\n"
 	"Private:   mkdir contexts/NAME is this layout again, with its own memory and faults\n"

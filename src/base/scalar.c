@@ -25,12 +25,13 @@ static uint64_t fraction_mask(const struct layout *layout)
 
 static uint64_t quiet_nan_fraction(const struct layout *layout)
 {
-	return fraction_mask(layout) / 2 + 1;
+	return layout->lacks_infinity ? fraction_mask(layout) : fraction_mask(layout) / 2 + 1;
 }
 
-static uint64_t infinity_bits(const struct layout *layout)
+/* The pattern after the largest number's: infinity, or NaN where there is none. */
+static uint64_t overflow_bits(const struct layout *layout)
 {
-	return (sign_bit(layout) - 1) & ~fraction_mask(layout);
+	return (sign_bit(layout) - 1) & ~(layout->lacks_infinity ? 0 : fraction_mask(layout));
 }
 
 static int lowest_exponent(const struct layout *layout)
@@ -43,17 +44,17 @@ static uint64_t largest_integer(const struct layout *layout)
 	return UINT64_MAX >> (64 - layout->bits + layout->is_signed);
 }
 
-/* Rounds a magnitude to a 16-bit format, ties to even. */
+/* Rounds a magnitude to a format of up to 16 bits, ties to even. */
 static uint64_t narrow(const struct layout *layout, double magnitude)
 {
 	if (isinf(magnitude))
-		return infinity_bits(layout);
+		return overflow_bits(layout);
 
 	int exponent = MAX(ilogb(magnitude), lowest_exponent(layout));
 	uint64_t digits = llrint(scalbn(magnitude, layout->fraction_bits - exponent));
 	uint64_t bits = ((uint64_t)(exponent - lowest_exponent(layout)) << layout->fraction_bits);
 
-	return MIN(bits + digits, infinity_bits(layout));
+	return MIN(bits + digits, overflow_bits(layout));
 }
 
 static double widen(const struct layout *layout, uint64_t bits)
@@ -85,9 +86,10 @@ static enum outcome parse_nan(const struct layout *layout, const char *text, con
 	if (text < end &&
 	    (*text != '(' || end[-1] != ')' || !parse_hex(text + 1, end - 1, &fraction, &overflow)))
 		return NOT_A_NUMBER;
-	if (overflow || !fraction || fraction > fraction_mask(layout))
+	if (overflow || !fraction || fraction > fraction_mask(layout) ||
+	    (layout->lacks_infinity && fraction != fraction_mask(layout)))
 		return OUT_OF_RANGE;
-	*bits = infinity_bits(layout) | fraction;
+	*bits = overflow_bits(layout) | fraction;
 	return PARSED;
 }
 
@@ -125,7 +127,9 @@ static enum outcome parse_float(const struct layout *layout, const char *text, c
 		memcpy(bits, &wide, sizeof(wide));
 	else
 		*bits = narrow(layout, wide);
-	return *bits == infinity_bits(layout) && !g_ascii_isalpha(*text) ? OUT_OF_RANGE : PARSED;
+
+	bool is_infinity = g_ascii_isalpha(*text) && !layout->lacks_infinity;
+	return *bits == overflow_bits(layout) && !is_infinity ? OUT_OF_RANGE : PARSED;
 }
 
 /* Reads "2.0" or "1e+06" exactly, where a double would round. The syntax has been checked. */
@@ -199,12 +203,28 @@ static enum outcome parse_magnitude(const char *text, const char *end, uint64_t 
 	return parse_whole_decimal(text, end, value);
 }
 
+/* As in C, hexadecimal gives the bits of a signed integer too. */
+static bool parse_bit_pattern(const struct layout *layout, const char *text, const char *end,
+			      uint64_t *bits)
+{
+	bool overflow = false;
+
+	return parse_hex(text, end, bits, &overflow) && !overflow &&
+	       *bits <= UINT64_MAX >> (64 - layout->bits);
+}
+
 static enum outcome parse(const struct layout *layout, const char *text, size_t length,
 			  uint64_t *bits)
 {
 	const char *end = text + length;
 	bool negative = length && *text == '-';
 
+	if (!layout->fraction_bits && scalar_is_truth(text, length)) {
+		*bits = g_ascii_tolower(*text) == 't';
+		return PARSED;
+	}
+	if (!layout->fraction_bits && parse_bit_pattern(layout, text, end, bits))
+		return PARSED;
 	*bits = 0;
 	text += negative || (length && *text == '+');
 	if (layout->fraction_bits) {
@@ -240,6 +260,12 @@ const char *scalar_parse_usual(enum scalar_type type, const char *text, const ch
 		return NULL;
 	memcpy(value, &bits, layout->bits / 8);
 	return stop;
+}
+
+bool scalar_is_truth(const char *text, size_t length)
+{
+	return (length == 4 && !g_ascii_strncasecmp(text, "true", length)) ||
+	       (length == 5 && !g_ascii_strncasecmp(text, "false", length));
 }
 
 bool scalar_is_number(const char *text, size_t length)
@@ -289,7 +315,7 @@ static char *format_magnitude(uint64_t value, char *text)
 	return mempcpy(text, first, digits + sizeof(digits) - first);
 }
 
-/* The double with the fewest digits that a 16-bit format rounds to these bits. */
+/* The double with the fewest digits that a format of up to 16 bits rounds to these bits. */
 static double shortest_standing_for(const struct layout *layout, uint64_t bits)
 {
 	double exact = widen(layout, bits), rounded = exact;
@@ -320,11 +346,11 @@ static char *format_float(const struct layout *layout, uint64_t bits, char *text
 	float single;
 	double wide;
 
-	if (bits == infinity_bits(layout))
+	if (bits == overflow_bits(layout) && !layout->lacks_infinity)
 		return mempcpy(text, "inf", 3);
-	if (bits > infinity_bits(layout) && fraction == quiet_nan_fraction(layout))
+	if (bits >= overflow_bits(layout) && fraction == quiet_nan_fraction(layout))
 		return mempcpy(text, "nan", 3);
-	if (bits > infinity_bits(layout))
+	if (bits > overflow_bits(layout))
 		return text + snprintf(text, last - text, "nan(0x%" PRIx64 ")", fraction);
 	if (layout->bits == 32) {
 		memcpy(&single, &bits, sizeof(single));

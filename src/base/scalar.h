@@ -10,6 +10,9 @@
 /* Whether the text is a number, whatever its size. */
 bool scalar_is_number(const char *text, size_t length);
 
+/* Whether it is true or false, in any case. An integer takes them as 1 and 0. */
+bool scalar_is_truth(const char *text, size_t length);
+
 /* Fails with EINVAL unless the text is a number that fits. Fractions round to the nearest. */
 bool scalar_parse(enum scalar_type type, const char *text, size_t length, void *value,
 		  struct error *err);

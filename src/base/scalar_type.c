@@ -3,10 +3,11 @@
 #include <string.h>
 
 const struct layout scalar_layouts[SCALAR_TYPE_COUNT] = {
-	{ "i8", 8, true, 0 },	 { "u8", 8, false, 0 },	  { "i16", 16, true, 0 },
-	{ "u16", 16, false, 0 }, { "i32", 32, true, 0 },  { "u32", 32, false, 0 },
-	{ "i64", 64, true, 0 },	 { "u64", 64, false, 0 }, { "f16", 16, true, 10 },
-	{ "bf16", 16, true, 7 }, { "f32", 32, true, 23 }, { "f64", 64, true, 52 },
+	{ "i8", 8, true, 0 },	      { "u8", 8, false, 0 },   { "i16", 16, true, 0 },
+	{ "u16", 16, false, 0 },      { "i32", 32, true, 0 },  { "u32", 32, false, 0 },
+	{ "i64", 64, true, 0 },	      { "u64", 64, false, 0 }, { "f16", 16, true, 10 },
+	{ "bf16", 16, true, 7 },      { "f32", 32, true, 23 }, { "f64", 64, true, 52 },
+	{ "e4m3", 8, true, 3, true }, { "e5m2", 8, true, 2 },
 };
 
 const char *scalar_name(enum scalar_type type)

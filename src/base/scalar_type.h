@@ -18,6 +18,8 @@ enum scalar_type {
 	SCALAR_BF16,
 	SCALAR_F32,
 	SCALAR_F64,
+	SCALAR_E4M3,
+	SCALAR_E5M2,
 	SCALAR_TYPE_COUNT,
 };
 
@@ -25,7 +27,8 @@ struct layout {
 	const char *name;
 	int bits;
 	bool is_signed;
-	int fraction_bits; /* 0 for an integer */
+	int fraction_bits;   /* 0 for an integer */
+	bool lacks_infinity; /* all ones is the only NaN, and every other pattern is a number */
 };
 
 extern const struct layout scalar_layouts[SCALAR_TYPE_COUNT];

@@ -21,11 +21,6 @@ static bool parse_value(const struct constant *constant, const char *text, uint6
 		return *bits || !strcmp(text, "false") || !strcmp(text, "0") ||
 		       fail(err, EINVAL, "expected true or false, not '%.80s'", text);
 	}
-	/* SYCL's bool is a byte like any other. */
-	if (constant->type == SCALAR_U8 && (!strcmp(text, "true") || !strcmp(text, "false"))) {
-		*bits = *text == 't';
-		return true;
-	}
 	if (number && (scalar_size(type) != scalar_size(constant->type) ||
 		       scalar_is_integer(type) != scalar_is_integer(constant->type)))
 		return fail(err, EINVAL, "expected %s, not %s", scalar_name(constant->type),

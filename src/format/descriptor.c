@@ -265,7 +265,7 @@ static bool take_numbers(const struct parameter *parameter, const char *text, en
 		if (type != parameter->type && !alike)
 			return fail(err, EINVAL, "expected %s, not %s",
 				    scalar_name(parameter->type), scalar_name(type));
-	} else if (form != VALUE_NUMBERS) {
+	} else if (form != VALUE_NUMBERS && !scalar_is_truth(text, strlen(text))) {
 		return fail(err, EINVAL, "expected a number (%s)", scalar_name(type));
 	}
 	if (!values_add_numbers(values, parameter->type, parameter->kind != PARAMETER_NUMBER, text,

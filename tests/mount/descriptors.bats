@@ -42,6 +42,12 @@ bad() {
 		launch basic/scalars global=1 0xff -3 $two $two out
 		holds out@f64 255 -3 2 2
 	done
+	launch basic/scalars global=1 true 0xfffffffe 0 0 out
+	holds out@f64 1 -2 0 0
+	# For a pointer, such a word is still a buffer's name.
+	ctl 'alloc true 32'
+	launch basic/scalars global=1 false true 0 0 true
+	holds true@f64 0 1 0 0
 	launch basic/scalars global=1 0 0 -inf 0.1 out
 	holds out@f64 0 0 -inf 0.1
 }

@@ -11,7 +11,7 @@ write_view() {
 
 @test "each type has its bytes" {
 	for case in i8:-2:fe u8:254:fe i16:-2:feff u16:258:0201 i32:-2:feffffff u32:1:01000000 \
-		i64:-2:feffffffffffffff u64:1:0100000000000000 f16:1.5:003e bf16:1.5:c03f \
+		i64:-2:feffffffffffffff u64:1:0100000000000000 f16:1.5:003e bf16:1.5:c03f e4m3:1.5:3c e5m2:1.5:3e \
 		f32:0.1:cdcccc3d f64:5:0000000000001440; do
 		IFS=: read -r type number bytes <<<"$case"
 		echo "$number" >"buffers/x@$type"
@@ -24,7 +24,7 @@ write_view() {
 @test "random bytes read back to the same bits through every type" {
 	random "$TMP/data" 400000
 	cp "$TMP/data" buffers/x
-	for type in i8 u16 i32 u64 f16 bf16 f32 f64; do
+	for type in i8 u16 i32 u64 f16 bf16 f32 f64 e4m3 e5m2; do
 		cp "buffers/x@$type" "buffers/y@$type"
 		cmp "$TMP/data" buffers/y
 	done
