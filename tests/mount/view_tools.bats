@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Ordinary tools on text views.
-# bats file_tags=each-device
+# bats file_tags=once
 
 load suite
 
@@ -40,6 +40,7 @@ copy_file() {
 	holds x@i32 1 300 2
 }
 
+# bats test_tags=each-device
 @test "a reader that was open sees what has replaced the buffer" {
 	seq 4 >buffers/x@u8
 	exec 7<buffers/x@i8 8<buffers/x@i8
@@ -77,6 +78,7 @@ copy_file() {
 	holds y@f32 5 6.5
 }
 
+# bats test_tags=each-device
 @test "a write that does not truncate keeps the values that it does not reach" {
 	seq 4 >buffers/x@i32
 	echo 9 8 | dd of=buffers/x@i32 conv=notrunc status=none

@@ -33,10 +33,10 @@ alias_target('stress-programs', stress_programs)
 test(
   'stress',
   find_program('../../tools/stress'),
-  args: ['--build', meson.project_build_root()],
+  args: ['--build', meson.project_build_root(), '--jobs', '2'],
   depends: stress_programs,
   protocol: 'tap',
   suite: 'stress',
   timeout: 1800,
-  priority: -2,
+  priority: -1,
 )
