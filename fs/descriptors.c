@@ -52,21 +52,34 @@ static bool is_the_file(const struct search *search, const char *descriptor)
 	       caller_field(info, "pos:", 10) == search->position;
 }
 
+/* Returns the path that the descriptor was opened by, or NULL. */
+static char *target_of(pid_t thread, const char *descriptor)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%s", thread, descriptor);
+
+	return g_file_read_link(path, NULL);
+}
+
+/* `info` is a descriptor's fdinfo, or NULL. */
+static bool only_reads(const char *info)
+{
+	return info && (caller_field(info, "\nflags:", 8) & O_ACCMODE) == O_RDONLY;
+}
+
 static bool reads_the_memory_file(const struct search *search, const char *descriptor)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%s", search->thread, descriptor);
-	g_autofree char *target = g_file_read_link(path, NULL);
-	g_autofree char *info = caller_read(search->thread, "fdinfo/", descriptor);
+	g_autofree char *target = target_of(search->thread, descriptor);
 
-	return target && g_str_has_prefix(target, "/memfd:") &&
-	       caller_field(info, "\nino:", 10) == search->ino &&
-	       (caller_field(info, "\nflags:", 8) & O_ACCMODE) == O_RDONLY;
+	if (!target || !g_str_has_prefix(target, "/memfd:"))
+		return false;
+
+	g_autofree char *info = caller_read(search->thread, "fdinfo/", descriptor);
+	return caller_field(info, "\nino:", 10) == search->ino && only_reads(info);
 }
 
 static bool reads_the_name(const struct search *search, const char *descriptor)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%s", search->thread, descriptor);
-	g_autofree char *target = g_file_read_link(path, NULL);
+	g_autofree char *target = target_of(search->thread, descriptor);
 	const char *slash = target ? strrchr(target, '/') : NULL;
 
 	if (!slash || !g_str_has_prefix(slash + 1, search->name))
@@ -75,8 +88,7 @@ static bool reads_the_name(const struct search *search, const char *descriptor)
 	/* A file of the mount shows as deleted once its name has been looked up again. */
 	const char *suffix = slash + 1 + strlen(search->name);
 	g_autofree char *info = caller_read(search->thread, "fdinfo/", descriptor);
-	return (!*suffix || !strcmp(suffix, " (deleted)")) && info &&
-	       (caller_field(info, "\nflags:", 8) & O_ACCMODE) == O_RDONLY;
+	return (!*suffix || !strcmp(suffix, " (deleted)")) && only_reads(info);
 }
 
 static void scan(void *data)

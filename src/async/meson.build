@@ -4,6 +4,7 @@ sources += files(
   'claim.c',
   'folders.c',
   'loop.c',
+  'memory_file.c',
   'parallel.c',
   'stalls.c',
   'subprocess.c',

@@ -1,17 +1,9 @@
 #include "async/subprocess.h"
 
 #include "async/background.h"
+#include "async/memory_file.h"
 #include "async/task.h"
 #include "base/memfd.h"
-
-#include <sys/stat.h>
-
-/* A memory file, and the bytes that go into it or come out. */
-struct memory_file {
-	int fd;
-	GBytes *bytes;
-	struct error *err;
-};
 
 static GSList *running; /* struct subprocess */
 
@@ -23,61 +15,26 @@ static WAITS bool await_end(struct subprocess *subprocess, struct error *err)
 	return child_wait(&subprocess->child, subprocess->seconds * G_USEC_PER_SEC, err);
 }
 
-static void fill(void *data)
-{
-	struct memory_file *file = data;
-
-	file->fd = memfd_holding(file->bytes, file->err);
-}
-
-static void close_file(void *file)
-{
-	close(((struct memory_file *)file)->fd);
-}
-
-static void drain(void *data)
-{
-	struct memory_file *file = data;
-
-	file->bytes = memfd_content(file->fd);
-	close_file(file);
-}
-
-/* Closes the file, which may be -1, and returns what it held. */
-static WAITS GBytes *collect(int fd)
-{
-	struct memory_file file = { fd };
-	struct stat status;
-
-	if (fd < 0)
-		return g_bytes_new(NULL, 0);
-	task_offload_sized(drain, &file, fstat(fd, &status) ? 0 : status.st_size);
-	return file.bytes;
-}
-
 WAITS bool subprocess_run(struct subprocess *subprocess, struct error *err)
 {
-	struct memory_file request = { .bytes = subprocess->request, .err = err };
-	size_t request_size = request.bytes ? g_bytes_get_size(request.bytes) : 0;
-
-	task_offload_sized(fill, &request, request_size);
-
+	size_t request_size = subprocess->request ? g_bytes_get_size(subprocess->request) : 0;
+	int request = memory_file_create(subprocess->request, err);
 	int chatter = memfd_holding(NULL, err), trace = memfd_holding(NULL, err),
 	    result = memfd_holding(NULL, err);
-	const int fds[] = { chatter, chatter, trace, result, request.fd };
+	const int fds[] = { chatter, chatter, trace, result, request };
 
 	running = g_slist_prepend(running, subprocess);
-	bool succeeded = chatter >= 0 && trace >= 0 && result >= 0 && request.fd >= 0 &&
+	bool succeeded = chatter >= 0 && trace >= 0 && result >= 0 && request >= 0 &&
 			 (!subprocess->stopped || fail(err, EIO, "was stopped")) &&
 			 child_start(&subprocess->child, subprocess->argv, subprocess->directory,
 				     fds, G_N_ELEMENTS(fds), err) &&
 			 await_end(subprocess, err);
 	running = g_slist_remove(running, subprocess);
-	if (request.fd >= 0)
-		task_offload_sized(close_file, &request, request_size);
-	subprocess->result = collect(result);
-	subprocess->chatter = collect(chatter);
-	subprocess->trace = collect(trace);
+	if (request >= 0)
+		memory_file_close(request, request_size);
+	subprocess->result = memory_file_collect(result);
+	subprocess->chatter = memory_file_collect(chatter);
+	subprocess->trace = memory_file_collect(trace);
 	return succeeded;
 }
 

@@ -2,8 +2,6 @@
 
 #include "engine/queue.h"
 
-#define DROPPED "a command that would have written them failed or was dropped"
-
 struct recorded_use {
 	struct resource *resource;
 	GList *reader;	      /* among the resource's readers, or NULL for a write */
@@ -259,7 +257,7 @@ static void mark_dropped_writes(const struct batch *batch, int64_t refused)
 		if (batch->queue->kind == QUEUE_NAMED)
 			resource_hold_back(write->resource, batch->queue->failure);
 		else
-			write->resource->lost = DROPPED;
+			write->resource->lost = WRITE_FAILED;
 	}
 }
 

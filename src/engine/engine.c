@@ -1,14 +1,11 @@
 #include "engine/engine.h"
 
+#include "async/memory_file.h"
 #include "base/memfd.h"
-#include "base/units.h"
 #include "engine/regions.h"
 #include "engine/staging.h"
 #include "engine/supervisor.h"
 #include "engine/timeout.h"
-
-/* Writing any more to a memory file would hold up other tasks. */
-#define LARGEST_QUICK_CONTENT MIB
 
 static WAITS void finish_abort(void *data)
 {
@@ -108,30 +105,11 @@ void engine_unref(struct engine *engine)
 		g_rc_box_release_full(engine, engine_finish);
 }
 
-struct content_file {
-	GBytes *content;
-	struct error *err;
-	int fd;
-};
-
-static void write_content(void *data)
-{
-	struct content_file *file = data;
-
-	file->fd = memfd_holding(file->content, file->err);
-}
-
 WAITS bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
 			    struct answer *answer, struct error *err)
 {
-	struct content_file file = { content, err };
+	g_auto(owned_fd) fd = memory_file_create(content, err);
 
-	if (g_bytes_get_size(content) > LARGEST_QUICK_CONTENT)
-		task_offload(write_content, &file);
-	else
-		write_content(&file);
-
-	g_auto(owned_fd) fd = file.fd;
 	return fd >= 0 && worker_call(engine->worker, call, fd, answer, err);
 }
 

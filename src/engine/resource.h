@@ -5,6 +5,9 @@
 
 struct queue;
 
+/* A reason for `lost`. */
+#define WRITE_FAILED "a command that would have written them failed or was dropped"
+
 /* It is the first member of its owner. */
 struct resource {
 	unsigned references;

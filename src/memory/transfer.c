@@ -13,7 +13,6 @@
 /* A file system takes one write to a file at a time, so more would only queue up. */
 #define SAVING_THREADS 2
 #define DIRECT_CHUNK (8 * MIB)
-#define LOAD_FAILED "a command that would have written them failed or was dropped"
 
 struct transfer {
 	struct parallel parallel;
@@ -233,7 +232,7 @@ static WAITS void run_transfer(void *data)
 	} else if (!move_all(transfer, &err)) {
 		transfer->error = err;
 		if (transfer->loads && storage_is_alive(transfer->storage))
-			transfer->loaded->lost = LOAD_FAILED;
+			transfer->loaded->lost = WRITE_FAILED;
 	}
 
 	bool succeeded = transfer_end(transfer, &err) ||
@@ -366,7 +365,7 @@ static void lose_unless_loaded(void *data, bool succeeded)
 	AUTO(storage) storage = data;
 
 	if (!succeeded)
-		storage->resource.lost = LOAD_FAILED;
+		storage->resource.lost = WRITE_FAILED;
 }
 
 void transfer_start_load(struct transfer *transfer, struct queue *queue, struct buffer *buffer,
