@@ -2,6 +2,7 @@
 #include "debug_records.h"
 #include "source.h"
 
+#include "base/words.h"
 #include "format/image/bytes.h"
 #include "format/image/cuda.h"
 
@@ -89,18 +90,14 @@ static void keep_only(const char *symbol, GPtrArray *signatures)
 			g_ptr_array_remove_index(signatures, i);
 }
 
-static bool is_in_name(char letter)
-{
-	return g_ascii_isalnum(letter) || letter == '_';
-}
-
 /* It stops at two. */
 static unsigned count_mentions(const char *ptx, const char *symbol)
 {
 	unsigned count = 0;
 
 	for (const char *next = ptx; count < 2 && (next = strstr(next, symbol)); next++)
-		count += next > ptx && !is_in_name(next[-1]) && !is_in_name(next[strlen(symbol)]);
+		count += next > ptx && !is_name_character(next[-1]) &&
+			 !is_name_character(next[strlen(symbol)]);
 	return count;
 }
 

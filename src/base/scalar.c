@@ -65,6 +65,17 @@ static double widen(const struct layout *layout, uint64_t bits)
 	return scalbn((double)digits, steps + lowest_exponent(layout) - layout->fraction_bits);
 }
 
+double scalar_widen(enum scalar_type type, uint64_t bits)
+{
+	const struct layout *layout = &scalar_layouts[type];
+	uint64_t magnitude = bits & (sign_bit(layout) - 1), overflow = overflow_bits(layout);
+	double size = magnitude < overflow				 ? widen(layout, magnitude)
+		      : magnitude == overflow && !layout->lacks_infinity ? INFINITY
+									 : NAN;
+
+	return bits & sign_bit(layout) ? -size : size;
+}
+
 static bool parse_hex(const char *text, const char *end, uint64_t *value, bool *overflow)
 {
 	if (end - text < 3 || text[0] != '0' || g_ascii_tolower(text[1]) != 'x')

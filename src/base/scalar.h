@@ -29,3 +29,6 @@ const char *scalar_parse_usual(enum scalar_type type, const char *text, const ch
 
 /* Writes the shortest text that reads back to the same bits, with no NUL. Returns its end. */
 char *scalar_format(enum scalar_type type, const void *value, char *text);
+
+/* The value of these bits, for a real type of fewer than 32. */
+double scalar_widen(enum scalar_type type, uint64_t bits);

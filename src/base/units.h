@@ -20,3 +20,11 @@ static inline int is_power_of_two(uint64_t value)
 {
 	return value && !(value & (value - 1));
 }
+
+/* For sorting doubles, with the smallest first. */
+static inline int compare_reals(const void *a, const void *b)
+{
+	double first = *(const double *)a, second = *(const double *)b;
+
+	return (first > second) - (first < second);
+}

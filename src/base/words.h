@@ -26,6 +26,11 @@ bool words_split(char *line, struct words *words, struct error *err);
  */
 char *words_split_templates(const char *line, struct words *words, struct error *err);
 
+static inline bool is_name_character(char character)
+{
+	return g_ascii_isalnum(character) || character == '_';
+}
+
 static inline struct words words_after(struct words words, unsigned skipped)
 {
 	return (struct words){ words.list + skipped, words.count - skipped };

@@ -77,11 +77,6 @@ void expression_destroy(struct expression *expression)
 	g_free(expression);
 }
 
-static bool is_name_character(char character)
-{
-	return g_ascii_isalnum(character) || character == '_';
-}
-
 bool expression_is_name(const char *text, size_t length)
 {
 	for (size_t i = 0; i < length; i++)

@@ -31,7 +31,7 @@ size_t value_name_length(const char *word)
 {
 	size_t length = 0;
 
-	while (g_ascii_isalnum(word[length]) || word[length] == '_')
+	while (is_name_character(word[length]))
 		length++;
 	return word[length] == '=' ? length : 0;
 }

@@ -32,7 +32,7 @@ void checksum_add(GChecksum *checksum, const void *data, size_t size)
 
 void checksum_add_text(GChecksum *checksum, const char *text)
 {
-	checksum_add(checksum, text, strlen(text));
+	checksum_add(checksum, text, text ? strlen(text) : 0);
 }
 
 static char *resolve(const char *directory, const char *name)

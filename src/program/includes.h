@@ -27,6 +27,6 @@ bool includes_scan(struct includes *includes, const GPtrArray *sources, GHashTab
 		   const char *const *options, GChecksum *checksum, struct error *err);
 void includes_finish(struct includes *includes);
 
-/* Adds a piece to a checksum so that it cannot run into its neighbours. */
+/* Adds a piece to a checksum so that it cannot run into its neighbours. NULL counts as empty. */
 void checksum_add(GChecksum *checksum, const void *data, size_t size);
 void checksum_add_text(GChecksum *checksum, const char *text);

@@ -25,3 +25,14 @@ static inline guint64 random_bits(void)
 {
 	return (guint64)(guint32)g_test_rand_int() << 32 | (guint32)g_test_rand_int();
 }
+
+/* A file in that folder of tests/images. */
+static inline GBytes *test_image(const char *folder, const char *name)
+{
+	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "images", folder, name, NULL);
+	char *data;
+	size_t size;
+
+	g_assert_true(g_file_get_contents(path, &data, &size, NULL));
+	return g_bytes_new_take(data, size);
+}

@@ -4,23 +4,13 @@
 #include "check.h"
 #include "format/image/readable.h"
 
-static GBytes *image(const char *name)
-{
-	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "images", "cuda", name, NULL);
-	char *data;
-	size_t size;
-
-	g_assert_true(g_file_get_contents(path, &data, &size, NULL));
-	return g_bytes_new_take(data, size);
-}
-
 struct module {
 	GPtrArray *signatures, *globals;
 };
 
 static void set_up(struct module *module, G_GNUC_UNUSED const void *unused)
 {
-	g_autoptr(GBytes) cubin = image("kernels_sm90.cubin");
+	g_autoptr(GBytes) cubin = test_image("cuda", "kernels_sm90.cubin");
 	struct error err;
 
 	*module = (struct module){ signatures_create(), globals_create() };
@@ -78,7 +68,7 @@ static void test_cubin_alone(struct module *module, G_GNUC_UNUSED const void *un
 
 static void test_everything(struct module *module, G_GNUC_UNUSED const void *unused)
 {
-	g_autoptr(GBytes) ptx = image("kernels.ptx");
+	g_autoptr(GBytes) ptx = test_image("cuda", "kernels.ptx");
 
 	ptx_refine(g_bytes_get_data(ptx, NULL), module->signatures);
 	mangled_refine(module->signatures);
@@ -127,7 +117,8 @@ static void test_fatbin(void)
 	struct error err;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(GBytes) fatbin = image(cases[i].name), cubin = NULL, ptx = NULL;
+		g_autoptr(GBytes) fatbin = test_image("cuda", cases[i].name), cubin = NULL,
+				  ptx = NULL;
 
 		assert_fails(fatbin_choose(fatbin, 70, &cubin, &ptx, &err), err, ENOEXEC,
 			     "compute_75");
@@ -163,7 +154,7 @@ static void test_fatbin_suffixes(void)
 		{ 103, 1001, "sm_100f" }, { 101, 0, "sm_90" },	 { 110, 0, "sm_90" },
 		{ 120, 1202, "sm_120a" }, { 121, 0, "sm_90" },
 	};
-	g_autoptr(GBytes) fatbin = image("targets.fatbin");
+	g_autoptr(GBytes) fatbin = test_image("cuda", "targets.fatbin");
 	struct error err;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -184,7 +175,8 @@ static void test_fatbin_suffixes(void)
 
 static void test_relocatable(void)
 {
-	g_autoptr(GBytes) whole = image("kernels_sm90.cubin"), half = image("linked_user.fatbin");
+	g_autoptr(GBytes) whole = test_image("cuda", "kernels_sm90.cubin"),
+			  half = test_image("cuda", "linked_user.fatbin");
 	g_autoptr(GBytes) cubin = NULL, ptx = NULL;
 	struct error err;
 
@@ -207,8 +199,8 @@ static GBytes *damage(GBytes *bytes)
 
 static void test_damaged(void)
 {
-	g_autoptr(GBytes) good_cubin = image("kernels_sm90.cubin"),
-			  good_fatbin = image("kernels.fatbin");
+	g_autoptr(GBytes) good_cubin = test_image("cuda", "kernels_sm90.cubin"),
+			  good_fatbin = test_image("cuda", "kernels.fatbin");
 	unsigned refusals = 0;
 
 	for (int round = 0; round < 2000; round++) {

@@ -114,9 +114,7 @@ static void test_ptx(void)
 
 static struct description *describe_image(const char *name)
 {
-	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "images", "offload", name, NULL);
-	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-	g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+	g_autoptr(GBytes) bytes = test_image("offload", name);
 	struct error err;
 
 	return describe(bytes, &err);

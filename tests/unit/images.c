@@ -9,12 +9,7 @@
 
 static GByteArray *image(const char *name)
 {
-	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "images", "offload", name, NULL);
-	char *data;
-	size_t size;
-
-	g_assert_true(g_file_get_contents(path, &data, &size, NULL));
-	return g_byte_array_new_take((uint8_t *)data, size);
+	return g_bytes_unref_to_array(test_image("offload", name));
 }
 
 static struct description *describe_part(const GByteArray *file, size_t size, struct error *err)

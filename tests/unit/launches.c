@@ -8,16 +8,6 @@
 #define LAUNCH_TRAITS                                                                              \
 	(KERNEL_COOPERATES | KERNEL_MAY_COOPERATE | KERNEL_NEEDS_CLUSTER | KERNEL_DYNAMIC_SHARED)
 
-static GBytes *read_image(const char *name)
-{
-	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "images", "cuda", name, NULL);
-	char *data;
-	size_t size;
-
-	g_assert_true(g_file_get_contents(path, &data, &size, NULL));
-	return g_bytes_new_take(data, size);
-}
-
 static void test_facts(const void *name)
 {
 	static const struct {
@@ -32,7 +22,7 @@ static void test_facts(const void *name)
 		{ "any_cluster", KERNEL_NEEDS_CLUSTER, KERNEL_NEEDS_CLUSTER },
 		{ "at_most_four", .max_cluster = 4 },
 	};
-	g_autoptr(GBytes) file = read_image(name);
+	g_autoptr(GBytes) file = test_image("cuda", name);
 	struct error err;
 	AUTO(description) description = describe(file, &err);
 	const struct unit *unit = description->units->pdata[0];
@@ -52,7 +42,7 @@ static void test_facts(const void *name)
 
 static void test_archive(void)
 {
-	g_autoptr(GBytes) file = read_image("linked_library.a");
+	g_autoptr(GBytes) file = test_image("cuda", "linked_library.a");
 	struct error err;
 	AUTO(description) whole = describe(file, &err);
 

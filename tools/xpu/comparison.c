@@ -1,6 +1,7 @@
 #include "comparison.h"
 
 #include "base/scalar.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,19 +24,6 @@ static uint64_t read_bits(enum scalar_type type, const void *number)
 	return bits;
 }
 
-static double read_small_float(const struct layout *layout, uint64_t bits)
-{
-	int exponent_bits = layout->bits - 1 - layout->fraction_bits;
-	uint64_t one = UINT64_C(1) << layout->fraction_bits, fraction = bits & (one - 1);
-	int top = (1 << exponent_bits) - 1, exponent = (int)(bits >> layout->fraction_bits) & top;
-	double size = ldexp((double)(fraction + (exponent ? one : 0)),
-			    MAX(exponent, 1) - top / 2 - layout->fraction_bits);
-
-	if (exponent == top && (!layout->lacks_infinity || fraction == one - 1))
-		size = fraction ? NAN : INFINITY;
-	return bits >> (layout->bits - 1) ? -size : size;
-}
-
 /* A long double holds every integer of 64 bits. The type is not complex. */
 static long double read_real(enum scalar_type type, const void *number)
 {
@@ -56,17 +44,10 @@ static long double read_real(enum scalar_type type, const void *number)
 
 	uint64_t bits = read_bits(type, number);
 	if (layout->fraction_bits)
-		return read_small_float(layout, bits);
+		return scalar_widen(type, bits);
 	return layout->is_signed && bits >> (layout->bits - 1)
 		       ? (long double)bits - ldexpl(1, layout->bits)
 		       : (long double)bits;
-}
-
-static int compare_reals(const void *a, const void *b)
-{
-	double first = *(const double *)a, second = *(const double *)b;
-
-	return (first > second) - (first < second);
 }
 
 /* The lower quartile of the sizes of the numbers, without zeros and marks. */

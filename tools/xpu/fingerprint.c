@@ -10,17 +10,11 @@
 #define DIGITS 16
 #define INPUT_NAME "(?<![^=:,(])(?:in|inout|expect):\\K[^:,)]+"
 
-static void add_text(GChecksum *sum, const char *text)
-{
-	g_checksum_update(sum, (const guchar *)(text ? text : ""),
-			  text ? (gssize)strlen(text) + 1 : 1);
-}
-
 static void add_list(GChecksum *sum, const GPtrArray *words)
 {
 	for (unsigned i = 0; i < words->len; i++)
-		add_text(sum, words->pdata[i]);
-	add_text(sum, "\n");
+		checksum_add_text(sum, words->pdata[i]);
+	checksum_add_text(sum, "\n");
 }
 
 char *fingerprint_sweep(const struct job *job)
@@ -41,7 +35,7 @@ char *fingerprint_sweep(const struct job *job)
 	g_checksum_update(sum, g_bytes_get_data(job->image.content, NULL),
 			  (gssize)g_bytes_get_size(job->image.content));
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-		add_text(sum, texts[i]);
+		checksum_add_text(sum, texts[i]);
 	for (unsigned i = 0; i < invocation->launches->len; i++)
 		add_list(sum, invocation->launches->pdata[i]);
 	add_list(sum, invocation->sweeps);

@@ -75,11 +75,6 @@ static bool open_file(struct ledger *ledger, const char *path, struct error *err
 	       write_all(ledger->file, "\n", 1, path, err);
 }
 
-static void release(void *result)
-{
-	json_decref(result);
-}
-
 bool ledger_init(struct ledger *ledger, const struct job *job, const GArray *sweeps,
 		 unsigned variants, unsigned share, struct error *err)
 {
@@ -91,7 +86,7 @@ bool ledger_init(struct ledger *ledger, const struct job *job, const GArray *swe
 				   sweeps,
 				   json_object(),
 				   results_create(),
-				   g_hash_table_new_full(NULL, NULL, NULL, release),
+				   g_hash_table_new_full(NULL, NULL, NULL, result_release),
 				   -1 };
 	if (!info)
 		return false;

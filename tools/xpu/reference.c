@@ -8,9 +8,7 @@
 
 static bool is_geometry(const char *word)
 {
-	g_autofree char *name = g_strndup(word, value_name_length(word));
-
-	return descriptor_has_keyword(name) && strcmp(name, "uses") != 0;
+	return is_launch_word(word) && !g_str_has_prefix(word, "uses=");
 }
 
 /* Cuts ":KERNEL" off, and returns the kernel's name, or NULL. */

@@ -40,14 +40,14 @@ bool results_differ(const json_t *a, const json_t *b)
 	       result_number(a, "uncertainty_us") + result_number(b, "uncertainty_us");
 }
 
-static void release(void *result)
+void result_release(void *result)
 {
 	json_decref(result);
 }
 
 GPtrArray *results_create(void)
 {
-	return g_ptr_array_new_with_free_func(release);
+	return g_ptr_array_new_with_free_func(result_release);
 }
 
 static int compare_results(const void *a, const void *b)

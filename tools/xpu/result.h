@@ -17,6 +17,9 @@ const char *result_name(const json_t *result);
 /* Whether the medians of two timed results differ by more than their uncertainties. */
 bool results_differ(const json_t *a, const json_t *b);
 
+/* For containers that own results. */
+void result_release(void *result);
+
 GPtrArray *results_create(void);
 
 /* Puts the fastest first, and those without a time last. */

@@ -4,6 +4,7 @@
  * differs from the fastest variant's, so that values which only work together stay together.
  */
 #include "search.h"
+#include "base/units.h"
 
 #include <math.h>
 
@@ -16,10 +17,8 @@ struct scored {
 
 static int compare_times(const void *a, const void *b)
 {
-	double first = (*(struct candidate *const *)a)->time;
-	double second = (*(struct candidate *const *)b)->time;
-
-	return (first > second) - (first < second);
+	return compare_reals(&(*(struct candidate *const *)a)->time,
+			     &(*(struct candidate *const *)b)->time);
 }
 
 /* Gives the place of each of the combination's values, in a list of all values of all sweeps. */

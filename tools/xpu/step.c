@@ -118,6 +118,13 @@ bool step_evaluate(const struct step *step, const GPtrArray *all, const char *te
 	return true;
 }
 
+bool is_launch_word(const char *word)
+{
+	g_autofree char *name = g_strndup(word, value_name_length(word));
+
+	return descriptor_has_keyword(name);
+}
+
 bool is_kernel_name(const char *word)
 {
 	size_t start = strcspn(word, "<{");
@@ -154,13 +161,6 @@ void step_destroy(struct step *step)
 	g_free(step);
 }
 
-static bool is_keyword(const char *word)
-{
-	g_autofree char *name = g_strndup(word, value_name_length(word));
-
-	return descriptor_has_keyword(name);
-}
-
 static unsigned count_copies(const char *text, const char *part)
 {
 	unsigned count = 0;
@@ -190,7 +190,7 @@ bool step_plan(struct step *step, GPtrArray *all, struct error *err)
 		waits[i] = meanings.is_too_early;
 		if (waits[i] && !step->unknown.code)
 			step->unknown = cause;
-		step->size_is_unknown |= waits[i] && is_keyword(word);
+		step->size_is_unknown |= waits[i] && is_launch_word(word);
 	}
 	if (!plan_make(&step->plan, step->kernel,
 		       (struct words){ (char **)words->pdata, words->len }, all, err))

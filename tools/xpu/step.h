@@ -17,6 +17,9 @@ struct step {
 	bool size_is_unknown; /* the launch's own size has such an expression */
 };
 
+/* Whether it is a NAME=VALUE that belongs to the launch, and so no argument. */
+bool is_launch_word(const char *word);
+
 /* A bare name can only be the kernel's, since buffers are given as in:FILE and the like. */
 bool is_kernel_name(const char *word);
 

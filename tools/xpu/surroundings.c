@@ -1,6 +1,7 @@
 #include "surroundings.h"
 
 #include "io.h"
+#include "program/includes.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -88,12 +89,6 @@ GStrv surroundings_environment(void)
 	return (GStrv)g_ptr_array_free(kept, FALSE);
 }
 
-static void add_text(GChecksum *digest, const char *text)
-{
-	text = text ? text : "";
-	g_checksum_update(digest, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
 static void add_file(GChecksum *digest, int directory, const char *path, bool with_time)
 {
 	struct stat status = { 0 };
@@ -126,12 +121,12 @@ static void add_process(GChecksum *digest)
 	for (size_t i = 0; status && i < G_N_ELEMENTS(inherited_fields); i++) {
 		g_autofree char *value = line_after(status->str, inherited_fields[i]);
 
-		add_text(digest, value);
+		checksum_add_text(digest, value);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(inherited_texts); i++) {
 		g_autoptr(GString) text = read_text_at(AT_FDCWD, inherited_texts[i], &ignored);
 
-		add_text(digest, text ? text->str : NULL);
+		checksum_add_text(digest, text ? text->str : NULL);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(namespaces); i++)
 		add_file(digest, AT_FDCWD, namespaces[i], false);
@@ -148,6 +143,6 @@ char *surroundings_digest(void)
 	for (size_t i = 0; i < G_N_ELEMENTS(driver_lists); i++)
 		add_file(digest, AT_FDCWD, driver_lists[i], true);
 	for (char **assignment = environment; *assignment; assignment++)
-		add_text(digest, *assignment);
+		checksum_add_text(digest, *assignment);
 	return g_strdup(g_checksum_get_string(digest));
 }

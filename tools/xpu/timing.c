@@ -28,20 +28,13 @@
 #define PEAK_COPIES 5
 #define KEPT_SUFFIX "_kept"
 
-static int compare_times(const void *a, const void *b)
-{
-	double first = *(const double *)a, second = *(const double *)b;
-
-	return (first > second) - (first < second);
-}
-
 /* Interpolates linearly between the two nearest times. */
 static double quantile(const double *times, unsigned count, double fraction)
 {
 	g_autofree double *sorted = g_memdup2(times, count * sizeof(*times));
 	double place = fraction * (count - 1);
 
-	qsort(sorted, count, sizeof(*sorted), compare_times);
+	qsort(sorted, count, sizeof(*sorted), compare_reals);
 
 	double below = sorted[(unsigned)floor(place)], above = sorted[(unsigned)ceil(place)];
 	return below + (above - below) * (place - floor(place));

@@ -48,7 +48,7 @@ static struct word *intern(struct scan *scan, const char *text, size_t length)
 	return word;
 }
 
-static bool is_name_character(char character)
+static bool is_in_identifier(char character)
 {
 	return g_ascii_isalnum(character) || character == '_' || character == '$';
 }
@@ -59,7 +59,7 @@ static GPtrArray *split_tokens(struct scan *scan, const char *line, const char *
 
 	for (const char *stop; line < end; line = stop) {
 		stop = line + (line[0] == '#' && line[1] == '#' ? 2 : 1);
-		while (is_name_character(*line) && is_name_character(*stop))
+		while (is_in_identifier(*line) && is_in_identifier(*stop))
 			stop++;
 		if (!g_ascii_isspace(*line))
 			g_ptr_array_add(tokens, intern(scan, line, stop - line));
