@@ -87,15 +87,18 @@ struct backend {
 	/* Makes whole pages of host memory usable by copies and fills, and with reaches_host by
 	 * kernels. */
 	struct region *(*import)(void *memory, uint64_t size, uint64_t *address, struct error *err);
+	/* For memory that `exports`, but not `exports_any`. Without `export`, a memory file serves.
+	 */
+	struct region *(*allocate_exportable)(uint64_t size, uint64_t *address, struct error *err);
 	/*
-	 * For memory that `exports_any`. Gives a new descriptor for one of a region's pieces, and
+	 * For memory that `exports`. Gives a new descriptor for one of a region's pieces, and
 	 * that piece's size; or -1.
 	 */
 	int (*export)(struct region *region, unsigned piece, uint64_t *size, struct error *err);
 	/* Likewise. Adds another worker's piece to the end of `region`, or with NULL starts one. */
 	struct region *(*join)(struct region *region, int fd, uint64_t size, uint64_t *address,
 			       struct error *err);
-	/* Likewise. Opens a client's whole allocation, which must have `size` bytes at the offset.
+	/* Optional. Opens a client's whole allocation, which must have `size` bytes at the offset.
 	 */
 	struct region *(*borrow)(const struct lent_memory *loan, uint64_t size, uint64_t *address,
 				 struct error *err);

@@ -22,6 +22,10 @@
 
 #define SPARE_MARK LANE_SLOTS
 
+/* As many as a usual launch has. */
+#define PREFETCHED_LINES 4
+#define CACHE_LINE 64
+
 struct lane_thread {
 	struct channel *channel;
 	struct lane_ring *ring;
@@ -50,6 +54,11 @@ static void submit(struct lane_thread *thread)
 {
 	uint32_t number = thread->taken++;
 	struct batch_slot *slot = &thread->ring->slots[number % LANE_SLOTS];
+
+	/* Each line comes from another core, and so they come side by side. */
+	for (int line = 0; line < PREFETCHED_LINES; line++)
+		__builtin_prefetch(slot->commands + (size_t)line * CACHE_LINE);
+
 	bool failed = slot->skip ||
 		      (slot->follows && thread->failed[(number - slot->follows) % LANE_SLOTS]);
 	struct error err;

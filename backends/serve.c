@@ -164,6 +164,8 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 	case CALL_ALLOCATE:
 		if (call->exportable && !backend.export)
 			return allocate_in_file(call->size, &answer->address, err);
+		if (call->exportable && backend.allocate_exportable)
+			return backend.allocate_exportable(call->size, &answer->address, err);
 		return backend.allocate(call->model, call->shared, call->size, &answer->address,
 					err);
 	case CALL_GROW:
@@ -172,8 +174,10 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 		return backend.join ? backend.join(subject, fd, call->size, &answer->address, err)
 				    : import(fd, call->size, &answer->address, err);
 	case CALL_BORROW:
-		return backend.borrow(g_bytes_get_data(content, NULL), call->size, &answer->address,
-				      err);
+		return backend.borrow || fail(err, ENOTSUP, "this device's memory cannot be lent")
+			       ? backend.borrow(g_bytes_get_data(content, NULL), call->size,
+						&answer->address, err)
+			       : NULL;
 	case CALL_EXPORT:
 		export(subject, call->index, answer);
 		return NULL;

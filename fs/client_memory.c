@@ -2,11 +2,13 @@
 #include "clients.h"
 
 #include "async/folders.h"
+#include "base/units.h"
 #include "engine/exports.h"
 #include "memory/holdings.h"
 #include "memory/names.h"
 
 #include <string.h>
+#include <unistd.h>
 
 G_STATIC_ASSERT(CLIENT_MAX_RANK == MAX_RANK);
 
@@ -66,12 +68,13 @@ static WAITS bool find_wanted(const struct node *node, const char *name, GArray 
 }
 
 static WAITS bool send_array(struct client *client, struct holding *holding, const char *name,
-			     struct error *err)
+			     uint64_t extent, struct error *err)
 {
 	const struct shape *shape = &holding->array.shape;
 	struct client_reply reply = { .kind = REPLY_ARRAY,
 				      .memory = holding->memory,
 				      .size = array_size(&holding->array),
+				      .extent = extent,
 				      .array = { holding->array.scalar, shape->rank } };
 	g_autoptr(GArray) pieces = holding_export(holding, &reply.offset, err);
 
@@ -81,8 +84,6 @@ static WAITS bool send_array(struct client *client, struct holding *holding, con
 		return fail(err, ENAMETOOLONG, "its path is too long");
 	memcpy(reply.array.shape, shape->sizes, shape->rank * sizeof(*shape->sizes));
 	memcpy(reply.device, holding->space->supervisor->device->info.uuid, UUID_SIZE);
-	for (unsigned i = 0; i < pieces->len; i++)
-		reply.extent += g_array_index(pieces, struct exported_piece, i).size;
 	if (!client_reply(client, &reply, -1, err))
 		return false;
 	for (unsigned i = 0; i < pieces->len; i++) {
@@ -100,6 +101,7 @@ static WAITS bool attach_all(struct client *client, const GArray *list, GPtrArra
 			     struct error *err)
 {
 	const struct wanted *wanted = (const struct wanted *)(void *)list->data;
+	uint64_t extent = 0, page = sysconf(_SC_PAGESIZE);
 
 	/* Whatever the device must do for one buffer goes on while the next is prepared. */
 	for (unsigned i = 0; i < list->len; i++) {
@@ -108,12 +110,13 @@ static WAITS bool attach_all(struct client *client, const GArray *list, GPtrArra
 		if (!holding)
 			return fail_within(err, "cannot attach %s", wanted[i].name);
 		g_ptr_array_add(holdings, holding);
+		extent += round_up(holding_extent(holding), page);
 		task_yield_if_due();
 		if (!task_is_wanted(err))
 			return false;
 	}
 	for (unsigned i = 0; i < list->len; i++)
-		if (!send_array(client, holdings->pdata[i], wanted[i].name, err))
+		if (!send_array(client, holdings->pdata[i], wanted[i].name, extent, err))
 			return fail_within(err, "cannot attach %s", wanted[i].name);
 	return client_reply(client, &done, -1, err);
 }

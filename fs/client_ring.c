@@ -22,6 +22,7 @@ struct ring {
 	uint32_t taken;
 	unsigned give_ups; /* see script_watch_give_ups() */
 	bool is_running, is_polled;
+	bool is_on_gpu;
 	struct poller poller;
 };
 
@@ -81,7 +82,8 @@ static WAITS void run_lines(void *data)
 	ring->is_running = false;
 	atomic_store(&shared->completed, ring->taken);
 	if (ring->client) {
-		if (atomic_exchange(&shared->client_asleep, 0))
+		if (atomic_load(&shared->client_asleep) &&
+		    atomic_exchange(&shared->client_asleep, 0))
 			packet_send(ring->client->socket.fd, &wake_up,
 				    offsetof(struct client_reply, text) + 1, -1, MSG_DONTWAIT);
 		stay_awake(ring);
@@ -102,6 +104,9 @@ static bool poll_ring(void *data, bool before_sleep)
 	if (has_lines || before_sleep)
 		set_polled(ring, false);
 	if (has_lines) {
+		if (ring->is_on_gpu)
+			loop_favour_pollers();
+		__builtin_prefetch(ring->shared->text);
 		ring->taken = submitted;
 		ring->is_running = true;
 		task_start(run_lines, g_rc_box_acquire(ring));
@@ -120,7 +125,6 @@ WAITS bool serve_ring(struct client *client, struct node *node, struct error *er
 	struct command_ring *shared = memfd_map_new(sizeof(*shared), &fd, err);
 	if (!shared)
 		return false;
-	shared->may_spin = node->context->supervisor->device->info.kind != DEVICE_CPU;
 
 	struct ring *ring = g_rc_box_new(struct ring);
 	*ring = (struct ring){ shared,
@@ -128,7 +132,10 @@ WAITS bool serve_ring(struct client *client, struct node *node, struct error *er
 			       client->pid,
 			       node_ref(node),
 			       entry_ref(node->entry),
+			       .is_on_gpu =
+				       node->context->supervisor->device->info.kind != DEVICE_CPU,
 			       .poller = { poll_ring, ring } };
+	shared->may_spin = ring->is_on_gpu;
 
 	bool began = client_reply(client, &(struct client_reply){ REPLY_DONE }, fd, err);
 	close(g_steal_fd(&fd));

@@ -87,6 +87,10 @@ struct region {
 		REGION_PLAIN,  /* host memory that the driver does not know */
 	} kind;
 	char *pointer;
+	/* Of memory that is exportable. */
+	uint64_t size;
+	int descriptor;
+	bool owns_descriptor;
 };
 
 static inline char *place_pointer(struct place place)
@@ -101,6 +105,10 @@ void memory_free(void *memory);
 struct region *ze_allocate(enum memory_model model, bool shared, uint64_t size, uint64_t *address,
 			   struct error *err);
 struct region *ze_import(void *memory, uint64_t size, uint64_t *address, struct error *err);
+struct region *ze_allocate_exportable(uint64_t size, uint64_t *address, struct error *err);
+int ze_export(struct region *region, unsigned piece, uint64_t *size, struct error *err);
+struct region *ze_join(struct region *region, int fd, uint64_t size, uint64_t *address,
+		       struct error *err);
 void *ze_pointer(const struct region *region);
 void ze_release(struct region *region);
 bool ze_copy(struct lane *lane, const struct copy_command *copy, struct error *err);

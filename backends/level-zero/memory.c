@@ -3,14 +3,21 @@
 
 #include "base/units.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 /* Below this, handing over to a copy engine and back is taken to cost more than it gains. */
 #define SMALLEST_FOR_COPY_ENGINE (64 * KIB)
 #define SCRATCH_SIZE MIB
 
-static const ze_relaxed_allocation_limits_exp_desc_t any_size = {
-	ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
-	.flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE
-};
+/* For host memory, Intel's driver looks for this only at the head of the chain. */
+static ze_relaxed_allocation_limits_exp_desc_t permission_before(const void *extension)
+{
+	return (ze_relaxed_allocation_limits_exp_desc_t){
+		ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC, extension,
+		ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE
+	};
+}
 
 static bool needs_permission(uint64_t size)
 {
@@ -19,9 +26,7 @@ static bool needs_permission(uint64_t size)
 
 static void *allocate_host_with(const void *extension, uint64_t size, struct error *err)
 {
-	/* For host memory, Intel's driver looks for this only at the head of the chain. */
-	const ze_relaxed_allocation_limits_exp_desc_t permission = { any_size.stype, extension,
-								     any_size.flags };
+	const ze_relaxed_allocation_limits_exp_desc_t permission = permission_before(extension);
 	const ze_host_mem_alloc_desc_t host = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
 						needs_permission(size) ? &permission : extension };
 	void *memory;
@@ -46,11 +51,13 @@ static struct region *region_create(struct region region, uint64_t *address)
 	return g_memdup2(&region, sizeof(region));
 }
 
-struct region *ze_allocate(G_GNUC_UNUSED enum memory_model model, bool shared, uint64_t size,
-			   uint64_t *address, struct error *err)
+static struct region *allocate_with(const void *extension, bool shared, uint64_t size,
+				    uint64_t *address, struct error *err)
 {
+	const ze_relaxed_allocation_limits_exp_desc_t permission = permission_before(extension);
 	const ze_device_mem_alloc_desc_t device = { ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
-						    needs_permission(size) ? &any_size : NULL };
+						    needs_permission(size) ? &permission
+									   : extension };
 	const ze_host_mem_alloc_desc_t host = { ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC };
 	void *memory;
 
@@ -68,6 +75,73 @@ struct region *ze_allocate(G_GNUC_UNUSED enum memory_model model, bool shared, u
 	}
 	return region_create((struct region){ shared ? REGION_SHARED : REGION_DEVICE, memory },
 			     address);
+}
+
+struct region *ze_allocate(G_GNUC_UNUSED enum memory_model model, bool shared, uint64_t size,
+			   uint64_t *address, struct error *err)
+{
+	return allocate_with(NULL, shared, size, address, err);
+}
+
+static bool ask_for_descriptor(const struct region *region, int *descriptor, struct error *err)
+{
+	ze_external_memory_export_fd_t export = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD, NULL,
+						  ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF };
+	ze_memory_allocation_properties_t properties = {
+		ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &export
+	};
+
+	if (!CHECK(zeMemGetAllocProperties, ze.context, region->pointer, &properties, NULL))
+		return false;
+	*descriptor = export.fd;
+	return true;
+}
+
+/*
+ * The dma-buf is what Intel's IPC handles wrap. A handle itself would not do: newer drivers open
+ * one with the right to ptrace, and it may stand for a pool of their own, with all that lies in it.
+ */
+struct region *ze_allocate_exportable(uint64_t size, uint64_t *address, struct error *err)
+{
+	const ze_external_memory_export_desc_t export = {
+		ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC, NULL,
+		ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF
+	};
+	struct region *region = allocate_with(&export, false, size, address, err);
+	int again;
+
+	if (!region)
+		return NULL;
+	if (!ask_for_descriptor(region, &region->descriptor, err) ||
+	    !ask_for_descriptor(region, &again, err)) {
+		ze_release(region);
+		return NULL;
+	}
+	/* Newer drivers keep one descriptor. Older ones make one for each question, and forget it.
+	 */
+	region->size = size;
+	region->owns_descriptor = again != region->descriptor;
+	if (region->owns_descriptor)
+		close(again);
+	return region;
+}
+
+int ze_export(struct region *region, G_GNUC_UNUSED unsigned piece, uint64_t *size,
+	      G_GNUC_UNUSED struct error *err)
+{
+	*size = region->size;
+	return fcntl(region->descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
+/* There is only ever one piece. */
+struct region *ze_join(G_GNUC_UNUSED struct region *region, int fd, uint64_t size,
+		       uint64_t *address, struct error *err)
+{
+	const ze_external_memory_import_fd_t import = { ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD,
+							NULL, ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF,
+							fd };
+
+	return allocate_with(&import, false, size, address, err);
 }
 
 struct region *ze_import(void *memory, uint64_t size, uint64_t *address, struct error *err)
@@ -104,6 +178,8 @@ void ze_release(struct region *region)
 		       region->pointer);
 	else if (region->kind != REGION_PLAIN)
 		memory_free(region->pointer);
+	if (region->owns_descriptor)
+		close(region->descriptor);
 	g_free(region);
 }
 

@@ -94,6 +94,20 @@ static bool read_engines(struct ze_device *device, struct error *err)
 	return device->compute.count || fail(err, EIO, "a device has no engine that computes");
 }
 
+/* On a device of several tiles, one allocation may have a descriptor for each. */
+static bool can_export(const struct ze_device *device)
+{
+	ze_device_external_memory_properties_t external = {
+		ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES
+	};
+	g_autoptr(GPtrArray) tiles = LISTED(zeDeviceGetSubDevices, device->handle);
+
+	return !tiles->len &&
+	       !DRIVER(zeDeviceGetExternalMemoryProperties, device->handle, &external) &&
+	       external.memoryAllocationExportTypes & external.memoryAllocationImportTypes &
+		       ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+}
+
 static bool read_memory(struct ze_device *device, struct device_info *info, struct error *err)
 {
 	ze_device_memory_access_properties_t access = {
@@ -126,6 +140,8 @@ static bool read_memory(struct ze_device *device, struct device_info *info, stru
 	info->memory_capabilities[MEMORY_USM].has_addresses = true;
 	info->memory_capabilities[MEMORY_USM].lanes_overlap = true;
 	info->memory_capabilities[MEMORY_USM].has_slabs = true;
+	info->memory_capabilities[MEMORY_USM].exports =
+		can_export(device) ? EXPORT_LEVEL_ZERO : EXPORT_NONE;
 	return true;
 }
 

@@ -9,6 +9,7 @@
 
 /* A loop that is kept awake asks epoll and yields its core after each event, and then so often. */
 #define LOOK_AROUND_MICROSECONDS 10
+#define RARE_LOOK_AROUND_MICROSECONDS 50
 
 static struct {
 	int epoll;
@@ -17,6 +18,7 @@ static struct {
 	int64_t spin_until;
 	int64_t next_look_around;
 	bool (*try_read)(void);
+	bool favours_pollers;
 } loop;
 
 void loop_init(void)
@@ -92,6 +94,11 @@ void loop_read_eagerly(bool (*try_read)(void))
 	loop.try_read = try_read;
 }
 
+void loop_favour_pollers(void)
+{
+	loop.favours_pollers = true;
+}
+
 static bool run_pollers(bool before_sleep)
 {
 	bool happened = false;
@@ -130,8 +137,10 @@ void loop_turn(bool may_sleep)
 	bool is_brief = spins && loop.try_read && now < loop.next_look_around;
 
 	/* Whoever waited for it goes first, unless tasks are hogging the thread. */
-	if ((run_pollers(sleep) && may_sleep) || (is_brief && loop.try_read())) {
-		loop.next_look_around = 0;
+	if ((run_pollers(sleep) && may_sleep) ||
+	    (is_brief && !loop.favours_pollers && loop.try_read())) {
+		if (!loop.favours_pollers)
+			loop.next_look_around = 0;
 		return;
 	}
 	if (is_brief)
@@ -149,9 +158,11 @@ void loop_turn(bool may_sleep)
 	if (epoll_wait(loop.epoll, &event, 1, timeout) == 1) {
 		struct watch *watch = event.data.ptr;
 
+		loop.favours_pollers = false;
 		call(watch->readable, watch->data);
 	} else if (spins) {
 		sched_yield(); /* spinning must take the core from nobody */
-		loop.next_look_around = now + LOOK_AROUND_MICROSECONDS;
+		loop.next_look_around = now + (loop.favours_pollers ? RARE_LOOK_AROUND_MICROSECONDS
+								    : LOOK_AROUND_MICROSECONDS);
 	}
 }

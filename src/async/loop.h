@@ -51,5 +51,11 @@ void loop_spin(int64_t microseconds);
  */
 void loop_read_eagerly(bool (*try_read)(void));
 
+/*
+ * The next event is expected in shared memory. Until one comes from a descriptor, a loop that is
+ * kept awake makes few system calls, since each would delay its pollers.
+ */
+void loop_favour_pollers(void);
+
 /* Handles pending events. With `may_sleep` it waits for one. */
 void loop_turn(bool may_sleep);

@@ -111,14 +111,11 @@ WAITS bool run_fill(struct runner *runner, struct words words, struct operation 
 		return true;
 
 	AUTO(entry) held = entry_ref(to.buffer->entry);
-	if (!buffer_bind(to.buffer, err) || !position_has(to, size, err))
+	if (!buffer_bind(to.buffer, err) || !position_has(to, size, err) ||
+	    !position_is_aligned(to, pattern.byte_count, err))
 		return false;
 
 	struct span span = buffer_span(to.buffer, to.offset);
-	if (buffer_is_pinned(to.buffer) && span_place(span).offset % pattern.byte_count)
-		return fail(err, EINVAL,
-			    "the lent memory of %s is not aligned to the value's %u bytes",
-			    to.buffer->entry->name, pattern.byte_count);
 	runner->has_added = true;
 	buffer_use(to.buffer, runner->queue, to.offset + size, true);
 	storage_fill(runner->queue, span, size, pattern.bytes, pattern.byte_count);

@@ -162,8 +162,10 @@ static WAITS bool prepare_tally(struct runner *runner, char *word, struct error 
 		return verb_run_line(runner, (char *[]){ "alloc", name, "u64:1", NULL }, err);
 	if (reference.offset % sizeof(uint64_t))
 		return fail(err, EINVAL, "the offset must be a multiple of 8");
-	return buffer &&
-	       position_has((struct position){ buffer, reference.offset }, sizeof(uint64_t), err);
+
+	struct position tally = { buffer, reference.offset };
+	return buffer && position_has(tally, sizeof(uint64_t), err) &&
+	       position_is_aligned(tally, sizeof(uint64_t), err);
 }
 
 static WAITS bool write_tally(const struct loop *loop, struct error *err)

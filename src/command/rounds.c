@@ -21,9 +21,10 @@ struct buffer *loop_find_tested(const struct loop *loop, struct error *err)
 	const struct condition *condition = &loop->words.condition;
 	struct buffer *buffer = buffer_find(loop->runner->context->space, condition->reference.name,
 					    condition->reference.length, err);
+	struct position tested = { buffer, condition->reference.offset };
 
-	if (buffer && position_has((struct position){ buffer, condition->reference.offset },
-				   condition->test.size, err))
+	if (buffer && position_has(tested, condition->test.size, err) &&
+	    position_is_aligned(tested, condition->test.size, err))
 		return buffer;
 	error_prefix(err, "'%.80s'", loop->words.condition_word);
 	return NULL;

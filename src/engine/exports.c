@@ -48,6 +48,7 @@ WAITS GArray *storage_export(struct storage *storage, struct error *err)
 void storage_forget_export(struct storage *storage)
 {
 	g_clear_pointer(&storage->pieces, g_array_unref);
+	storage_unref(g_steal_pointer(&storage->shared));
 }
 
 static void count_pinned(struct storage *storage, uint64_t bytes)
@@ -85,8 +86,8 @@ static struct storage *narrow(struct storage *storage, uint64_t offset, uint64_t
 	return storage;
 }
 
-WAITS struct storage *storage_share(struct engine *engine, struct storage *original,
-				    struct error *err)
+static WAITS struct storage *join_pieces(struct engine *engine, struct storage *original,
+					 struct error *err)
 {
 	g_autoptr(GArray) pieces = storage_export(original, err);
 	AUTO(storage) storage = NULL;
@@ -112,6 +113,21 @@ WAITS struct storage *storage_share(struct engine *engine, struct storage *origi
 	storage->on_device = true;
 	narrow(storage, original->place.offset, storage->capacity - original->place.offset);
 	return g_steal_pointer(&storage);
+}
+
+WAITS struct storage *storage_share(struct engine *engine, struct storage *original,
+				    struct error *err)
+{
+	if (original->shared && original->shared->engine == engine)
+		return storage_ref(original->shared);
+
+	struct storage *storage = join_pieces(engine, original, err);
+	/* The original may have grown meanwhile, or its engine may have ended. */
+	if (storage && storage->capacity >= original->capacity && storage_is_alive(original)) {
+		storage_unref(original->shared);
+		original->shared = storage_ref(storage);
+	}
+	return storage;
 }
 
 static WAITS struct storage *borrow_file(struct engine *engine, int fd, uint64_t offset,

@@ -10,12 +10,13 @@ struct exported_piece {
 };
 
 /*
- * For storage that `is_exportable`. Returns a reference to its region's struct exported_piece, in
+ * For storage that `can_be_shared`. Returns a reference to its region's struct exported_piece, in
  * order. They are kept for the next time, while descriptors are plentiful.
  */
 WAITS GArray *storage_export(struct storage *storage, struct error *err);
 
-/* Closes the kept descriptors, which would keep the memory from going back to the device. */
+/* Drops the descriptors and the mapping that would keep the memory from going back to the device.
+ */
 void storage_forget_export(struct storage *storage);
 
 /* Says that a client uses the memory, which is never handed out again afterwards. */
@@ -25,7 +26,10 @@ void storage_unpin(struct storage *storage);
 /* How many bytes clients still hold of the engines before this one. */
 uint64_t engine_inherited_bytes(const struct engine *engine);
 
-/* The same memory as `original`, for an engine that can reach it. Otherwise it fails. */
+/*
+ * The same memory as `original`, for an engine that can reach it. Otherwise it fails. The mapping
+ * is kept for the next time, since Linux cuts a large `cp` into pieces.
+ */
 WAITS struct storage *storage_share(struct engine *engine, struct storage *original,
 				    struct error *err);
 

@@ -167,7 +167,8 @@ static void take_block(struct pool *pool, struct slab *slab, bool hit, struct bl
 				 (slab->capacity > 1 ? offset + slab->stride : region_end) -
 					 offset - slab->block_size,
 				 region_end,
-				 slab->region.is_exportable && !slab->shelf };
+				 slab->region.is_exportable,
+				 !slab->shelf };
 	count_live(pool, block->size);
 	pool->figures.requests++;
 	pool->figures.hits += hit;

@@ -48,7 +48,8 @@ struct block {
 	/* The bytes straight after it that belong to no block, so that an overrun shows there. */
 	uint64_t margin;
 	uint64_t region_end; /* the offset at which the region ends, with its own margin */
-	bool is_exportable;  /* its region is, and holds no other block */
+	bool is_exportable;  /* its region is */
+	bool is_alone;	     /* in its region */
 };
 
 /* A fitting margin for a block or a region of this size. */

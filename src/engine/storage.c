@@ -30,9 +30,10 @@ void storage_init(struct storage *storage, struct engine *engine,
 	resource_init(&storage->resource, destroy);
 	storage->order = &storage->resource;
 	storage->textures = NULL;
-	storage->is_exportable = storage->was_pinned = false;
+	storage->can_be_shared = storage->is_exportable = storage->was_pinned = false;
 	storage->pins = storage->pinned_bytes = 0;
 	storage->pieces = NULL;
+	storage->shared = NULL;
 	storage->engine = engine_ref(engine);
 }
 
@@ -151,7 +152,9 @@ static WAITS struct storage *allocate(struct engine *engine, struct pool *pool, 
 	g_queue_push_tail_link(&engine->storages, &pooled->link);
 	storage_init(&pooled->storage, engine, return_to_pool);
 	pooled->storage.resource.holds_data = true;
-	pooled->storage.is_exportable = block.is_exportable && (apart || (!skipped && !is_exact));
+	pooled->storage.can_be_shared = block.is_exportable && !is_exact;
+	pooled->storage.is_exportable =
+		pooled->storage.can_be_shared && block.is_alone && (apart || !skipped);
 	return &pooled->storage;
 }
 

@@ -22,10 +22,13 @@ struct storage {
 	struct textures *textures; /* referenced; or NULL */
 
 	/* See exports.h. */
-	bool is_exportable, was_pinned;
+	bool can_be_shared; /* with another worker, which may see its neighbours */
+	bool is_exportable; /* to a client, which may not */
+	bool was_pinned;
 	unsigned pins; /* the clients that use the memory directly */
 	uint64_t pinned_bytes;
-	GArray *pieces; /* or NULL */
+	GArray *pieces;		/* or NULL */
+	struct storage *shared; /* referenced: what storage_share() gave last; or NULL */
 };
 
 /* Part of a storage, from `offset` on. */

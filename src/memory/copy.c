@@ -28,6 +28,16 @@ static struct span position_span(struct position position)
 	return buffer_span(position.buffer, position.offset);
 }
 
+bool position_is_aligned(struct position position, unsigned size, struct error *err)
+{
+	const struct buffer *buffer = position.buffer;
+
+	return !buffer_is_pinned(buffer) || !buffer->contents.storage ||
+	       !(span_place(position_span(position)).offset % size) ||
+	       fail(err, EINVAL, "the lent memory of %s is not aligned to the value's %u bytes",
+		    buffer->entry->name, size);
+}
+
 /* Waits until commands can use both. */
 static WAITS bool bind_both(struct buffer *a, struct buffer *b, struct error *err)
 {
@@ -153,13 +163,15 @@ WAITS bool buffer_copy_range(struct position to, struct position from, uint64_t 
 	AUTO(queue) from_queue = crosses ? queue_create(QUEUE_INTERNAL) : queue_ref(queue);
 
 	buffer_use(from.buffer, from_queue, from.offset + *size, false);
-	/* The other context may fault half-way, and that must not cost this one its buffer. */
-	if (crosses)
-		buffer_use(to.buffer, queue, to.offset + *size, true);
+
+	uint64_t held = to.buffer->type->needs_zeroing
+				? CLAMP(to.buffer->contents.written, to.offset, to.offset + *size) -
+					  to.offset
+				: *size;
 	buffer_overwrite(to.buffer, queue, to.offset, *size);
 	if (crosses)
 		return peer_copy_run(peer_copy, queue, position_span(to), from_queue,
-				     position_span(from), *size, err);
+				     position_span(from), *size, held, err);
 	storage_copy(queue, position_span(to), position_span(from), *size);
 	/* Nothing would make a process that has mapped the memory wait for the copy. */
 	return (!buffer_is_mapped(to.buffer) && !buffer_is_mapped(from.buffer)) ||

@@ -25,3 +25,7 @@ WAITS bool buffer_copy_range(struct position to, struct position from, uint64_t 
 
 /* Fails unless the buffer is whole and has `size` bytes from the offset. */
 bool position_has(struct position position, uint64_t size, struct error *err);
+
+/* For a value of this size, at an offset that is a multiple of it. Lent memory may start anywhere.
+ */
+bool position_is_aligned(struct position position, unsigned size, struct error *err);

@@ -135,6 +135,11 @@ WAITS GArray *holding_export(struct holding *holding, uint64_t *offset, struct e
 	return g_steal_pointer(&pieces);
 }
 
+uint64_t holding_extent(const struct holding *holding)
+{
+	return holding->storage ? holding->storage->region_end : array_size(&holding->array);
+}
+
 void holding_detach(struct holding *holding)
 {
 	if (holding->host)

@@ -27,6 +27,9 @@ WAITS struct holding *holding_attach(struct buffer *buffer, pid_t client, struct
  */
 WAITS GArray *holding_export(struct holding *holding, uint64_t *offset, struct error *err);
 
+/* The size of those pieces together. */
+uint64_t holding_extent(const struct holding *holding);
+
 void holding_detach(struct holding *holding);
 
 /* Makes a buffer of a client's memory; see storage_borrow(). It replaces any of that name. */

@@ -38,7 +38,7 @@ static WAITS bool map_source(struct peer_copy *peer_copy, struct engine *target,
 		supervisor_capabilities(source->engine->supervisor);
 	struct error refusal;
 
-	if (!source->is_exportable || to->exports != from->exports)
+	if (!source->can_be_shared || to->exports != from->exports)
 		return false;
 	peer_copy->mapped = storage_share(target, source, &refusal);
 	if (peer_copy->mapped)
@@ -118,9 +118,21 @@ static WAITS bool copy_chunks(struct parallel *parallel, struct error *err)
 	return true;
 }
 
+/* What the memory held before must not show. */
+static WAITS void wipe(struct span to, uint64_t size)
+{
+	AUTO(queue) queue = queue_create(QUEUE_INTERNAL);
+	struct error ignored;
+
+	if (!size || !storage_is_alive(to.storage))
+		return;
+	storage_zero(queue, to, size);
+	queue_await(queue, &ignored);
+}
+
 /* Both turns are added at one moment, so two such copies cannot wait for each other. */
 WAITS bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct span to,
-			 struct queue *from_queue, struct span from, uint64_t size,
+			 struct queue *from_queue, struct span from, uint64_t size, uint64_t held,
 			 struct error *err)
 {
 	AUTO(storage) target = storage_alias(to.storage);
@@ -135,13 +147,16 @@ WAITS bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, st
 	/* The target counts as written already, so this cannot be called off. */
 	task_see_through();
 
+	bool has_turn = turn_await(writing, err);
 	bool copied =
-		turn_await(writing, err) && turn_await(reading, err) &&
+		has_turn && turn_await(reading, err) &&
 		(peer_copy->mapped
 			 ? copy_and_wait(peer_copy->to,
 					 (struct span){ peer_copy->mapped, from.offset }, size, err)
 			 : parallel_run(&peer_copy->parallel, copy_chunks, peer_copy->piece_count,
 					err));
+	if (has_turn && !copied)
+		wipe((struct span){ target, to.offset + held }, size - held);
 	turn_end(reading, NULL);
 	turn_end(writing, NULL);
 	return copied;

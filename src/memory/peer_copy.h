@@ -24,7 +24,10 @@ bool peer_copy_reaches(const struct peer_copy *peer_copy, struct span end);
 /* Fails if either engine has ended since. */
 bool peer_copy_is_alive(const struct peer_copy *peer_copy, struct error *err);
 
-/* The copy takes its place in both queues at once. If it fails, part may be copied. */
+/*
+ * The copy takes its place in both queues at once. The target's first `held` bytes hold data
+ * already. If it fails, part of those may be copied over, and the rest is zeroed.
+ */
 WAITS bool peer_copy_run(struct peer_copy *peer_copy, struct queue *to_queue, struct span to,
-			 struct queue *from_queue, struct span from, uint64_t size,
+			 struct queue *from_queue, struct span from, uint64_t size, uint64_t held,
 			 struct error *err);

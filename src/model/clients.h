@@ -13,7 +13,7 @@
 #include <sys/ioctl.h>
 
 /* Raise it with any change here. Library and server may come from different builds. */
-#define CLIENT_PROTOCOL 1
+#define CLIENT_PROTOCOL 2
 
 struct ticket {
 	char socket[40]; /* for user_socket_connect() */
@@ -65,7 +65,7 @@ struct client_reply {
 	uint8_t device[UUID_SIZE];
 	uint64_t size;
 	uint64_t offset; /* of the array in its pieces */
-	uint64_t extent; /* of its pieces together */
+	uint64_t extent; /* of the pieces of all arrays together, each in whole pages */
 	struct client_array array;
 	char text[PATH_MAX];
 };

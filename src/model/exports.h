@@ -8,8 +8,9 @@
 /* What another process does with the descriptors of some memory. */
 enum export_kind {
 	EXPORT_NONE,
-	EXPORT_HOST, /* it calls mmap() */
-	EXPORT_CUDA, /* it has the driver map them */
+	EXPORT_HOST,	   /* it calls mmap() */
+	EXPORT_CUDA,	   /* it has the driver map them */
+	EXPORT_LEVEL_ZERO, /* it has the driver import a dma-buf, which is the only piece */
 	EXPORT_KIND_COUNT,
 };
 

@@ -12,6 +12,9 @@ load sharing
 	if [[ $MEMORY == cl_mem ]]; then
 		run -1 "$XPUFS_BUILD/tests/sharer" buffers/x ctl ''
 		contains "$output" "$DEVICE cannot export cl_mem memory; host/ attaches on every device"
+	elif [[ $DEVICE == ze* ]]; then
+		run -1 "$XPUFS_BUILD/tests/sharer" buffers/x ctl ''
+		contains "$output" 'give yours to xpu_use_level_zero() first'
 	fi
 }
 
@@ -85,8 +88,7 @@ load sharing
 	program basic
 	with_module <<-'END'
 		def whole_page(array):
-		    if array.__dlpack_device__()[0] == 1:
-		        import ctypes
+		    if array.__dlpack_device__()[0] != CUDA:
 		        return ctypes.string_at(array.address, array.nbytes + -array.nbytes % 4096)
 		    array.shape = (array.nbytes + -array.nbytes % (2 << 20),)
 		    return view(array).tobytes()
@@ -184,7 +186,8 @@ load sharing
 		    arrays += [xpufs.attach(f"{directory}/{top}/x") for top in ("buffers", "host")]
 		commands = xpufs.Commands(f"{context}/../../ctl")
 		fd, _ = memory_file(4)
-		loan = xpufs.lend_file(fd, f"{context}/../../buffers/lent", "i32", [1])
+		if os.environ.get("XPUFS_ZE_GENERATION") != "old":
+		    loan = xpufs.lend_file(fd, f"{context}/../../buffers/lent", "i32", [1])
 		os.rmdir(context)
 		assert not os.system(f"fusermount3 -u {sys.argv[1]}")
 		def has_ended():
@@ -256,9 +259,11 @@ load sharing
 		truncate -s 6M buffers/$name
 	done
 	truncate -s 6M "$TMP/data"
-	# On a CPU device only this makes them exportable.
+	# Except on CUDA, only this makes them exportable.
 	with_module <<<'xpufs.attach_all("buffers")'
 	echo 'set profile on' >contexts/other/ctl
+	ctl 'alloc neighbour 40' 'alloc small i32:3' 'fill small i32:7'
+	[[ $MEMORY != cuda ]] || { cp buffers/small contexts/other/buffers && cmp {,contexts/other/}buffers/small; }
 	cp buffers/{grown,aligned} contexts/other/buffers
 	contains "$(<contexts/other/profile)" copy
 	run ! grep upload contexts/other/profile

@@ -19,8 +19,11 @@ load sharing
 		        os.truncate("buffers/x", 4)
 		    with refused(errno.EBUSY, "only its lender"):
 		        xpufs.attach("buffers/x")
-		    with refused(errno.EINVAL, "not aligned to the value's 8 bytes"):
-		        ctl("fill x i64:0")
+		    Path("graphs/g").write_text("fill x i32:0\n")
+		    for line in "fill x i64:0", "replay g rounds=x", "replay g 2 while=x@i64":
+		        with refused(errno.EINVAL, "not aligned to the value's 8 bytes"):
+		            ctl(line)
+		    assert stored("buffers/x") == [3] * 4
 		    ctl("fill x i32:3")
 		    with refused(errno.EPERM):
 		        os.ftruncate(fd, 0)

@@ -77,7 +77,7 @@ socket_name() {
 	with_module "$(socket_name)" <<-'END'
 		import fcntl, socket, struct
 
-		GET_TICKET, REQUEST_SIZE, RING, GO_ON = 0x8030C701, 632, 2, 3
+		GET_TICKET, REQUEST_SIZE, RING, GO_ON = 0x8030C702, 632, 2, 3
 
 		def ask(packet):
 		    connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)

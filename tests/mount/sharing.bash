@@ -10,7 +10,7 @@ with_module() {
 }
 
 needs_exports() {
-	[[ $MEMORY == cuda || ($MEMORY != cl_mem && $(field backend info) == opencl && $(field kind info) == cpu) ]] ||
+	[[ $MEMORY == cuda || -n ${XPUFS_ZE_GENERATION-} || ($MEMORY != cl_mem && $(field backend info) == opencl && $(field kind info) == cpu) ]] ||
 		skip "the device cannot export this memory"
 	! is_oclgrind || skip "Oclgrind has no memory of the host's"
 }

@@ -1,5 +1,6 @@
 """What the tests of libxpu share. They run in a context's directory."""
 
+import ctypes
 import mmap
 import os
 import signal
@@ -8,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import xpufs
+
+CUDA, LEVEL_ZERO = 2, 14
 
 
 def ctl(*lines):
@@ -33,7 +37,10 @@ def holders():
 
 def view(array):
     """An attached array as NumPy's, or as CuPy's."""
-    if array.__dlpack_device__()[0] == 1:
+    if array.__dlpack_device__()[0] == LEVEL_ZERO:
+        # The test driver's device memory is the host's.
+        array._memory, array.address = 1, array.address or 1
+    if array.__dlpack_device__()[0] != CUDA:
         return np.asarray(array)
     import cupy
 
@@ -92,3 +99,16 @@ def in_child(work):
     finally:
         os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)
+
+
+def make_level_zero_context():
+    loader, driver, context = ctypes.CDLL("libze_loader.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
+    description = (ctypes.c_uint64 * 3)(0xD)  # ZE_STRUCTURE_TYPE_CONTEXT_DESC
+    assert not loader.zeInit(0)
+    assert not loader.zeDriverGet(ctypes.byref(ctypes.c_uint32(1)), ctypes.byref(driver))
+    assert not loader.zeContextCreateEx(driver, description, 0, None, ctypes.byref(context))
+    return context.value
+
+
+if "XPUFS_ZE_GENERATION" in os.environ:
+    xpufs.use_level_zero(make_level_zero_context())

@@ -78,7 +78,10 @@ def weights(bench: Bench) -> None:
 
     others = {"safetensors `load_file`": bench.timed_peer(peer_load, tensors.clear)}
     loading = bench.timed_peer(load_and_attach, free)
+    tensors.clear()
+    free_before = torch.cuda.mem_get_info()[0]
     resident = bench.timed_peer(attach, tensors.clear)
+    expect(free_before - torch.cuda.mem_get_info()[0] < bench.large / 10, "one copy of the weights")
     for name, values in named.items():
         expect(torch.equal(tensors[name].ravel(), torch.from_numpy(values).cuda()), name)
     work = f"{show_size(bench.large)} of {TENSORS} tensors into PyTorch"

@@ -11,17 +11,26 @@
 struct attached {
 	struct xpu_array array;
 	struct client_array type;
-	struct range range;
-	uint64_t mapped;
+	uint64_t offset; /* in its first piece */
+	bool has_piece;
 	char name[];
 };
 
 struct xpu_attachment {
 	_Atomic size_t references;
 	struct connection connection;
+	const struct mapper *mapper; /* NULL until it has begun */
+	struct range range;
 	size_t count;
 	struct attached **arrays;
 };
+
+void *_Atomic level_zero_context;
+
+void xpu_use_level_zero(void *context)
+{
+	level_zero_context = context;
+}
 
 static bool begin_host(struct range *range, const uint8_t *uuid)
 {
@@ -36,20 +45,33 @@ static bool begin_host(struct range *range, const uint8_t *uuid)
 	return true;
 }
 
-static bool map_host(const struct range *range, uint64_t offset, uint64_t size, int fd)
+static char *map_host(struct range *range, uint64_t size, int fd)
 {
-	return mmap(range->start + offset, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
-		    0) != MAP_FAILED ||
-	       fail_errno("cannot map the buffer");
+	void *piece = mmap(range->start + range->used, size, PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_FIXED, fd, 0);
+
+	return piece != MAP_FAILED || fail_errno("cannot map the buffer") ? piece : NULL;
 }
 
-static void end_host(const struct range *range, uint64_t mapped)
+static void end_host(struct range *range)
 {
-	(void)mapped;
-	munmap(range->start, range->size);
+	if (range->start)
+		munmap(range->start, range->size);
 }
 
-const struct mapper host_mapper = { begin_host, map_host, end_host };
+const struct mapper host_mapper = { XPU_HOST, begin_host, map_host, end_host };
+
+static bool begin(struct xpu_attachment *attachment, const struct client_reply *reply)
+{
+	attachment->mapper = reply->memory == EXPORT_HOST   ? &host_mapper
+			     : reply->memory == EXPORT_CUDA ? &cuda_mapper
+							    : &level_zero_mapper;
+	attachment->range.size = reply->extent;
+	if (!attachment->mapper)
+		return fail(ENOTSUP, "this libxpu was built without %s",
+			    reply->memory == EXPORT_CUDA ? "CUDA" : "Level Zero");
+	return attachment->mapper->begin(&attachment->range, reply->device);
+}
 
 static bool add_array(struct xpu_attachment *attachment, const struct client_reply *reply)
 {
@@ -67,34 +89,41 @@ static bool add_array(struct xpu_attachment *attachment, const struct client_rep
 	arrays[attachment->count++] = attached;
 	memcpy(attached->name, reply->text, name_size);
 	attached->type = reply->array;
-
-	bool is_host = reply->memory == EXPORT_HOST;
-	struct range *range = &attached->range;
-	*range = (struct range){ is_host ? &host_mapper : &cuda_mapper, .size = reply->extent };
-	if (!range->mapper->begin(range, reply->device))
+	attached->offset = reply->offset;
+	if (!attachment->mapper && !begin(attachment, reply))
 		return false;
+
 	/* NumPy wants an address even for an empty array. */
-	void *nowhere = is_host ? attached : NULL;
-	attached->array = (struct xpu_array){ range->start ? range->start + reply->offset : nowhere,
+	enum xpu_memory memory = attachment->mapper->memory;
+	attached->array = (struct xpu_array){ memory == XPU_HOST ? attached : NULL,
 					      scalar_name(reply->array.scalar),
 					      reply->array.rank,
 					      attached->type.shape,
 					      reply->size,
 					      attached->name,
-					      is_host ? XPU_HOST : XPU_CUDA,
-					      range->device };
+					      memory,
+					      attachment->range.device };
 	return true;
 }
 
 static bool add_piece(struct xpu_attachment *attachment, uint64_t size, int fd)
 {
+	struct range *range = &attachment->range;
+	uint64_t page = sysconf(_SC_PAGESIZE);
+
 	if (fd < 0 || !attachment->count)
 		return fail(EMFILE, "this process has no room for another descriptor");
+	if (size > range->size - range->used)
+		return fail(EIO, "the buffer has grown meanwhile");
 
 	struct attached *attached = attachment->arrays[attachment->count - 1];
-	if (!attached->range.mapper->map(&attached->range, attached->mapped, size, fd))
+	char *piece = attachment->mapper->map(range, size, fd);
+	if (!piece)
 		return false;
-	attached->mapped += size;
+	if (!attached->has_piece)
+		attached->array.data = piece + attached->offset;
+	attached->has_piece = true;
+	range->used += (size + page - 1) / page * page;
 	return true;
 }
 
@@ -175,16 +204,13 @@ void xpu_detach(struct xpu_attachment *attachment)
 
 	if (!attachment || --attachment->references)
 		return;
-	for (size_t i = 0; i < attachment->count; i++) {
-		struct attached *attached = attachment->arrays[i];
-		const struct range *range = &attached->range;
-
-		/* A driver does not survive fork(). */
-		if (range->start &&
-		    (range->mapper == &host_mapper || attachment->connection.owner == getpid()))
-			range->mapper->end(range, attached->mapped);
-		free(attached);
-	}
+	/* A driver does not survive fork(). */
+	if (attachment->mapper == &host_mapper ||
+	    (attachment->mapper && attachment->connection.owner == getpid()))
+		attachment->mapper->end(&attachment->range);
+	for (size_t i = 0; i < attachment->count; i++)
+		free(attachment->arrays[i]);
+	free(attachment->range.allocations);
 	connection_close(&attachment->connection, true);
 	free(attachment->arrays);
 	free(attachment);

@@ -101,9 +101,9 @@ static bool send_lines(struct xpu_commands *commands, const char *lines)
 			return succeeded;
 	}
 	memcpy(ring->text, lines, size);
-	atomic_store(&ring->size, size);
+	atomic_store_explicit(&ring->size, size, memory_order_relaxed);
 	atomic_store(&ring->submitted, ++commands->submitted);
-	if (atomic_exchange(&ring->server_asleep, 0) &&
+	if (atomic_load(&ring->server_asleep) && atomic_exchange(&ring->server_asleep, 0) &&
 	    !connection_send(&commands->connection, REQUEST_GO_ON))
 		return false;
 	return await_result(commands);

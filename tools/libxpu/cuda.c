@@ -2,22 +2,10 @@
 #include "library.h"
 
 #include <cuda.h>
-#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
-#define TEXT_OF(name) #name
-#define SYMBOL_OF(function) TEXT_OF(function)
-
-/* Each place that calls a function looks it up once. The header may rename it. */
-#define DRIVER(function, ...)                                                                      \
-	({                                                                                         \
-		static void *_Atomic found;                                                        \
-		if (!found)                                                                        \
-			found = dlsym(driver, SYMBOL_OF(function));                                \
-		found ? ((__typeof__(&(function)))atomic_load(&found))(__VA_ARGS__)                \
-		      : CUDA_ERROR_NOT_FOUND;                                                      \
-	})
+#define DRIVER(...) CALL_LOADED(driver, CUDA_ERROR_NOT_FOUND, __VA_ARGS__)
 #define CHECK(function, ...) check(DRIVER(function, __VA_ARGS__), #function)
 
 #define MAX_DEVICES 256
@@ -60,23 +48,14 @@ static bool read_uuid(int number, uint8_t *uuid)
 
 static bool find_device(const uint8_t *uuid, int *number)
 {
-	/* A directory's buffers are all on one device. */
-	static _Thread_local uint8_t own[UUID_SIZE];
-	static _Thread_local int last = -1;
+	uint8_t own[UUID_SIZE];
 	int count = 0;
 
-	*number = last;
-	if (last >= 0 && !memcmp(own, uuid, UUID_SIZE))
-		return true;
-	last = -1;
 	if (!start_driver() || !CHECK(cuDeviceGetCount, &count))
 		return false;
-	for (int i = 0; i < count && i < MAX_DEVICES; i++) {
-		if (read_uuid(i, own) && !memcmp(own, uuid, UUID_SIZE)) {
-			*number = last = i;
+	for (*number = 0; *number < count && *number < MAX_DEVICES; ++*number)
+		if (read_uuid(*number, own) && !memcmp(own, uuid, UUID_SIZE))
 			return true;
-		}
-	}
 	return fail(ENODEV, "this process cannot see the buffer's GPU: see CUDA_VISIBLE_DEVICES");
 }
 
@@ -114,12 +93,12 @@ static bool begin(struct range *range, const uint8_t *uuid)
 	return true;
 }
 
-static bool map(const struct range *range, uint64_t offset, uint64_t size, int fd)
+static bool map_piece(const struct range *range, uint64_t size, int fd)
 {
 	const CUmemAccessDesc access = { { .type = CU_MEM_LOCATION_TYPE_DEVICE,
 					   .id = range->device },
 					 CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
-	CUdeviceptr address = (uintptr_t)range->start + offset;
+	CUdeviceptr address = (uintptr_t)range->start + range->used;
 	void *descriptor = (void *)(intptr_t)fd; // NOLINT(performance-no-int-to-ptr)
 	CUmemGenericAllocationHandle handle = 0;
 
@@ -141,20 +120,24 @@ static bool map(const struct range *range, uint64_t offset, uint64_t size, int f
 	return leave(is_usable);
 }
 
-/* It leaves xpu_error() alone, which may tell why the range is being given up. */
-static void end(const struct range *range, uint64_t mapped)
+static char *map(struct range *range, uint64_t size, int fd)
 {
-	if (DRIVER(cuCtxPushCurrent, contexts[range->device]))
+	return map_piece(range, size, fd) ? range->start + range->used : NULL;
+}
+
+static void end(struct range *range)
+{
+	if (!range->start || DRIVER(cuCtxPushCurrent, contexts[range->device]))
 		return;
-	if (mapped) {
+	if (range->used) {
 		DRIVER(cuCtxSynchronize);
-		DRIVER(cuMemUnmap, (uintptr_t)range->start, mapped);
+		DRIVER(cuMemUnmap, (uintptr_t)range->start, range->used);
 	}
 	DRIVER(cuMemAddressFree, (uintptr_t)range->start, range->size);
 	leave(true);
 }
 
-const struct mapper cuda_mapper = { begin, map, end };
+const struct mapper cuda_mapper = { XPU_CUDA, begin, map, end };
 
 bool cuda_describe_loan(const void *data, struct lent_memory *loan)
 {

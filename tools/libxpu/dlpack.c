@@ -72,7 +72,12 @@ static void delete_managed(void *managed)
 void *xpu_to_dlpack(struct xpu_attachment *attachment, size_t index, int versioned)
 {
 	const struct xpu_array *array = xpu_array_at(attachment, index);
-	struct managed *managed = array ? allocate(sizeof(*managed)) : NULL;
+	struct managed *managed =
+		array && (array->memory != XPU_LEVEL_ZERO ||
+			  fail(ENOTSUP,
+			       "DLPack has no name for a context of Level Zero: use the address"))
+			? allocate(sizeof(*managed))
+			: NULL;
 	enum scalar_type scalar = SCALAR_U8;
 	uint64_t stride = 1;
 

@@ -42,7 +42,8 @@ struct xpu_loan *xpu_lend(const char *path, const struct xpu_array *array)
 {
 	struct client_request request = { REQUEST_LEND };
 
-	return describe_array(array, &request.array) &&
+	return (cuda_describe_loan || fail(ENOTSUP, "this libxpu was built without CUDA")) &&
+			       describe_array(array, &request.array) &&
 			       cuda_describe_loan(array->data, &request.loan)
 		       ? lend(path, &request, -1)
 		       : NULL;

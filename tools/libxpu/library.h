@@ -5,6 +5,7 @@
 
 #include "model/clients.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <sys/types.h>
@@ -46,27 +47,53 @@ void connection_close(struct connection *connection, bool waits);
 /* Leaves errno alone, and does nothing with -1. */
 void close_quietly(int fd);
 
-/* The addresses of one array's pieces. */
+/* Where an attachment's pieces are, which all lie on one device. */
 struct range {
-	const struct mapper *mapper; /* NULL until it has begun */
-	char *start;		     /* NULL if it has no addresses */
-	uint64_t size;
+	char *start; /* NULL if no addresses are set aside */
+	uint64_t size, used;
 	int device;
+	/* Level Zero chooses an address for each piece. */
+	void *context, *device_handle;
+	void **allocations;
+	size_t allocation_count;
 };
 
 /* How one kind of memory gets into this process. */
 struct mapper {
+	enum xpu_memory memory;
 	/* Finds the device, and sets addresses aside if the range has a size. */
 	bool (*begin)(struct range *range, const uint8_t *uuid);
-	bool (*map)(const struct range *range, uint64_t offset, uint64_t size, int fd);
-	/* Waits for this process's work on the device, and unmaps the first `mapped` bytes. */
-	void (*end)(const struct range *range, uint64_t mapped);
+	/* Maps a piece behind those that are there. Returns its address, or NULL. */
+	char *(*map)(struct range *range, uint64_t size, int fd);
+	/* Unmaps all. It leaves xpu_error() alone, which may tell why the range is being given up.
+	 */
+	void (*end)(struct range *range);
 };
 
-extern const struct mapper host_mapper, cuda_mapper;
+/* A build that lacks a driver's headers has no such mapper, and then its address is NULL. */
+extern const struct mapper host_mapper;
+extern const struct mapper cuda_mapper __attribute__((weak)),
+	level_zero_mapper __attribute__((weak));
+
+/*
+ * Calls a function of a driver that dlopen() has given, or gives `absent`. Each place looks it up
+ * once. The driver's header may rename it.
+ */
+#define TEXT_OF(name) #name
+#define SYMBOL_OF(function) TEXT_OF(function)
+#define CALL_LOADED(driver, absent, function, ...)                                                 \
+	({                                                                                         \
+		static void *_Atomic found;                                                        \
+		if (!found)                                                                        \
+			found = dlsym(driver, SYMBOL_OF(function));                                \
+		found ? ((__typeof__(&(function)))atomic_load(&found))(__VA_ARGS__) : (absent);    \
+	})
+
+/* What xpu_use_level_zero() was given last. */
+extern void *_Atomic level_zero_context;
 
 /* Describes the allocation that holds these bytes, once this process's work there is done. */
-bool cuda_describe_loan(const void *data, struct lent_memory *loan);
+bool cuda_describe_loan(const void *data, struct lent_memory *loan) __attribute__((weak));
 
 /* xpu_detach() gives the reference back. */
 void attachment_ref(struct xpu_attachment *attachment);

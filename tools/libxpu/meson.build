@@ -1,17 +1,26 @@
-has_cuda = backends.has_key('cuda')
+libxpu_drivers = []
+if 'cuda' in backends
+  libxpu_drivers += declare_dependency(sources: 'cuda.c', dependencies: cuda)
+endif
+if 'level-zero' in backends
+  libxpu_drivers += declare_dependency(
+    sources: 'level_zero.c',
+    dependencies: level_zero_loader.partial_dependency(compile_args: true, includes: true),
+  )
+endif
+
 libxpu = shared_library(
   'xpu',
   'attach.c',
   'commands.c',
   'connection.c',
-  has_cuda ? 'cuda.c' : 'no_cuda.c',
   'dlpack.c',
   'lend.c',
   '../../src/base/packet.c',
   '../../src/base/scalar_type.c',
   '../../src/base/user_socket.c',
   include_directories: '../../src',
-  dependencies: [dependency('dl'), dependency('threads'), has_cuda ? cuda : []],
+  dependencies: [dependency('dl'), dependency('threads'), libxpu_drivers],
   gnu_symbol_visibility: 'hidden',
   # Python loads it, and has no sanitizer's runtime.
   override_options: ['b_sanitize=none'],

@@ -16,7 +16,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-enum xpu_memory { XPU_HOST = 1, XPU_CUDA = 2 };
+enum xpu_memory { XPU_HOST = 1, XPU_CUDA = 2, XPU_LEVEL_ZERO = 14 };
 
 /* Its elements lie in C order, with no gaps. */
 struct xpu_array {
@@ -29,11 +29,14 @@ struct xpu_array {
 	uint64_t size;	  /* in bytes */
 	const char *name; /* its path from the directory that was attached, or its own name */
 	enum xpu_memory memory;
-	int device; /* CUDA's number for it in this process */
+	int device; /* its number in this process; Level Zero's sub-devices count too */
 };
 
 /* Why the last call in this thread that failed did so. */
 const char *xpu_error(void);
+
+/* Level Zero's memory is attached in this ze_context_handle_t from now on. It must outlast that. */
+void xpu_use_level_zero(void *context);
 
 /* Maps a buffer, or all buffers below a directory. It waits for the commands that write them. */
 struct xpu_attachment *xpu_attach(const char *path);

@@ -98,6 +98,7 @@ static ze_result_t get_properties(G_GNUC_UNUSED ze_device_handle_t handle,
 					   : 1000 / TICKS_IN_A_MICROSECOND,
 		.timestampValidBits = 36,
 		.kernelTimestampValidBits = driver.timestamp_bits,
+		.uuid = { "xpufs test" },
 		.name = "xpufs test driver",
 	};
 	return ZE_RESULT_SUCCESS;
@@ -158,6 +159,16 @@ static ze_result_t get_access(G_GNUC_UNUSED ze_device_handle_t handle,
 	RULE(access->stype == ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES, "wrong stype");
 	access->hostAllocCapabilities = access->deviceAllocCapabilities =
 		access->sharedSingleDeviceAllocCapabilities = ZE_MEMORY_ACCESS_CAP_FLAG_RW;
+	return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t get_external_memory(G_GNUC_UNUSED ze_device_handle_t handle,
+				       ze_device_external_memory_properties_t *properties)
+{
+	RULE(properties->stype == ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES,
+	     "wrong stype");
+	properties->memoryAllocationExportTypes = properties->memoryAllocationImportTypes =
+		ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
 	return ZE_RESULT_SUCCESS;
 }
 
@@ -236,7 +247,8 @@ TABLE(Device, device, table->pfnGet = get_devices, table->pfnGetSubDevices = get
       table->pfnGetImageProperties = get_image_properties,
       table->pfnGetCommandQueueGroupProperties = get_groups,
       table->pfnGetMemoryProperties = get_memories,
-      table->pfnGetMemoryAccessProperties = get_access, table->pfnGetStatus = get_status,
+      table->pfnGetMemoryAccessProperties = get_access,
+      table->pfnGetExternalMemoryProperties = get_external_memory, table->pfnGetStatus = get_status,
       table->pfnPciGetPropertiesExt = get_pci_properties)
 
 TABLE(Context, context, table->pfnCreateEx = create_context, table->pfnDestroy = destroy_context,

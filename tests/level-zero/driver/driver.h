@@ -115,6 +115,8 @@ struct allocation {
 	char *start;
 	uint64_t size;
 	bool is_borrowed, is_resident;
+	bool is_exportable;
+	int file; /* of one that is, which stands for its dma-buf */
 };
 
 /* The one that holds this address, or NULL. */

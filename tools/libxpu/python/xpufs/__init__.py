@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar, Union
 
 from . import _library
 
-__all__ = ["Array", "Commands", "Loan", "attach", "attach_all", "lend", "lend_file"]
+__all__ = ["Array", "Commands", "Loan", "attach", "attach_all", "lend", "lend_file", "use_level_zero"]
 
 _Path = Union[str, "os.PathLike[str]"]
 _Self = TypeVar("_Self", bound="_Handle")
@@ -60,7 +60,8 @@ class Array:
         self._device: int = array.device
 
     def __repr__(self) -> str:
-        place = "host memory" if self._memory == _library.HOST else f"CUDA device {self._device}"
+        driver = "CUDA" if self._memory == _library.CUDA else "Level Zero"
+        place = "host memory" if self._memory == _library.HOST else f"{driver} device {self._device}"
         return f"<xpufs.Array {self.name}, {self.type} {self.shape} in {place}>"
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -100,6 +101,11 @@ class Array:
     def __array__(self, *_: object, **__: object) -> Any:
         """NumPy comes here only if there is no interface, and would make an array of objects."""
         raise TypeError(f"NumPy cannot use {self!r}")
+
+
+def use_level_zero(context: int) -> None:
+    """Level Zero's memory is attached in this ze_context_handle_t from now on."""
+    _library.use_level_zero(context)
 
 
 def _attach(path: _Path) -> list[Array]:

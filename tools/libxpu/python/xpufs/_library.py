@@ -7,7 +7,7 @@ from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_
 from pathlib import Path
 from typing import Any
 
-HOST, CUDA = 1, 2
+HOST, CUDA, LEVEL_ZERO = 1, 2, 14
 
 
 class ArrayStruct(ctypes.Structure):
@@ -46,6 +46,7 @@ def _checked(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
     return call
 
 
+use_level_zero = _declare("use_level_zero", None, c_void_p)
 attach = _checked("attach", c_void_p, c_char_p)
 count = _declare("count", c_size_t, c_void_p)
 array_at = _declare("array_at", POINTER(ArrayStruct), c_void_p, c_size_t)
