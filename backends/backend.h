@@ -18,10 +18,23 @@ struct lane;
 struct graph;
 struct graph_node;
 
+enum outcome {
+	ACCEPTED,
+	REFUSED, /* nothing was done, and the device is well */
+	FAULTED,
+};
+
 /* It is the first member of a back end's own. One lane at a time uses it. */
 struct texture {
 	bool is_widened;	 /* its pixels have more channels than the buffer's */
 	uint64_t version, round; /* of the buffer's bytes that it holds; see textures.h */
+};
+
+/* It is the first member of a back end's own. One lane at a time uses it. */
+struct routine_plan {
+	enum outcome (*run)(struct routine_plan *plan, struct lane *lane,
+			    const struct routine_command *command, struct error *err);
+	void (*destroy)(struct routine_plan *plan);
 };
 
 /* One for each slot, and one to spare. */
@@ -50,12 +63,6 @@ struct build_result {
 	GPtrArray *signatures, *globals;
 	GPtrArray *files; /* the whole paths of what it has read, where the request may not show
 			     that */
-};
-
-enum outcome {
-	ACCEPTED,
-	REFUSED, /* nothing was done, and the device is well */
-	FAULTED,
 };
 
 struct backend {
@@ -112,6 +119,16 @@ struct backend {
 					  uint64_t *value, struct error *err);
 	/* No command uses it any more, and its region may be gone. */
 	void (*destroy_texture)(struct texture *texture);
+
+	/*
+	 * For the routines that the device's `info` offers, unless the build lacked a header. They
+	 * load their library, and fail with ELIBACC and its package's name if it is missing. Each
+	 * run gets `*workspace` bytes.
+	 */
+	struct routine_plan *(*plan_product)(const struct routine *routine, uint64_t *workspace,
+					     struct error *err);
+	struct routine_plan *(*plan_fft)(const struct routine *routine, uint64_t *workspace,
+					 struct error *err);
 
 	/* Optional: without it, the driver has no such limits. `err` is left alone on success. */
 	bool (*allow)(enum allowance allowance, uint64_t size, struct error *err);

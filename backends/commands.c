@@ -40,6 +40,14 @@ static bool run_fill(struct lane *lane, struct fill_command fill, struct error *
 	return true;
 }
 
+static enum outcome run_routine(struct lane *lane, const struct routine_command *command,
+				struct error *err)
+{
+	struct routine_plan *plan = from_handle(command->plan);
+
+	return plan->run(plan, lane, command, err);
+}
+
 enum outcome command_submit(struct lane *lane, const struct command *command, uint64_t round,
 			    struct error *err)
 {
@@ -55,6 +63,8 @@ enum outcome command_submit(struct lane *lane, const struct command *command, ui
 	case COMMAND_FILL:
 		return run_fill(lane, *(const struct fill_command *)command, err) ? ACCEPTED
 										  : FAULTED;
+	case COMMAND_ROUTINE:
+		return run_routine(lane, (const struct routine_command *)command, err);
 	default:
 		error_set(err, EIO, "a kernel wrote over the worker's commands");
 		return FAULTED;

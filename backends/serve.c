@@ -149,6 +149,19 @@ static void move_file(const struct call *call, int fd, struct error *err)
 		write_exactly(fd, memory, call->size, (off_t)call->file_offset, err);
 }
 
+static struct routine_plan *plan_routine(const struct routine *routine, struct answer *answer)
+{
+	__auto_type plan =
+		routine->kind == ROUTINE_PRODUCT ? backend.plan_product : backend.plan_fft;
+
+	if (plan)
+		return plan(routine, &answer->size, &answer->error);
+	error_set(&answer->error, ELIBACC,
+		  "this xpufs was built without the headers of this device's library: see "
+		  "Installing in its manual");
+	return NULL;
+}
+
 /* Returns the handle of the answer, if it has one. */
 static void *perform(const struct call *call, int fd, struct answer *answer)
 {
@@ -214,6 +227,11 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 					      &answer->address, err);
 	case CALL_DESTROY_TEXTURE:
 		backend.destroy_texture(subject);
+		return NULL;
+	case CALL_PLAN_ROUTINE:
+		return plan_routine(g_bytes_get_data(content, NULL), answer);
+	case CALL_FORGET_ROUTINE:
+		((struct routine_plan *)subject)->destroy(subject);
 		return NULL;
 	default:
 		break;

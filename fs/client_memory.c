@@ -161,7 +161,7 @@ WAITS bool serve_loan(struct client *client, struct node *node, struct error *er
 		return false;
 	if (strchr(request.name, '/'))
 		return fail(err, EINVAL, "a name has no slash");
-	if (request.loan.offset % scalar_size(scalar_part(array.scalar)))
+	if (request.loan.offset % scalar_size(array.scalar))
 		return fail(err, EINVAL, "the memory is not aligned for %s",
 			    scalar_name(array.scalar));
 

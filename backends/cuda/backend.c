@@ -1,5 +1,6 @@
 /* The table of the CUDA back end, and its lanes. */
 #include "graph.h"
+#include "routines.h"
 
 static void *host_pointer(const struct region *region)
 {
@@ -79,6 +80,10 @@ const struct backend backend = {
 	.release = cuda_release,
 	.create_texture = cuda_create_texture,
 	.destroy_texture = cuda_destroy_texture,
+#if HAS_ROUTINES
+	.plan_product = cuda_plan_product,
+	.plan_fft = cuda_plan_fft,
+#endif
 	.allow = cuda_allow,
 	.load = cuda_load,
 	.kernel = cuda_kernel,

@@ -13,6 +13,7 @@
 #define ASSUMED_ARCHITECTURE 90
 /* CUDA 13 builds for nothing older. */
 #define OLDEST_FOR_CUDA_13 75
+#define FIRST_WITH_BF16 80
 
 struct cuda cuda;
 
@@ -151,6 +152,13 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 		.printf_buffer = 1 << 20, /* the documented default, since asking takes a context */
 		.has_fp16 = true,
 		.has_fp64 = true,
+		.warp_size = attribute(*device, CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+		.product_types = 1U << SCALAR_F16 |
+				 (architecture(*device) >= FIRST_WITH_BF16) << SCALAR_BF16 |
+				 1U << SCALAR_F32 | 1U << SCALAR_F64 | 1U << SCALAR_C64 |
+				 1U << SCALAR_C128,
+		.has_fft = true,
+		.has_real_fft = true,
 		.builds_apart = true,
 		.has_templates = true,
 		.has_dynamic_shared = true,

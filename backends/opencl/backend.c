@@ -1,5 +1,5 @@
 /* The table of the OpenCL back end, and its lanes. */
-#include "opencl.h"
+#include "routines.h"
 
 static struct lane *lane_create(unsigned index, struct error *err)
 {
@@ -73,6 +73,8 @@ const struct backend backend = {
 	.release = opencl_release,
 	.create_texture = opencl_create_texture,
 	.destroy_texture = opencl_destroy_texture,
+	.plan_product = opencl_plan_product,
+	.plan_fft = opencl_plan_fft,
 	.load = opencl_load,
 	.kernel = opencl_kernel,
 	.global = opencl_global,

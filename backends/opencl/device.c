@@ -191,6 +191,10 @@ static void describe(cl_device_id device, struct device_info *info)
 				   number(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
 	info->has_fp16 = strstr(info->extensions, "cl_khr_fp16") != NULL;
 	info->has_fp64 = strstr(info->extensions, "cl_khr_fp64") != NULL;
+	/* CLBlast would also add up halves in halves. */
+	info->product_types =
+		1U << SCALAR_F32 | 1U << SCALAR_F64 | 1U << SCALAR_C64 | 1U << SCALAR_C128;
+	info->has_fft = true;
 	info->image_formats = 1U << IMAGE_NATIVE | 1U << IMAGE_VENDOR;
 	READ_TEXT(CL_DEVICE_IL_VERSION, languages);
 	if (strstr(languages, "SPIR-V"))

@@ -219,6 +219,12 @@ static void adopt_habits(struct kernel *kernel, unsigned lane, const struct laun
 	kernel->habits[lane] = new;
 }
 
+enum outcome judge_refusal(struct lane *lane, struct error *err)
+{
+	lane_report_earlier();
+	return CHECK(clFinish, lane->queue) ? REFUSED : FAULTED;
+}
+
 enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,
 			   struct error *err)
 {
@@ -233,7 +239,5 @@ enum outcome opencl_launch(struct lane *lane, const struct launch_command *launc
 	if (own && set_arguments(own, launch, err) && set_reached(own, launch, err) &&
 	    enqueue(lane, kernel, &launch->geometry, err))
 		return ACCEPTED;
-	lane_report_earlier();
-	/* Only the queue can tell a bad launch from a device that an earlier one broke. */
-	return CHECK(clFinish, lane->queue) ? REFUSED : FAULTED;
+	return judge_refusal(lane, err);
 }

@@ -109,6 +109,8 @@ void *opencl_pointer(const struct region *region)
 void opencl_release(struct region *region)
 {
 	sub_buffers_release(region);
+	if (region->alias)
+		DRIVER(clReleaseMemObject, region->alias);
 	if (region->pin) {
 		DRIVER(clEnqueueUnmapMemObject, opencl.queue, region->pin, region->pointer, 0, NULL,
 		       NULL);

@@ -44,7 +44,8 @@ struct region {
 	bool is_shared; /* of USM */
 	cl_mem buffer;
 	GArray *sub_buffers; /* or NULL; only one lane at a time uses a buffer */
-	cl_mem pin;	     /* what keeps host memory pinned, or NULL */
+	cl_mem alias; /* of memory that is no buffer, once a library has needed one; or NULL */
+	cl_mem pin;   /* what keeps host memory pinned, or NULL */
 	uint64_t size;
 };
 
@@ -126,6 +127,8 @@ struct region *opencl_global(struct module *module, const char *symbol, uint64_t
 void opencl_unload(struct module *module);
 enum outcome opencl_launch(struct lane *lane, const struct launch_command *launch,
 			   struct error *err);
+/* Only the queue can tell a bad launch from a device that an earlier one broke. */
+enum outcome judge_refusal(struct lane *lane, struct error *err);
 
 bool opencl_start_stopwatch(struct lane *lane, unsigned mark, struct error *err);
 bool opencl_read_stopwatch(struct lane *lane, unsigned mark, uint64_t *nanoseconds,

@@ -4,6 +4,7 @@ sources += files(
   'encoding.c',
   'entry.c',
   'error.c',
+  'library.c',
   'memfd.c',
   'message.c',
   'numbers.c',

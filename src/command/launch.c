@@ -65,17 +65,10 @@ static bool update_device_copies(const struct launch *launch, bool back)
 	const struct values *values = &launch->descriptor.values;
 	bool any = false;
 
-	for (unsigned i = 0; i < values->reference_count; i++) {
-		const struct buffer *buffer = launch->buffers[i];
-		struct span own = buffer_span(buffer, 0),
-			    copy = { buffer_kernel_storage(buffer), 0 };
-
-		if (copy.storage == own.storage || (back && values->references[i].read_only))
-			continue;
-		storage_copy(launch->runner->queue, back ? own : copy, back ? copy : own,
-			     buffer->contents.size);
-		any = true;
-	}
+	for (unsigned i = 0; i < values->reference_count; i++)
+		if (!back || !values->references[i].read_only)
+			any |= buffer_update_device_copy(launch->buffers[i], launch->runner->queue,
+							 back);
 	return any;
 }
 

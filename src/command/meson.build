@@ -22,6 +22,7 @@ sources += files(
   'replay.c',
   'replay_words.c',
   'rounds.c',
+  'routine_call.c',
   'runner.c',
   'script.c',
   'teams.c',

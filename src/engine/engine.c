@@ -4,6 +4,7 @@
 #include "base/memfd.h"
 #include "engine/exports.h"
 #include "engine/regions.h"
+#include "engine/routines.h"
 #include "engine/staging.h"
 #include "engine/supervisor.h"
 #include "engine/textures.h"
@@ -42,6 +43,7 @@ static void end(struct engine *engine, const char *what, const char *why)
 	for (GList *link = engine->storages.head; link; link = link->next)
 		storage_forget_export(link->data);
 	g_queue_clear_full(&engine->recent_modules, (GDestroyNotify)resource_unref);
+	engine_forget_routines(engine);
 }
 
 void engine_fault(struct engine *engine, const char *what, const char *why)
@@ -125,6 +127,7 @@ void engine_trim(struct engine *engine)
 {
 	for (GList *link = engine->storages.head; link; link = link->next)
 		textures_drop(link->data);
+	engine_forget_routines(engine);
 	pool_trim(engine->device_pool);
 	pool_trim(engine->shared_pool);
 }

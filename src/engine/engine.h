@@ -19,6 +19,7 @@ struct engine {
 	struct pool *device_pool, *shared_pool;
 	struct staging *staging;
 	GQueue recent_modules;	/* resources, referenced */
+	GQueue recent_routines; /* see routines.h */
 	GQueue storages;	/* all that come from the pools */
 	GQueue transfers;	/* the loads and saves that are moving */
 	uint64_t return_count;	/* of storage to the pools */
@@ -45,7 +46,7 @@ DEFINE_AUTO(engine, engine_unref)
 WAITS bool engine_call_with(struct engine *engine, struct call call, GBytes *content,
 			    struct answer *answer, struct error *err);
 
-/* Gives the pools' free memory back, and that of textures. */
+/* Gives the pools' free memory back, and that of textures and of routines. */
 void engine_trim(struct engine *engine);
 
 /* After they have changed. */

@@ -12,6 +12,7 @@ sources += files(
   'regions.c',
   'reports.c',
   'resource.c',
+  'routines.c',
   'scheduler.c',
   'staging.c',
   'storage.c',

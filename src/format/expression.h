@@ -52,9 +52,10 @@ enum term_kind {
 	TERM_CEIL_DIV,
 
 	/* Only NumPy's notation has these, and besides them it has only numbers and names. */
-	TERM_CALL,     /* of the function `text`, on its operands and then on its `list` */
-	TERM_OPERATOR, /* the same, written as an operator */
-	TERM_QUOTED,   /* a name in backticks */
+	TERM_CALL,	/* of the function `text`, on its operands and then on its `list` */
+	TERM_OPERATOR,	/* the same, written as an operator */
+	TERM_IMAGINARY, /* the number, times the root of -1 */
+	TERM_QUOTED,	/* a name in backticks */
 	TERM_TUPLE,
 	TERM_INDEX, /* the operand, with the `list` in square brackets */
 	TERM_SLICE, /* any of its three operands may be missing */

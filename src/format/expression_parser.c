@@ -196,10 +196,12 @@ static bool parse_number(struct parser *parser, struct expression **place)
 				      (has_exponents && (*next == '-' || *next == '+') &&
 				       g_ascii_tolower(next[-1]) == 'e')))
 		next++;
-	if (!add_term(parser, TERM_NUMBER, place))
+
+	bool is_imaginary = parser->is_numpy && g_ascii_tolower(next[-1]) == 'j';
+	if (!add_term(parser, is_imaginary ? TERM_IMAGINARY : TERM_NUMBER, place))
 		return false;
 	parser->next = next;
-	return quantity_parse(start, next - start, &(*place)->number, parser->err);
+	return quantity_parse(start, next - start - is_imaginary, &(*place)->number, parser->err);
 }
 
 /* A buffer's name may hold almost anything, and {NAME} stands for the one that a name gives. */
@@ -380,7 +382,8 @@ static bool parse_numpy_atom(struct parser *parser, struct expression **place)
 		return parse_quoted(parser, place);
 	if (number_comes_next(parser))
 		return parse_number(parser, place);
-	take(parser, "np.");
+	if (take(parser, "np."))
+		take(parser, "fft.");
 	return parse_numpy_name(parser, place);
 }
 

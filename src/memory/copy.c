@@ -81,6 +81,15 @@ WAITS bool buffer_copy(struct queue *queue, struct position to, struct position 
 	return true;
 }
 
+bool buffer_update_device_copy(const struct buffer *buffer, struct queue *queue, bool back)
+{
+	struct span own = buffer_span(buffer, 0), copy = { buffer_kernel_storage(buffer), 0 };
+
+	if (copy.storage != own.storage)
+		storage_copy(queue, back ? own : copy, back ? copy : own, buffer->contents.size);
+	return copy.storage != own.storage;
+}
+
 static uint64_t available(struct position from)
 {
 	return from.buffer->contents.size - MIN(from.offset, from.buffer->contents.size);

@@ -29,3 +29,9 @@ bool position_has(struct position position, uint64_t size, struct error *err);
 /* For a value of this size, at an offset that is a multiple of it. Lent memory may start anywhere.
  */
 bool position_is_aligned(struct position position, unsigned size, struct error *err);
+
+/*
+ * If kernels get a copy in the buffer's place, brings that up to date, or with `back` the buffer.
+ * Returns whether they do.
+ */
+bool buffer_update_device_copy(const struct buffer *buffer, struct queue *queue, bool back);

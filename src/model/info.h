@@ -62,6 +62,8 @@ struct device_info {
 	uint32_t alignment;
 	uint32_t granularity; /* of allocations; a multiple of the alignment */
 	uint32_t max_group;
+	uint32_t warp_size;	 /* so many work-items can take a vote in its source; or 0 */
+	uint32_t product_types;	 /* a bit for each scalar type that its library multiplies */
 	uint32_t resident_items; /* in one compute unit at a time; 0 if not known */
 	uint32_t max_group_sizes[3];
 	uint32_t max_cluster; /* in groups; 0 without clusters */
@@ -75,10 +77,11 @@ struct device_info {
 				  [3]; /* the width first; zeros if it has none such */
 	bool has_tensor_maps;
 	bool has_fp16, has_fp64;
-	bool has_cooperation;	 /* all groups of a launch can be made to run at once */
-	bool has_partial_groups; /* for kernels that were built for them */
-	bool builds_apart;	 /* its compiler holds nothing of the device */
-	bool has_templates;	 /* in its source, whose instances can be asked for by name */
+	bool has_fft, has_real_fft; /* see model/routine.h */
+	bool has_cooperation;	    /* all groups of a launch can be made to run at once */
+	bool has_partial_groups;    /* for kernels that were built for them */
+	bool builds_apart;	    /* its compiler holds nothing of the device */
+	bool has_templates;	    /* in its source, whose instances can be asked for by name */
 	bool has_global_offset;
 	bool has_dynamic_shared; /* a launch may ask for more local memory as a whole */
 };

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "model/info.h"
+#include "model/routine.h"
 #include "model/stored_signature.h"
 
 #include <limits.h>
@@ -70,6 +71,9 @@ enum call_kind {
 	CALL_CREATE_TEXTURE,  /* region, offset, a memory file with its format -> texture, value */
 	CALL_DESTROY_TEXTURE, /* texture */
 	CALL_BORROW,	      /* a memory file with a struct lent_memory, size -> region, address */
+	CALL_PLAN_ROUTINE, /* a memory file with a struct routine -> plan, the size of its workspace
+			    */
+	CALL_FORGET_ROUTINE, /* plan */
 };
 
 struct call {
@@ -111,6 +115,7 @@ enum command_kind {
 	COMMAND_FILL,
 	COMMAND_REPLAY,
 	COMMAND_VERIFY,
+	COMMAND_ROUTINE,
 	/* Only among those that are recorded; see model/replay.h. */
 	COMMAND_VALUES,
 	COMMAND_END_ROUND,
@@ -143,6 +148,13 @@ struct fill_command {
 	uint64_t size;
 	uint32_t pattern_size;
 	uint8_t pattern[MAX_PATTERN];
+};
+
+/* A plan is in one lane at a time. The result overlaps no input. */
+struct routine_command {
+	struct command head;
+	uint64_t plan;
+	struct place arrays[ROUTINE_ARRAYS], workspace;
 };
 
 /* Whether all groups are made to run at once, so that they can wait for each other. */

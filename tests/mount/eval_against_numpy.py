@@ -6,6 +6,7 @@ Usage: eval_against_numpy.py random SEED COUNT    that many random expressions
 
 import io
 import random
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -20,7 +21,11 @@ TYPES = {
     name: numpy.dtype(bool if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
     for name in ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"]
 }
-CASTS = {name: lambda a, type=type: numpy.asarray(a).astype(type) for name, type in TYPES.items()}
+COMPLEX_TYPES = {"c64": numpy.dtype("c8"), "c128": numpy.dtype("c16")}
+CASTS = {
+    name: lambda a, type=type: numpy.asarray(a).astype(type)
+    for name, type in (TYPES | COMPLEX_TYPES).items()
+}
 # These give the same bits everywhere, so that any of them may feed any other.
 OPERATORS = ["+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>"]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
@@ -57,17 +62,35 @@ def stable_argsort(array: Array, axis: int | None = -1) -> Array:
     return numpy.argsort(array, axis, kind="stable")
 
 
+def transform(name: str):
+    """NumPy 1 gives doubles whatever it is given."""
+
+    def call(array: Array, *arguments: Any, **keywords: Any) -> Array:
+        result = getattr(numpy.fft, name)(array, *arguments, **keywords)
+        is_single = array.dtype in ("f2", "f4", "c8")
+        return result.astype("c8" if result.dtype.kind == "c" else "f4") if is_single else result
+
+    return call
+
+
+TRANSFORMS = {name: transform(name) for name in numpy.fft.__all__}
+
+NAMES = vars(numpy) | CASTS | TRANSFORMS | {"argsort": stable_argsort}
+
+
 def by_numpy(text: str, arrays: dict[str, Array]) -> Array:
-    return numpy.asarray(eval(text, vars(numpy) | CASTS | {"argsort": stable_argsort} | arrays))
+    return numpy.asarray(eval(text, NAMES | arrays))
 
 
-def compare(text: str, expected: Array, tolerance: float) -> None:
+def compare(text: str, expected: Array, tolerance: float, of_largest: bool = False) -> None:
     print(text, flush=True)
     Path("ctl").write_text(f"eval result = {text}\n")
     got = numpy.load("buffers/result@npy")
     assert (got.dtype, got.shape) == (expected.dtype, expected.shape), (got, expected)
-    if tolerance and got.dtype.kind == "f":
-        numpy.testing.assert_allclose(got, expected, tolerance * numpy.finfo(got.dtype).eps)
+    if tolerance and got.dtype.kind in "fc":
+        share = tolerance * numpy.finfo(got.dtype).eps
+        margin = share * abs(expected).max(initial=0) if of_largest else 0
+        numpy.testing.assert_allclose(got, expected, share, margin)
     else:
         numpy.testing.assert_array_equal(got, expected)
 
@@ -135,16 +158,24 @@ def check_random(first_seed: int, count: int) -> None:
 
 
 def check_cases() -> None:
-    """A line may start with ~N, for floats that may be off by N units in the last place."""
+    """A line may start with ~N, for floats that may be off by N units in the last place.
+
+    With ^N, the units are those of the largest number.
+    """
     generator = numpy.random.default_rng(1)
     arrays = {f"{name}s": make_array(generator, name, (2000,)) for name in TYPES}
     arrays["long"] = generator.random(300_001, numpy.float32)
     arrays["table"] = generator.random((700, 301), numpy.float32)
-    for name, array in arrays.items():
-        upload(name, array)
-    for line in sys.stdin.read().splitlines():
-        tolerance, text = line[1:].split(maxsplit=1) if line[0] == "~" else ("0", line)
-        compare(text, by_numpy(text, arrays), float(tolerance))
+    arrays |= {f"many_{name}": make_array(generator, name, (2, 40_003)) for name in TYPES}
+    for name, shape in {"a": (37, 50), "b": (50, 21), "stack": (3, 2, 37, 50), "v": (50,)}.items():
+        arrays[name] = generator.normal(size=shape).astype("f4")
+    arrays["z"] = (generator.normal(size=(6, 10, 16, 2)) @ [1, 1j]).astype("c8")
+    lines = sys.stdin.read()
+    for name in arrays.keys() & re.findall(r"\w+", lines):
+        upload(name, arrays[name])
+    for line in lines.splitlines():
+        tolerance, text = line[1:].split(maxsplit=1) if line[0] in "~^" else ("0", line)
+        compare(text, by_numpy(text, arrays), float(tolerance), line[0] == "^")
 
 
 warnings.simplefilter("ignore")

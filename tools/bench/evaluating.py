@@ -1,5 +1,6 @@
 """Expressions on arrays, with no kernel of one's own."""
 
+import math
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -8,8 +9,8 @@ from typing import Any
 import numpy as np
 from harness import MIB, Bench, Side, expect, report, run
 
-# A small array is timed so many times in a row.
-SMALL, BATCH = 1000, 200
+# An array is timed so many times in a row.
+SMALL, BATCH, LARGE_BATCH = 1000, 200, 4
 FUSED = "sqrt(x*x + y*y) * 2.5 + 1"
 DISTANCE = "sum((x - y)**2)"
 # Each as a function of NumPy or CuPy and two arrays, and whether cupy.fuse takes it.
@@ -18,6 +19,9 @@ EXPRESSIONS: dict[str, tuple[Callable[[Any, Any, Any], Any], bool]] = {
     DISTANCE: (lambda xp, x, y: xp.sum((x - y) ** 2), True),
     "cumsum(x)": (lambda xp, x, _: xp.cumsum(x), False),
     "sort(x)": (lambda xp, x, _: xp.sort(x), False),
+    "x @ y": (lambda _, x, y: x @ y, False),
+    "fft(x)": (lambda xp, x, _: xp.fft.fft(x), False),
+    "rfft(x)": (lambda xp, x, _: xp.fft.rfft(x), False),
 }
 SCRIPT = """import sys, {} as xp
 x, y = xp.load(sys.argv[1]), xp.load(sys.argv[2])
@@ -45,26 +49,55 @@ def time_cupy(bench: Bench, text: str, inputs: Any, batch: int) -> dict[str, flo
     return {name: bench.timed_peer(partial(repeat, way)) / batch for name, way in ways.items()}
 
 
-def expressions_of(bench: Bench, count: int) -> None:
-    inputs, batch = make_inputs(count), BATCH if count == SMALL else 4
-    for side in bench.sides:
-        side.ctl(f"alloc x f32:{count}", f"alloc y f32:{count}")
-        for name, values in zip("xy", inputs, strict=True):
-            (side.device / "buffers" / name).write_bytes(values.data)
+def is_right(text: str, got: Any, inputs: Any) -> bool:
+    function = EXPRESSIONS[text][0]
+    if "@" in text:
+        # Some rows stand for all, which would take NumPy too long.
+        return np.allclose(got[::97], function(np, inputs[0, ::97], inputs[1]), rtol=1e-4, atol=0)
+    if "fft" in text:
+        # So do some frequencies. The first is the largest, and sets the scale of the errors.
+        turns = np.arange(len(inputs[0])) / len(inputs[0])
+        return all(abs(got[k] - inputs[0] @ np.exp(-2j * np.pi * k * turns)) < 1e-6 * abs(got[0]) for k in (0, 333))
+    # NumPy's running sum of floats is too far off to check against.
+    expected = function(np, *(inputs.astype(float) if "cumsum" in text else inputs))
+    return np.allclose(got, expected, rtol=1e-5, atol=0)
 
-    def evaluate(text: str, side: Side) -> None:
+
+def time_expression(bench: Bench, text: str, inputs: Any, batch: int) -> None:
+    def evaluate(side: Side) -> None:
         side.ctl(*[f"eval z = {text}"] * batch)
 
-    for text, (function, _) in EXPRESSIONS.items():
-        own = bench.timed(partial(evaluate, text)) / batch
-        # NumPy's running sum of floats is too far off to check against.
-        expected = function(np, *(inputs.astype(float) if "cumsum" in text else inputs))
-        for side in bench.sides:
-            got = np.fromfile(side.device / "buffers/z", np.float32)
-            expect(np.allclose(got, expected, rtol=1e-5, atol=0), text)
-        has_cupy = bench.has_peers and bench.library == "CuPy"
-        others = time_cupy(bench, text, inputs, batch) if has_cupy else {}
-        report(f"`eval z = {text}`, {count:,} floats", own, others)
+    own = bench.timed(evaluate) / batch
+    for side in bench.sides:
+        side.ctl(f"save z {bench.scratch}/z.npy")
+        expect(is_right(text, np.load(bench.scratch / "z.npy"), inputs), text)
+    (bench.scratch / "z.npy").unlink()
+    has_cupy = bench.has_peers and bench.library == "CuPy"
+    others = time_cupy(bench, text, inputs, batch) if has_cupy else {}
+    if text == DISTANCE and batch < BATCH and bench.has_peers:
+        others["C's copy of as many bytes, read and written"] = bench.native(("across", inputs[0].nbytes, 0))[0]
+    shape = " x ".join(f"{size:,}" for size in inputs[0].shape)
+    report(f"`eval z = {text}`, {shape} floats", own, others)
+
+
+def upload(bench: Bench, inputs: Any) -> None:
+    for name, values in zip("xy", inputs, strict=True):
+        np.save(path := bench.scratch / "input.npy", values)
+        bench.ctl(f"load {name} {path}")
+    path.unlink()
+
+
+def expressions_of(bench: Bench, count: int) -> None:
+    inputs, batch = make_inputs(count), BATCH if count == SMALL else LARGE_BATCH
+    upload(bench, inputs)
+    for text in EXPRESSIONS:
+        if "@" not in text:
+            time_expression(bench, text, inputs, batch)
+    # A CPU's product of the large matrices would take minutes.
+    side = math.isqrt(count if bench.info["kind"] == "gpu" else min(count, MIB))
+    inputs = inputs[:, : side**2].reshape(2, side, side)
+    upload(bench, inputs)
+    time_expression(bench, "x @ y", inputs, batch)
 
 
 def expressions(bench: Bench) -> None:

@@ -4,11 +4,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-static array_function call_astype, call_clip, call_size, call_matmul;
+static array_function call_astype, call_clip, call_size;
 
 #define REDUCTION(name)                                                                            \
 	{                                                                                          \
 		name, 1, { "a", "axis", "keepdims" }, call_reduction                               \
+	}
+
+#define FFT(name)                                                                                  \
+	{ name, 1, { "a", "n", "axis" }, call_fft },                                               \
+		{ name "2", 1, { "a", "s", "axes" }, call_fft },                                   \
+	{                                                                                          \
+		name "n", 1, { "a", "s", "axes" }, call_fft                                        \
 	}
 
 static const struct function {
@@ -21,6 +28,10 @@ static const struct function {
 	{ "clip", 1, { "a", "min", "max" }, call_clip },
 	{ "size", 1, { "a" }, call_size },
 	{ "matmul", 2, { "a", "b" }, call_matmul },
+	FFT("fft"),
+	FFT("ifft"),
+	FFT("rfft"),
+	FFT("irfft"),
 	{ "T", 1, { "a" }, call_transpose },
 	{ "transpose", 1, { "a", "axes" }, call_transpose },
 	{ "reshape", 2, { "a", "shape" }, call_reshape },
@@ -86,7 +97,7 @@ bool term_to_type(struct evaluation *evaluation, const struct expression *term,
 {
 	return term_is_none(term) ||
 	       (term->kind == TERM_NAME && type_from_name(term->text, type)) ||
-	       fail(evaluation->err, EINVAL, "expected a real type such as f32 in column %u",
+	       fail(evaluation->err, EINVAL, "expected a type such as f32 in column %u",
 		    term->at + 1);
 }
 
@@ -127,6 +138,25 @@ bool term_to_axis(struct evaluation *evaluation, const struct expression *term, 
 		    rank, rank == 1 ? "" : "s", given);
 }
 
+bool term_to_axes(struct evaluation *evaluation, const struct expression *term, unsigned rank,
+		  uint64_t *axes)
+{
+	if (term_is_none(term))
+		return true;
+	*axes = 0;
+	for (const struct expression *item = term_first_item(term); item;
+	     item = term_next_item(term, item)) {
+		unsigned axis;
+
+		if (!term_to_axis(evaluation, item, rank, &axis))
+			return false;
+		if (*axes >> axis & 1)
+			return fail(evaluation->err, EINVAL, "axis %u is given twice", axis);
+		*axes |= UINT64_C(1) << axis;
+	}
+	return true;
+}
+
 static const struct formula *call_astype(const struct call_site *call)
 {
 	const struct formula *formula = formula_of(call->evaluation, call->arguments[0]);
@@ -157,17 +187,13 @@ static const struct formula *call_size(const struct call_site *call)
 		       : NULL;
 }
 
-static const struct formula *call_matmul(const struct call_site *call)
-{
-	return refuse_formula(call->evaluation, "there is no matrix product: for small matrices "
-						"write sum(a[:, :, None] * b, axis=1)");
-}
-
 /* As in NumPy, the two usual powers of an array are those functions. */
 static const struct formula *apply_power(struct evaluation *evaluation, const struct formula *base,
 					 const struct formula *exponent)
 {
-	double known = exponent->is_weak ? quantity_as_real(exponent->number) : 1;
+	double known = exponent->is_weak && !type_is_complex(exponent->type.scalar)
+			       ? quantity_as_real(exponent->number)
+			       : 1;
 	bool is_float = !scalar_is_integer(base->type.scalar);
 	bool is_whole = exponent->type.scalar == SCALAR_I64;
 

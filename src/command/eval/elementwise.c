@@ -13,6 +13,8 @@ enum typing {
 	PREDICATE,   /* their common type; the result is a bool */
 	COMPARISON,  /* the same, and integers are compared exactly whatever their types */
 	LOGICAL,     /* bool */
+	PART,	     /* their common type; a complex number gives the type of its parts */
+	FLOAT_PART,  /* the same, after AS_FLOAT */
 	CONDITIONAL, /* bool for the first, and the others' common type */
 };
 
@@ -20,7 +22,8 @@ struct elementwise {
 	const char *name;
 	unsigned arity;
 	enum typing typing;
-	const char *floats, *integers, *bools; /* see code_append(); NULL if it takes none such */
+	/* See code_append(). Each is NULL if it takes none such. */
+	const char *floats, *integers, *bools, *complexes;
 };
 
 #define ALL(code) code, code, code
@@ -29,38 +32,48 @@ struct elementwise {
 	{                                                                                          \
 		name, 1, AS_FLOAT, function "($0)"                                                 \
 	}
+#define COMPLEX_MATH(name)                                                                         \
+	{                                                                                          \
+		name, 1, AS_FLOAT, name "($0)", .complexes = name "_$T($0)"                        \
+	}
 /* Integers wrap around, which C promises only of unsigned ones. */
 #define WRAPPING(operator) "$0 " operator" $1", "($U)$0 " operator" ($U)$1"
 
 static const struct elementwise functions[] = {
-	{ "add", 2, COMMON, WRAPPING("+"), "$0 | $1" },
-	{ "subtract", 2, COMMON, WRAPPING("-") },
-	{ "multiply", 2, COMMON, WRAPPING("*"), "$0 & $1" },
-	{ "divide", 2, QUOTIENT, "$0 / $1" },
+	{ "add", 2, COMMON, WRAPPING("+"), "$0 | $1", "$0 + $1" },
+	{ "subtract", 2, COMMON, WRAPPING("-"), NULL, "$0 - $1" },
+	{ "multiply", 2, COMMON, WRAPPING("*"), "$0 & $1", "multiply_$T($0, $1)" },
+	{ "divide", 2, QUOTIENT, "$0 / $1", .complexes = "divide_$T($0, $1)" },
 	{ "floor_divide", 2, NUMERIC, NUMBERS("floor_divide_$W($0, $1)") },
 	{ "remainder", 2, NUMERIC, NUMBERS("remainder_$W($0, $1)") },
 	{ "mod", 2, NUMERIC, NUMBERS("remainder_$W($0, $1)") },
 	{ "fmod", 2, NUMERIC, "fmod($0, $1)", "fmod_$W($0, $1)" },
-	{ "power", 2, NUMERIC, "pow($0, $1)", "power_$W($0, $1)" },
-	{ "negative", 1, COMMON, "-$0", "0 - ($U)$0" },
-	{ "positive", 1, COMMON, NUMBERS("$0") },
-	{ "square", 1, NUMERIC, "$0 * $0", "($U)$0 * ($U)$0" },
-	{ "abs", 1, COMMON, "fabs($0)", "$0 < 1 ? 0 - ($U)$0 : ($U)$0", "$0" },
+	{ "power", 2, NUMERIC, "pow($0, $1)", "power_$W($0, $1)", NULL, "power_$T($0, $1)" },
+	{ "negative", 1, COMMON, "-$0", "0 - ($U)$0", NULL, "-$0" },
+	{ "positive", 1, COMMON, NUMBERS("$0"), NULL, "$0" },
+	{ "square", 1, NUMERIC, "$0 * $0", "($U)$0 * ($U)$0", NULL, "multiply_$T($0, $0)" },
+	{ "abs", 1, PART, "fabs($0)", "$0 < 1 ? 0 - ($U)$0 : ($U)$0", "$0", "hypot($0.x, $0.y)" },
+	{ "real", 1, PART, ALL("$0"), "$0.x" },
+	{ "imag", 1, PART, ALL("0"), "$0.y" },
+	{ "angle", 1, FLOAT_PART, "atan2(($T)0, $0)", .complexes = "atan2($0.y, $0.x)" },
+	{ "conj", 1, NUMERIC, NUMBERS("$0"), NULL, "conj_$T($0)" },
 	{ "sign", 1, COMMON, NUMBERS("$0 > 0 ? 1 : $0 == 0 ? 0 : $0 != $0 ? $0 : -1") },
 	{ "minimum", 2, COMMON, ALL("$0 < $1 || $0 != $0 ? $0 : $1") },
 	{ "maximum", 2, COMMON, ALL("$0 > $1 || $0 != $0 ? $0 : $1") },
 	{ "fmin", 2, COMMON, ALL("$0 < $1 || $1 != $1 ? $0 : $1") },
 	{ "fmax", 2, COMMON, ALL("$0 > $1 || $1 != $1 ? $0 : $1") },
-	{ "where", 3, CONDITIONAL, ALL("$0 ? $1 : $2") },
+	{ "where", 3, CONDITIONAL, ALL("$0 ? $1 : $2"), "$0 ? $1 : $2" },
 	{ "less", 2, COMPARISON, ALL("$0 < $1") },
 	{ "less_equal", 2, COMPARISON, ALL("$0 <= $1") },
 	{ "greater", 2, COMPARISON, ALL("$0 > $1") },
 	{ "greater_equal", 2, COMPARISON, ALL("$0 >= $1") },
-	{ "equal", 2, COMPARISON, ALL("$0 == $1") },
-	{ "not_equal", 2, COMPARISON, ALL("$0 != $1") },
-	{ "isnan", 1, PREDICATE, "$0 != $0", "0", "0" },
-	{ "isinf", 1, PREDICATE, "fabs($0) == F32_INFINITY", "0", "0" },
-	{ "isfinite", 1, PREDICATE, "fabs($0) < F32_INFINITY", "1", "1" },
+	{ "equal", 2, COMPARISON, ALL("$0 == $1"), "$0.x == $1.x && $0.y == $1.y" },
+	{ "not_equal", 2, COMPARISON, ALL("$0 != $1"), "$0.x != $1.x || $0.y != $1.y" },
+	{ "isnan", 1, PREDICATE, "$0 != $0", "0", "0", "$0.x != $0.x || $0.y != $0.y" },
+	{ "isinf", 1, PREDICATE, "fabs($0) == F32_INFINITY", "0", "0",
+	  "fmax(fabs($0.x), fabs($0.y)) == F32_INFINITY" },
+	{ "isfinite", 1, PREDICATE, "fabs($0) < F32_INFINITY", "1", "1",
+	  "fabs($0.x) < F32_INFINITY && fabs($0.y) < F32_INFINITY" },
 	{ "logical_and", 2, LOGICAL, .bools = "$0 & $1" },
 	{ "logical_or", 2, LOGICAL, .bools = "$0 | $1" },
 	{ "logical_xor", 2, LOGICAL, .bools = "$0 ^ $1" },
@@ -80,12 +93,12 @@ static const struct elementwise functions[] = {
 	{ "hypot", 2, AS_FLOAT, "hypot($0, $1)" },
 	{ "copysign", 2, AS_FLOAT, "copysign($0, $1)" },
 	MATH("rint", "rint"),
-	MATH("sqrt", "sqrt"),
+	COMPLEX_MATH("sqrt"),
 	MATH("cbrt", "cbrt"),
-	MATH("exp", "exp"),
+	COMPLEX_MATH("exp"),
 	MATH("exp2", "exp2"),
 	MATH("expm1", "expm1"),
-	MATH("log", "log"),
+	COMPLEX_MATH("log"),
 	MATH("log2", "log2"),
 	MATH("log10", "log10"),
 	MATH("log1p", "log1p"),
@@ -121,6 +134,7 @@ const char *elementwise_code(const struct elementwise *function, enum scalar_typ
 {
 	return type == SCALAR_BOOL	 ? function->bools
 	       : scalar_is_integer(type) ? function->integers
+	       : type_is_complex(type)	 ? function->complexes
 					 : function->floats;
 }
 
@@ -148,6 +162,8 @@ static const struct formula *strengthen(struct evaluation *evaluation, const str
 	bool is_whole = weak->number.kind == QUANTITY_WHOLE;
 
 	number->is_weak = false;
+	if (type_is_complex(weak->type.scalar) && !type_is_complex(type))
+		return number;
 	if (!scalar_is_integer(type)) {
 		number->type.scalar = type_for_computing(type);
 		number->number = (struct quantity){ QUANTITY_REAL,
@@ -173,7 +189,15 @@ const struct formula *formula_cast(struct evaluation *evaluation, const struct f
 	enum scalar_type from = formula->type.scalar;
 	const char *code = "$0";
 	if (type == SCALAR_BOOL)
-		code = "$0 != 0";
+		code = type_is_complex(from) ? "$0.x != 0 || $0.y != 0" : "$0 != 0";
+	else if (type == SCALAR_C64)
+		code = type_is_complex(from) ? "complex_f32($0.x, $0.y)" : "complex_f32($0, 0)";
+	else if (type == SCALAR_C128)
+		code = type_is_complex(from) ? "complex_f64($0.x, $0.y)" : "complex_f64($0, 0)";
+	else if (type_is_complex(from))
+		return refuse_formula(evaluation,
+				      "%s has no imaginary part: take real() or abs() first",
+				      scalar_name(type));
 	else if (scalar_is_integer(type) && !scalar_is_integer(from))
 		code = "truncate_$T($0)";
 	else if (type_is_small_float(type) && from == SCALAR_F64)
@@ -181,7 +205,8 @@ const struct formula *formula_cast(struct evaluation *evaluation, const struct f
 	return formula_of_code(evaluation, code, type, (const struct formula *[]){ formula, NULL });
 }
 
-/* A weak number counts only if it is of a higher kind than the rest: bool, integer or float. */
+/* A weak number counts only if it is of a higher kind than the rest: bool, integer, float or
+ * complex. */
 static enum scalar_type common_type(const struct formula *const *operands, unsigned count,
 				    bool as_float)
 {
@@ -197,6 +222,8 @@ static enum scalar_type common_type(const struct formula *const *operands, unsig
 			floating = types_promote(floating, type_as_float(type));
 		}
 	}
+	if (type_is_complex(weak))
+		return type_as_complex(strong);
 	if (scalar_is_integer(strong) &&
 	    (weak == SCALAR_F64 || (weak == SCALAR_I64 && strong == SCALAR_BOOL)))
 		return as_float ? SCALAR_F64 : weak;
@@ -208,7 +235,8 @@ static enum scalar_type operand_type(const struct elementwise *function,
 {
 	unsigned skipped = function->typing == CONDITIONAL && arity;
 	enum scalar_type type =
-		common_type(operands + skipped, arity - skipped, function->typing == AS_FLOAT);
+		common_type(operands + skipped, arity - skipped,
+			    function->typing == AS_FLOAT || function->typing == FLOAT_PART);
 
 	if (function->typing == NUMERIC && type == SCALAR_BOOL)
 		return SCALAR_I8;
@@ -262,6 +290,8 @@ const struct formula *formula_apply(struct evaluation *evaluation, const char *n
 		if (!(operands[i] = formula_cast(evaluation, operands[i],
 						 !i && typing == CONDITIONAL ? SCALAR_BOOL : type)))
 			return NULL;
+	if (typing == PART || typing == FLOAT_PART)
+		type = scalar_part(type);
 	return formula_of_code(evaluation, code,
 			       typing == PREDICATE || typing == COMPARISON ? SCALAR_BOOL : type,
 			       operands);

@@ -3,6 +3,7 @@
 #include "command/buffer_verbs.h"
 #include "command/eval/programs.h"
 #include "command/launch.h"
+#include "command/routine_call.h"
 #include "command/undo.h"
 #include "memory/names.h"
 #include "memory/reader.h"
@@ -16,7 +17,7 @@ struct execution {
 	struct runner *runner;
 	const struct evaluation *evaluation;
 	GPtrArray *buffers;  /* an entry or NULL for each array */
-	GPtrArray *programs; /* an entry for each pass */
+	GPtrArray *programs; /* an entry for each pass, or NULL for a routine */
 };
 
 static struct buffer *find_named(const struct runner *runner, const char *path, struct error *err)
@@ -119,8 +120,12 @@ G_NO_INLINE static WAITS bool launch_pass(struct execution *execution, unsigned 
 	struct words words = { list };
 
 	runner->finder = &execution->finder;
-	bool launched = words_split(descriptor, &words, err) &&
-			launch_add(runner, program->object, pass->kernel, words, &operation, err);
+	list[ROUTINE_SECOND] = NULL;
+
+	bool launched =
+		words_split(descriptor, &words, err) &&
+		(program ? launch_add(runner, program->object, pass->kernel, words, &operation, err)
+			 : routine_add(runner, &pass->routine, list, err));
 	runner->finder = NULL;
 	return launched;
 }
@@ -214,9 +219,10 @@ static WAITS bool execute(struct runner *runner, const struct evaluation *evalua
 				name ? entry_ref(find_named(runner, name, err)->entry) : NULL);
 	}
 	for (unsigned i = 0; i < evaluation->passes->len; i++) {
-		struct entry *program = pass_program(runner, evaluation->passes->pdata[i], err);
+		const struct pass *pass = evaluation->passes->pdata[i];
+		struct entry *program = pass->form ? pass_program(runner, pass, err) : NULL;
 
-		if (!program)
+		if (pass->form && !program)
 			return false;
 		g_ptr_array_add(programs, program);
 	}

@@ -30,6 +30,23 @@ const struct formula *formula_of_whole(struct evaluation *evaluation, int64_t wh
 	return formula_of_number(evaluation, (struct quantity){ QUANTITY_WHOLE, .whole = whole });
 }
 
+const struct formula *formula_of_complex(struct evaluation *evaluation, double real,
+					 double imaginary)
+{
+	return formula_copy(evaluation, &(struct formula){ FORMULA_NUMBER,
+							   { SCALAR_C128, SHAPE_SCALAR },
+							   true,
+							   { QUANTITY_REAL, .real = real },
+							   imaginary });
+}
+
+bool device_takes(struct evaluation *evaluation, enum scalar_type type)
+{
+	return scalar_part(type) != SCALAR_F64 || evaluation->input->device->has_fp64 ||
+	       fail(evaluation->err, EINVAL,
+		    "this takes f64, which the device lacks: cast with f32(), or give dtype=f32");
+}
+
 struct formula *formula_of_places(struct evaluation *evaluation, const struct shape *shape,
 				  struct stored *array)
 {
@@ -54,7 +71,7 @@ struct stored *evaluation_add_array(struct evaluation *evaluation, enum scalar_t
 	return array;
 }
 
-static bool is_whole_array(const struct formula *formula)
+bool formula_is_whole_array(const struct formula *formula)
 {
 	return formula->kind == FORMULA_ELEMENT && formula_is_contiguous(formula) &&
 	       formula->type.shape.count == formula->array->type.shape.count;
@@ -80,12 +97,12 @@ struct stored *formula_store(struct evaluation *evaluation, const struct formula
 {
 	if (!formula)
 		return NULL;
-	return is_whole_array(formula) ? formula->array : store_anew(evaluation, formula);
+	return formula_is_whole_array(formula) ? formula->array : store_anew(evaluation, formula);
 }
 
 static bool set_result(struct evaluation *evaluation, const struct formula *formula)
 {
-	struct stored *array = is_whole_array(formula) ? formula->array : NULL;
+	struct stored *array = formula_is_whole_array(formula) ? formula->array : NULL;
 
 	if (array && !array->name && array->first_pass == evaluation->passes->len)
 		array->type = formula->type;
@@ -121,10 +138,6 @@ static const struct formula *formula_of_buffer(struct evaluation *evaluation, co
 	}
 	if (!input->find_array(input->data, name, &type, evaluation->err))
 		return NULL;
-	if (scalar_parts(type.scalar) > 1)
-		return refuse_formula(evaluation,
-				      "%.80s holds complex numbers: relabel it as pairs of %s",
-				      name, scalar_name(scalar_part(type.scalar)));
 
 	struct stored *array = evaluation_add_array(evaluation, type.scalar, &type.shape);
 	array->name = g_strdup(name);
@@ -161,6 +174,8 @@ static const struct formula *formula_by_kind(struct evaluation *evaluation,
 	switch (term->kind) {
 	case TERM_NUMBER:
 		return formula_of_number(evaluation, term->number);
+	case TERM_IMAGINARY:
+		return formula_of_complex(evaluation, 0, quantity_as_real(term->number));
 	case TERM_NAME:
 		return formula_of_name(evaluation, term->text);
 	case TERM_QUOTED:

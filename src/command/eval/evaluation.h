@@ -3,6 +3,7 @@
 
 #include "format/expression.h"
 #include "model/info.h"
+#include "model/routine.h"
 
 /* An array in memory. A launch calls it bNUMBER, by its place among the evaluation's. */
 struct stored {
@@ -14,11 +15,16 @@ struct stored {
 	unsigned last_gather; /* the last that reads any of it but where it writes its own result */
 };
 
-/* One launch. Its source is evaluation_library, then `form`, then `frame`. */
+/*
+ * One launch. Its source is evaluation_library, then `form`, then `frame`. Or else it is a routine,
+ * which has no source, and whose descriptor has only the names of its arrays.
+ */
 struct pass {
 	GString *form;
 	const char *frame, *kernel;
+	unsigned group_size;
 	GString *descriptor;
+	struct routine routine;
 };
 
 struct evaluation_input {

@@ -1,6 +1,7 @@
 /* Arithmetic on an expression's own numbers, whose result is such a number again. */
 #include "command/eval/formula.h"
 
+#include <complex.h>
 #include <math.h>
 #include <string.h>
 
@@ -97,17 +98,36 @@ static double fold_reals(enum arithmetic step, double a, double b)
 	}
 }
 
+static const struct formula *fold_complex(struct evaluation *evaluation, enum arithmetic step,
+					  const struct formula *a, const struct formula *b)
+{
+	double complex x = quantity_as_real(a->number) + a->imaginary * I,
+		       y = quantity_as_real(b->number) + b->imaginary * I;
+	const double complex results[] = {
+		[NEGATIVE] = -x,    [POSITIVE] = x,   [ADD] = x + y,	   [SUBTRACT] = x - y,
+		[MULTIPLY] = x * y, [DIVIDE] = x / y, [POWER] = cpow(x, y)
+	};
+
+	if (step > DIVIDE && step != POWER)
+		return refuse_formula(evaluation, "%s takes no complex numbers", names[step]);
+	return formula_of_complex(evaluation, creal(results[step]), cimag(results[step]));
+}
+
 const struct formula *formula_fold(struct evaluation *evaluation, const char *name,
 				   const struct formula *a, const struct formula *b)
 {
-	struct quantity x = a->number, y = b ? b->number : x, result = { QUANTITY_WHOLE };
+	b = b ? b : a;
+
+	struct quantity x = a->number, y = b->number, result = { QUANTITY_WHOLE };
 	bool are_whole = x.kind == QUANTITY_WHOLE && y.kind == QUANTITY_WHOLE;
 	enum arithmetic step = 0;
 
 	while (strcmp(names[step], name) != 0)
 		step++;
-	if (step >= DIVIDE && step <= REMAINDER && quantity_as_real(y) == 0)
+	if (step >= DIVIDE && step <= REMAINDER && quantity_as_real(y) == 0 && b->imaginary == 0)
 		return refuse_formula(evaluation, "division by zero");
+	if (type_is_complex(types_promote(a->type.scalar, b->type.scalar)))
+		return fold_complex(evaluation, step, a, b);
 	if (step == SHIFT && (!are_whole || y.whole < 0))
 		return refuse_formula(evaluation, "<< takes whole numbers, and a count from 0 up");
 	if (!are_whole || step == DIVIDE || (step == POWER && y.whole < 0))

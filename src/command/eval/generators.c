@@ -60,9 +60,11 @@ const struct formula *call_arange(const struct call_site *call)
 	if (!read_range(call, numbers) || !(numbers[2] = argument_or(call, 2, 1)))
 		return NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-		if (!numbers[i]->is_weak || quantity_as_real(numbers[2]->number) == 0)
-			return refuse_formula(evaluation,
-					      "expected plain numbers, and a step that is not 0");
+		if (!numbers[i]->is_weak || type_is_complex(numbers[i]->type.scalar) ||
+		    quantity_as_real(numbers[2]->number) == 0)
+			return refuse_formula(
+				evaluation,
+				"expected plain real numbers, and a step that is not 0");
 		are_whole &= numbers[i]->number.kind == QUANTITY_WHOLE;
 	}
 
@@ -141,6 +143,10 @@ const struct formula *call_random_floats(const struct call_site *call)
 
 	if (!second || !term_to_type(evaluation, call->arguments[DTYPE], &type))
 		return NULL;
+	if (type_is_complex(type))
+		return refuse_formula(evaluation,
+				      "%s gives real numbers: add 1j times a second call",
+				      call->name);
 	if (scalar_is_integer(type))
 		return refuse_formula(evaluation, "%s gives floats: for %s use integers()",
 				      call->name, scalar_name(type));

@@ -1,4 +1,5 @@
 /* The files of kernels/ that follow a pass's form, as text. */
 #pragma once
 
-extern const char map_source[], reduce_source[], scan_source[], sort_source[], bincount_source[];
+extern const char map_source[], reduce_source[], scan_source[], merge_source[], radix_source[],
+	pad_source[], bincount_source[];

@@ -1,6 +1,6 @@
 # Each file of kernels/ becomes a string.
 eval_kernels = configuration_data()
-foreach name : ['prelude', 'random', 'map', 'reduce', 'scan', 'sort', 'bincount']
+foreach name : ['prelude', 'complex', 'random', 'map', 'pad', 'reduce', 'scan', 'merge', 'radix', 'bincount']
   text = import('fs').read('kernels' / name + '.cl')
   text = text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
   eval_kernels.set(name, text)
@@ -9,15 +9,19 @@ sources += configure_file(input: 'kernel_sources.c.in', output: 'kernel_sources.
 
 sources += files(
   'calls.c',
+  'counting.c',
   'elementwise.c',
   'eval.c',
   'evaluation.c',
   'folding.c',
   'generators.c',
-  'ordering.c',
   'pass.c',
+  'products.c',
   'programs.c',
   'reductions.c',
+  'rows.c',
+  'sorting.c',
+  'transforms.c',
   'types.c',
   'views.c',
 )

@@ -53,33 +53,70 @@ unsigned pass_lanes(uint64_t length, unsigned most)
 	return lanes;
 }
 
-static void add_pass(struct evaluation *evaluation, struct pass pass, uint64_t groups)
+static void add_pass(struct evaluation *evaluation, struct pass pass)
 {
 	pass.descriptor = g_string_sized_new(256);
-	g_string_append_printf(pass.descriptor, "groups=%" PRIu64 " local=%u", groups,
-			       pass_group_size(evaluation));
 	g_ptr_array_add(evaluation->passes, g_memdup2(&pass, sizeof(pass)));
+}
+
+static void add_launch(struct evaluation *evaluation, struct pass pass, uint64_t groups)
+{
+	add_pass(evaluation, pass);
+	g_string_append_printf(last_pass(evaluation)->descriptor, "groups=%" PRIu64 " local=%u",
+			       groups, pass.group_size);
+}
+
+void pass_add_sized(struct evaluation *evaluation, const char *frame, const char *kernel,
+		    uint64_t groups, unsigned group_size, unsigned batch)
+{
+	add_launch(evaluation, (struct pass){ g_string_sized_new(1024), frame, kernel, group_size },
+		   groups);
+	pass_define(evaluation, "FOR_%s\n#define GROUP_SIZE %u\n#define BATCH %u", kernel,
+		    group_size, batch);
 }
 
 void pass_add(struct evaluation *evaluation, const char *frame, const char *kernel, uint64_t groups,
 	      unsigned batch)
 {
-	add_pass(evaluation, (struct pass){ g_string_sized_new(1024), frame, kernel }, groups);
-	pass_define(evaluation, "FOR_%s\n#define GROUP_SIZE %u\n#define BATCH %u", kernel,
-		    pass_group_size(evaluation), batch);
+	pass_add_sized(evaluation, frame, kernel, groups, pass_group_size(evaluation), batch);
 }
 
 void pass_add_sibling(struct evaluation *evaluation, const char *kernel, uint64_t groups)
 {
 	const struct pass *last = last_pass(evaluation);
 
-	add_pass(evaluation, (struct pass){ g_string_new(last->form->str), last->frame, kernel },
-		 groups);
+	add_launch(evaluation,
+		   (struct pass){ g_string_new(last->form->str), last->frame, kernel,
+				  last->group_size },
+		   groups);
+}
+
+static void note_use(const struct evaluation *evaluation, struct stored *array, bool gathers)
+{
+	array->last_pass = evaluation->passes->len;
+	if (!array->first_pass)
+		array->first_pass = array->last_pass;
+	if (gathers)
+		array->last_gather = array->last_pass;
+}
+
+void pass_add_routine(struct evaluation *evaluation, const struct routine *routine,
+		      struct stored *out, struct stored *first, struct stored *second)
+{
+	struct stored *arrays[ROUTINE_ARRAYS] = { out, first, second };
+
+	add_pass(evaluation, (struct pass){ .routine = *routine });
+	for (unsigned i = 0; i < ROUTINE_ARRAYS && arrays[i]; i++) {
+		g_string_append_printf(last_pass(evaluation)->descriptor, " b%u",
+				       arrays[i]->number);
+		note_use(evaluation, arrays[i], true);
+	}
 }
 
 void pass_destroy(struct pass *pass)
 {
-	g_string_free(pass->form, TRUE);
+	if (pass->form)
+		g_string_free(pass->form, TRUE);
 	g_string_free(pass->descriptor, TRUE);
 	g_free(pass);
 }
@@ -178,11 +215,7 @@ static void give_array(struct evaluation *evaluation, struct stored *array, bool
 		return;
 	}
 	g_string_append_printf(descriptor, " any:b%u", array->number);
-	array->last_pass = evaluation->passes->len;
-	if (!array->first_pass)
-		array->first_pass = array->last_pass;
-	if (gathers)
-		array->last_gather = array->last_pass;
+	note_use(evaluation, array, gathers);
 }
 
 void pass_give_array(struct evaluation *evaluation, struct stored *array)
@@ -229,7 +262,7 @@ static const struct access *find_access(const struct writer *writer, const struc
 
 static void collect_accesses(struct writer *writer, const struct formula *formula)
 {
-	writer->needs_doubles |= formula->type.scalar == SCALAR_F64;
+	writer->needs_doubles |= scalar_part(formula->type.scalar) == SCALAR_F64;
 	for (unsigned i = 0; i < MAX_OPERANDS && formula->operands[i]; i++)
 		collect_accesses(writer, formula->operands[i]);
 	if ((formula->kind == FORMULA_PLACE || formula->kind == FORMULA_ELEMENT) &&
@@ -331,19 +364,32 @@ static void write_access(struct writer *writer, struct access *access, const str
 	g_string_append(writer->body, ";\n");
 }
 
+/* `type` is f32 or f64. */
+static unsigned add_real(struct writer *writer, enum scalar_type type, double real)
+{
+	give_number(writer->evaluation, type,
+		    type == SCALAR_F32 ? (void *)&(float){ (float)real } : &real);
+	return add_parameter(writer, scalar_name(type), false);
+}
+
 static unsigned write_number(struct writer *writer, const struct formula *formula)
 {
-	enum scalar_type type = formula->type.scalar;
+	enum scalar_type type = formula->type.scalar, part = scalar_part(type);
 	unsigned variable = start_variable(writer, type);
 
-	if (type == SCALAR_F32)
-		give_number(writer->evaluation, type, &(float){ (float)formula->number.real });
-	else if (type == SCALAR_F64)
-		give_number(writer->evaluation, type, &formula->number.real);
-	else
+	if (scalar_is_integer(type)) {
 		pass_give_whole(writer->evaluation, formula->number.whole);
-	g_string_append_printf(writer->body, "p%u;\n",
-			       add_parameter(writer, computing_name(type), false));
+		g_string_append_printf(writer->body, "p%u;\n",
+				       add_parameter(writer, computing_name(type), false));
+		return variable;
+	}
+
+	unsigned real = add_real(writer, part, formula->number.real);
+	if (type == part)
+		g_string_append_printf(writer->body, "p%u;\n", real);
+	else
+		g_string_append_printf(writer->body, "complex_%s(p%u, p%u);\n", scalar_name(part),
+				       real, add_real(writer, part, formula->imaginary));
 	return variable;
 }
 
@@ -383,10 +429,8 @@ bool pass_give_formula(struct evaluation *evaluation, const struct formula *form
 	GString *form = last_pass(evaluation)->form;
 
 	collect_accesses(&writer, formula);
-	if (writer.needs_doubles && !evaluation->input->device->has_fp64)
-		return fail(evaluation->err, EINVAL,
-			    "this takes f64, which the device lacks: cast with f32(), or give "
-			    "dtype=f32");
+	if (writer.needs_doubles && !device_takes(evaluation, SCALAR_F64))
+		return false;
 	write_indices(&writer, 'i', 0, split);
 	write_indices(&writer, 'j', split, writer.shape->rank);
 	for (unsigned i = 0; i < accesses->len; i++)

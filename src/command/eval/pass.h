@@ -17,6 +17,10 @@ unsigned pass_lanes(uint64_t length, unsigned most);
 void pass_add(struct evaluation *evaluation, const char *frame, const char *kernel, uint64_t groups,
 	      unsigned batch);
 
+/* The same, with groups of another size. */
+void pass_add_sized(struct evaluation *evaluation, const char *frame, const char *kernel,
+		    uint64_t groups, unsigned group_size, unsigned batch);
+
 void pass_define(struct evaluation *evaluation, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Defines T and STORED, and LOAD() and STORE() to turn one into the other. */
@@ -41,5 +45,9 @@ bool pass_give_formula(struct evaluation *evaluation, const struct formula *form
 
 /* Adds a pass that has the source of the last, and no arguments yet. */
 void pass_add_sibling(struct evaluation *evaluation, const char *kernel, uint64_t groups);
+
+/* `second` may be NULL. */
+void pass_add_routine(struct evaluation *evaluation, const struct routine *routine,
+		      struct stored *out, struct stored *first, struct stored *second);
 
 void pass_destroy(struct pass *pass);

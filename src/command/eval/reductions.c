@@ -51,7 +51,10 @@ static void define_reduction(struct evaluation *evaluation, const struct reducti
 {
 	bool is_lowest = reduction->identity == LOWEST;
 
-	if (reduction->identity <= ONE || (is_lowest && type_is_unsigned(type)))
+	if (type_is_complex(type))
+		pass_define(evaluation, "IDENTITY complex_%s(%d, 0)",
+			    scalar_name(scalar_part(type)), reduction->identity == ONE);
+	else if (reduction->identity <= ONE || (is_lowest && type_is_unsigned(type)))
 		pass_define(evaluation, "IDENTITY %d", reduction->identity == ONE);
 	else if (scalar_is_integer(type))
 		pass_define(evaluation, "IDENTITY (T)%s%" PRIu64 "UL", is_lowest ? "~" : "",
@@ -144,6 +147,8 @@ const struct formula *formula_reduce(struct evaluation *evaluation, const char *
 		return NULL;
 	while (strcmp(reduction->name, name) != 0)
 		reduction++;
+	if (type_is_complex(formula->type.scalar) && reduction->identity > ONE)
+		return refuse_formula(evaluation, "complex numbers have no %s", name);
 	for (unsigned axis = 0; axis < formula->type.shape.rank; axis++) {
 		uint64_t size = formula->type.shape.sizes[axis];
 		bool goes = axes >> axis & 1;
@@ -169,21 +174,11 @@ const struct formula *formula_reduce(struct evaluation *evaluation, const char *
 const struct formula *call_reduction(const struct call_site *call)
 {
 	const struct formula *formula = formula_of(call->evaluation, call->arguments[0]);
-	const struct expression *given = call->arguments[1];
-	uint64_t axes = term_is_none(given) ? UINT64_MAX : 0;
+	uint64_t axes = UINT64_MAX;
 	int64_t keeps_axes = false;
 
-	if (!formula || !term_to_whole(call->evaluation, call->arguments[2], &keeps_axes))
+	if (!formula || !term_to_whole(call->evaluation, call->arguments[2], &keeps_axes) ||
+	    !term_to_axes(call->evaluation, call->arguments[1], formula->type.shape.rank, &axes))
 		return NULL;
-	for (const struct expression *item = axes ? NULL : term_first_item(given); item;
-	     item = term_next_item(given, item)) {
-		unsigned axis;
-
-		if (!term_to_axis(call->evaluation, item, formula->type.shape.rank, &axis))
-			return NULL;
-		if (axes >> axis & 1)
-			return refuse_formula(call->evaluation, "axis %u is given twice", axis);
-		axes |= UINT64_C(1) << axis;
-	}
 	return formula_reduce(call->evaluation, call->name, formula, axes, keeps_axes);
 }

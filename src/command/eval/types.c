@@ -6,9 +6,9 @@
 bool type_from_name(const char *name, enum scalar_type *type)
 {
 	static const char *const numpy_names[] = {
-		"int8",	   "uint8",   "int16",	       "uint16",      "int32",
-		"uint32",  "int64",   "uint64",	       "float16",     "bfloat16",
-		"float32", "float64", "float8_e4m3fn", "float8_e5m2", "bool_",
+		"int8",		 "uint8",	"int16",   "uint16",	"int32",      "uint32",
+		"int64",	 "uint64",	"float16", "bfloat16",	"float32",    "float64",
+		"float8_e4m3fn", "float8_e5m2", "bool_",   "complex64", "complex128",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(numpy_names); i++) {
@@ -23,6 +23,11 @@ bool type_from_name(const char *name, enum scalar_type *type)
 bool type_is_small_float(enum scalar_type type)
 {
 	return !scalar_is_integer(type) && scalar_size(type) < sizeof(float);
+}
+
+bool type_is_complex(enum scalar_type type)
+{
+	return scalar_parts(type) > 1;
 }
 
 bool type_is_unsigned(enum scalar_type type)
@@ -54,6 +59,12 @@ enum scalar_type type_as_float(enum scalar_type type)
 	return scalar_is_integer(type) ? float_wider_than(type) : type;
 }
 
+enum scalar_type type_as_complex(enum scalar_type type)
+{
+	return scalar_is_integer(type) || scalar_part(type) == SCALAR_F64 ? SCALAR_C128
+									  : SCALAR_C64;
+}
+
 static enum scalar_type promote_integers(enum scalar_type a, enum scalar_type b)
 {
 	enum scalar_type with_sign = type_is_unsigned(a) ? b : a, other = with_sign == a ? b : a;
@@ -70,6 +81,8 @@ enum scalar_type types_promote(enum scalar_type a, enum scalar_type b)
 {
 	if (a == b || a == SCALAR_BOOL || b == SCALAR_BOOL)
 		return a == SCALAR_BOOL ? b : a;
+	if (type_is_complex(a) || type_is_complex(b))
+		return type_as_complex(types_promote(scalar_part(a), scalar_part(b)));
 	if (scalar_is_integer(a) && scalar_is_integer(b))
 		return promote_integers(a, b);
 	if (scalar_is_integer(a))

@@ -20,8 +20,8 @@ static char *describe(const struct shape *shape)
 	return g_string_free(g_string_erase(text, 0, sizeof("u8:") - 1), FALSE);
 }
 
-static bool refuse_shapes(const char *verb, const struct shape *a, const struct shape *b,
-			  struct error *err)
+bool refuse_shapes(const char *verb, const struct shape *a, const struct shape *b,
+		   struct error *err)
 {
 	g_autofree char *first = describe(a), *second = describe(b);
 
@@ -131,26 +131,32 @@ static const struct formula *permute(struct evaluation *evaluation, const struct
 	return apply_view(evaluation, formula, &view);
 }
 
-const struct formula *formula_move_last(struct evaluation *evaluation,
-					const struct formula *formula, uint64_t axes)
+static const struct formula *move_axes(struct evaluation *evaluation, const struct formula *formula,
+				       uint64_t axes, bool back)
 {
 	unsigned order[MAX_RANK] = { 0 }, count = 0;
 
-	for (unsigned moved = 0; formula && moved <= 1; moved++)
-		for (unsigned axis = 0; axis < formula->type.shape.rank; axis++)
-			if ((axes >> axis & 1) == moved)
-				order[count++] = axis;
+	for (unsigned moved = 0; formula && moved <= 1; moved++) {
+		for (unsigned axis = 0; axis < formula->type.shape.rank; axis++) {
+			if ((axes >> axis & 1) != moved)
+				continue;
+			order[back ? axis : count] = back ? count : axis;
+			count++;
+		}
+	}
 	return formula ? permute(evaluation, formula, order) : NULL;
 }
 
-const struct formula *formula_move_back(struct evaluation *evaluation,
-					const struct formula *formula, unsigned axis)
+const struct formula *formula_move_last(struct evaluation *evaluation,
+					const struct formula *formula, uint64_t axes)
 {
-	unsigned order[MAX_RANK] = { 0 };
+	return move_axes(evaluation, formula, axes, false);
+}
 
-	for (unsigned i = 0; formula && i < formula->type.shape.rank; i++)
-		order[i] = i == axis ? formula->type.shape.rank - 1 : i - (i > axis);
-	return formula ? permute(evaluation, formula, order) : NULL;
+const struct formula *formula_move_back(struct evaluation *evaluation,
+					const struct formula *formula, uint64_t axes)
+{
+	return move_axes(evaluation, formula, axes, true);
 }
 
 const struct formula *call_transpose(const struct call_site *call)
@@ -179,9 +185,11 @@ const struct formula *call_transpose(const struct call_site *call)
 			     : refuse_formula(call->evaluation, "expected all %u axes", rank);
 }
 
-static const struct formula *reshape(struct evaluation *evaluation, const struct formula *formula,
-				     const struct shape *shape)
+const struct formula *formula_reshape(struct evaluation *evaluation, const struct formula *formula,
+				      const struct shape *shape)
 {
+	if (!formula)
+		return NULL;
 	if (shape->count != formula->type.shape.count) {
 		refuse_shapes("hold equally many", &formula->type.shape, shape, evaluation->err);
 		return NULL;
@@ -231,7 +239,7 @@ const struct formula *call_reshape(const struct call_site *call)
 
 	return formula && read_new_shape(call->evaluation, call->arguments[1],
 					 formula->type.shape.count, &shape)
-		       ? reshape(call->evaluation, formula, &shape)
+		       ? formula_reshape(call->evaluation, formula, &shape)
 		       : NULL;
 }
 
@@ -240,7 +248,7 @@ const struct formula *call_ravel(const struct call_site *call)
 	const struct formula *formula = formula_of(call->evaluation, call->arguments[0]);
 	const struct shape list = shape_of_list(formula ? formula->type.shape.count : 0);
 
-	return formula ? reshape(call->evaluation, formula, &list) : NULL;
+	return formula ? formula_reshape(call->evaluation, formula, &list) : NULL;
 }
 
 static bool add_slice(struct evaluation *evaluation, const struct expression *slice, unsigned axis,
@@ -288,6 +296,37 @@ static bool keep_axes(const struct shape *shape, unsigned *axis, unsigned end, s
 		if (!add_axis(view, shape->sizes[*axis], *axis, 1, err))
 			return false;
 	return true;
+}
+
+const struct formula *formula_shorten(struct evaluation *evaluation, const struct formula *formula,
+				      uint64_t length)
+{
+	if (!formula)
+		return NULL;
+
+	const struct shape *shape = &formula->type.shape;
+	struct view view = { SHAPE_SCALAR, shape->rank };
+	unsigned axis = 0;
+	return keep_axes(shape, &axis, shape->rank - 1, &view, evaluation->err) &&
+			       add_axis(&view, length, axis, 1, evaluation->err)
+		       ? apply_view(evaluation, formula, &view)
+		       : NULL;
+}
+
+const struct formula *formula_add_axis(struct evaluation *evaluation, const struct formula *formula,
+				       unsigned axis)
+{
+	if (!formula)
+		return NULL;
+
+	const struct shape *shape = &formula->type.shape;
+	struct view view = { SHAPE_SCALAR, shape->rank };
+	unsigned kept = 0;
+	return keep_axes(shape, &kept, axis, &view, evaluation->err) &&
+			       add_axis(&view, 1, 0, 0, evaluation->err) &&
+			       keep_axes(shape, &kept, shape->rank, &view, evaluation->err)
+		       ? apply_view(evaluation, formula, &view)
+		       : NULL;
 }
 
 const struct formula *formula_subscript(struct evaluation *evaluation,

@@ -1,6 +1,6 @@
 #include "format/array/deflate.h"
 
-#include "format/array/library.h"
+#include "base/library.h"
 
 #include <isa-l/igzip_lib.h>
 

@@ -1,6 +1,6 @@
 /* gzip, around any format. */
+#include "base/library.h"
 #include "format/array/deflate.h"
-#include "format/array/library.h"
 #include "format/array/unpacked.h"
 
 #include <isa-l/igzip_lib.h>

@@ -1,5 +1,5 @@
 /* JPEG, by TurboJPEG. */
-#include "format/array/library.h"
+#include "base/library.h"
 #include "format/array/picture.h"
 
 #include <string.h>

@@ -8,7 +8,6 @@ sources += files(
   'formats.c',
   'gzip.c',
   'jpeg.c',
-  'library.c',
   'npy.c',
   'npz.c',
   'picture.c',

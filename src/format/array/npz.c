@@ -1,6 +1,6 @@
 /* NumPy's archives: a .npy file for each array, in a zip file. */
+#include "base/library.h"
 #include "format/array/formats.h"
-#include "format/array/library.h"
 #include "format/array/npy.h"
 
 #include <inttypes.h>

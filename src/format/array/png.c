@@ -1,6 +1,6 @@
 /* PNG, read by libpng. The samples are as stored: neither gamma nor a profile is applied. */
+#include "base/library.h"
 #include "format/array/deflate.h"
-#include "format/array/library.h"
 #include "format/array/picture.h"
 #include "format/array/png_writer.h"
 

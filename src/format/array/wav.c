@@ -1,5 +1,5 @@
 /* WAV, read by libsndfile. Sound is FRAMES, or FRAMESxCHANNELS. As floats it goes from -1 to 1. */
-#include "format/array/library.h"
+#include "base/library.h"
 #include "format/array/wav_writer.h"
 
 #include <sndfile.h>

@@ -12,6 +12,9 @@
 #define as_uint __float_as_uint
 #define atomic_inc(counter) atomicAdd(counter, 1u)
 #define atomic_add atomicAdd
+#define UNROLLED _Pragma("unroll")
+#define clz __clz
+#define popcount __popc
 #define HIGH_32 __umulhi
 #define HIGH_64 __umul64hi
 #else
@@ -23,6 +26,7 @@
 #define ITEM ((int)get_local_id(0))
 #define GROUP ((i64)get_group_id(0))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#define UNROLLED
 #define HIGH_32 mul_hi
 #define HIGH_64 mul_hi
 #ifdef cl_khr_fp64

@@ -1,50 +1,10 @@
-/* Running sums, sorting and counting. */
+/* Running sums, and counts of each value. */
 #include "base/units.h"
 #include "command/eval/kernel_sources.h"
 #include "command/eval/pass.h"
-
-#include <string.h>
+#include "command/eval/rows.h"
 
 #define COUNTED_BY_ITEM 64
-
-/* The rows that a function works along: its argument's, with that axis last. */
-struct rows {
-	const struct formula *formula;
-	unsigned axis;	    /* that was moved */
-	unsigned split;	    /* the axes from here on make a row */
-	struct shape shape; /* of the result, with the rows last */
-	uint64_t count, length;
-};
-
-static bool find_rows(const struct call_site *call, bool is_flat, struct rows *rows)
-{
-	const struct formula *formula = formula_of(call->evaluation, call->arguments[0]);
-
-	if (!formula)
-		return false;
-	*rows = (struct rows){ formula, .shape = shape_of_list(formula->type.shape.count) };
-	if (!is_flat) {
-		if (!term_to_axis(call->evaluation, call->arguments[1], formula->type.shape.rank,
-				  &rows->axis) ||
-		    !(rows->formula = formula_move_last(call->evaluation, formula,
-							UINT64_C(1) << rows->axis)))
-			return false;
-		rows->shape = rows->formula->type.shape;
-		rows->split = rows->shape.rank - 1;
-	}
-	rows->length = rows->shape.sizes[rows->split];
-	rows->count = rows->length ? rows->shape.count / rows->length : 0;
-	return true;
-}
-
-static const struct formula *put_back(struct evaluation *evaluation, const struct rows *rows,
-				      struct stored *array)
-{
-	return array ? formula_move_back(evaluation,
-					 formula_of_places(evaluation, &rows->shape, array),
-					 rows->axis)
-		     : NULL;
-}
 
 static unsigned scan_lanes(const struct evaluation *evaluation, const struct rows *rows)
 {
@@ -74,7 +34,7 @@ static bool add_scan(struct evaluation *evaluation, const struct rows *rows, str
 	return pass_give_formula(evaluation, rows->formula, rows->split, NULL);
 }
 
-static struct stored *scan(struct evaluation *evaluation, const struct rows *rows)
+struct stored *rows_scan(struct evaluation *evaluation, const struct rows *rows)
 {
 	enum scalar_type type = rows->formula->type.scalar;
 	struct stored *out = evaluation_add_array(evaluation, type, &rows->shape), *carries = NULL;
@@ -83,17 +43,12 @@ static struct stored *scan(struct evaluation *evaluation, const struct rows *row
 	if (!rows->shape.count)
 		return out;
 	if (parts > 1) {
-		struct rows totals = {
-			.split = 1,
-			.shape = { true, 2, { rows->count, parts }, rows->count * parts },
-			.count = rows->count,
-			.length = parts
-		};
-		struct stored *sums = evaluation_add_array(evaluation, type, &totals.shape);
+		const struct shape shape = shape_of_list(rows->count * parts);
+		struct stored *sums = evaluation_add_array(evaluation, type, &shape);
+		const struct rows totals = rows_of_array(evaluation, sums, rows->count, parts);
 
-		totals.formula = formula_of_places(evaluation, &totals.shape, sums);
 		if (!add_scan(evaluation, rows, sums, NULL, true) ||
-		    !(carries = scan(evaluation, &totals)))
+		    !(carries = rows_scan(evaluation, &totals)))
 			return NULL;
 	}
 	return add_scan(evaluation, rows, out, carries, false) ? out : NULL;
@@ -104,71 +59,13 @@ const struct formula *call_cumsum(const struct call_site *call)
 	struct evaluation *evaluation = call->evaluation;
 	struct rows rows;
 
-	if (!find_rows(call, term_is_none(call->arguments[1]), &rows))
+	if (!rows_find(call, term_is_none(call->arguments[1]), &rows))
 		return NULL;
 
 	enum scalar_type type = type_of_sum(rows.formula->type.scalar);
 	rows.formula = formula_cast(evaluation, rows.formula, type_for_computing(type));
-	return formula_cast(evaluation, put_back(evaluation, &rows, scan(evaluation, &rows)), type);
-}
-
-/* The numbers, and the places that they came from or NULL. */
-struct sorted {
-	struct stored *numbers, *places;
-};
-
-static void add_merge(struct evaluation *evaluation, const struct rows *rows, struct sorted to,
-		      struct sorted from, uint64_t width)
-{
-	uint64_t share = MIN(2 * width, PASS_BATCH);
-	const uint64_t sizes[] = { rows->count, rows->length, width, share };
-	struct stored *arrays[] = { to.numbers, from.numbers, to.places, from.places };
-
-	pass_add(evaluation, sort_source, "sort",
-		 divide_up(rows->count * divide_up(rows->length, share),
-			   pass_group_size(evaluation)),
-		 PASS_BATCH);
-	pass_define_types(evaluation, to.numbers->type.scalar, to.numbers->type.scalar);
-	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-		pass_give_array(evaluation, arrays[i]);
-	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-		pass_give_whole(evaluation, sizes[i]);
-}
-
-const struct formula *call_sort(const struct call_site *call)
-{
-	struct evaluation *evaluation = call->evaluation;
-	bool gives_places = !strcmp(call->name, "argsort");
-	struct sorted from = { NULL }, spare = { NULL };
-	struct rows rows;
-
-	if (!find_rows(call, call->arguments[1] && term_is_none(call->arguments[1]), &rows) ||
-	    !(from.numbers = formula_store(evaluation, rows.formula)))
-		return NULL;
-
-	enum scalar_type type = rows.formula->type.scalar;
-	if (type == SCALAR_F64 && !evaluation->input->device->has_fp64)
-		return refuse_formula(evaluation, "this takes f64, which the device lacks");
-	for (uint64_t width = 1;; width *= 2) {
-		bool is_last = 2 * width >= rows.length || !rows.count;
-		struct sorted to = spare;
-
-		/* The last step has arrays of its own, so that it can write straight to the target.
-		 */
-		if (!to.numbers || is_last)
-			to = (struct sorted){ evaluation_add_array(evaluation, type, &rows.shape),
-					      gives_places
-						      ? evaluation_add_array(evaluation, SCALAR_I64,
-									     &rows.shape)
-						      : NULL };
-		if (rows.count)
-			add_merge(evaluation, &rows, to, from, width);
-		if (is_last)
-			return put_back(evaluation, &rows, gives_places ? to.places : to.numbers);
-		if (width > 1)
-			spare = from;
-		from = to;
-	}
+	return formula_cast(evaluation,
+			    rows_put_back(evaluation, &rows, rows_scan(evaluation, &rows)), type);
 }
 
 /* A negative number counts as the largest of all. */

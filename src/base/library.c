@@ -1,4 +1,4 @@
-#include "format/array/library.h"
+#include "base/library.h"
 
 #include <dlfcn.h>
 
@@ -17,7 +17,7 @@ bool library_load(const char *const *files, const char *const *names, void **poi
 	for (size_t i = 0; i < count; i++) {
 		pointers[i] = library ? dlsym(library, names[i]) : NULL;
 		if (!pointers[i])
-			return fail(err, ELIBACC, "its format needs a library: %s", dlerror());
+			return fail(err, ELIBACC, "this needs a library: %s", dlerror());
 	}
 	return true;
 }

@@ -1,0 +1,162 @@
+/* Matrix products. A library computes those of floats, and a fused sum those that it does not take.
+ */
+#include "command/eval/pass.h"
+
+static uint64_t bit(unsigned axis)
+{
+	return UINT64_C(1) << axis;
+}
+
+static uint64_t from_end(const struct formula *formula, unsigned distance)
+{
+	return formula->type.shape.sizes[formula->type.shape.rank - distance];
+}
+
+/* The axes before a matrix's own two. */
+static struct shape batch_shape(const struct formula *formula)
+{
+	struct shape shape = formula->type.shape;
+
+	shape.rank -= 2;
+	shape.count = 1;
+	for (unsigned axis = 0; axis < shape.rank; axis++)
+		shape.count *= shape.sizes[axis];
+	return shape;
+}
+
+static bool add_matrix_axes(struct shape *shape, uint64_t rows, uint64_t columns, struct error *err)
+{
+	return shape_extend(shape, rows, err) && shape_extend(shape, columns, err);
+}
+
+static const struct formula *sum_products(struct evaluation *evaluation, const struct formula *a,
+					  const struct formula *b)
+{
+	enum scalar_type type = a->type.scalar;
+
+	/* The products of small floats are not rounded before they are added. */
+	if (type_is_small_float(type)) {
+		a = formula_cast(evaluation, a, SCALAR_F32);
+		b = formula_cast(evaluation, b, SCALAR_F32);
+	}
+
+	const struct formula *terms = formula_apply(
+		evaluation, "multiply", formula_add_axis(evaluation, a, a->type.shape.rank),
+		formula_add_axis(evaluation, b, b->type.shape.rank - 2), NULL);
+	return terms ? formula_reduce(evaluation, type == SCALAR_BOOL ? "any" : "sum", terms,
+				      bit(terms->type.shape.rank - 2), false)
+		     : NULL;
+}
+
+/* Returns an array that has it in a form that the library reads. */
+static struct stored *store_factor(struct evaluation *evaluation, const struct formula *formula,
+				   struct shape batches, struct factor *factor)
+{
+	factor->is_shared = batch_shape(formula).count == 1;
+	if (!factor->is_shared)
+		formula = add_matrix_axes(&batches, from_end(formula, 2), from_end(formula, 1),
+					  evaluation->err)
+				  ? formula_broadcast(evaluation, formula, &batches)
+				  : NULL;
+	if (!formula)
+		return NULL;
+
+	const struct formula *turned =
+		formula_move_last(evaluation, formula, bit(formula->type.shape.rank - 2));
+	factor->is_transposed = !formula_is_whole_array(formula) && formula_is_whole_array(turned);
+	return formula_store(evaluation, factor->is_transposed ? turned : formula);
+}
+
+static const struct formula *call_library(struct evaluation *evaluation, const struct formula *a,
+					  const struct formula *b, const struct shape *batches,
+					  const struct shape *shape)
+{
+	uint32_t types = evaluation->input->device->product_types;
+	enum scalar_type type =
+		types >> a->type.scalar & 1 ? a->type.scalar : type_for_computing(a->type.scalar);
+	struct routine routine = { ROUTINE_PRODUCT, type,
+				   .sizes = { from_end(a, 2), from_end(b, 1), from_end(a, 1) },
+				   batches->count };
+	struct stored *first, *second;
+
+	if (!types)
+		return refuse_formula(evaluation, "no library multiplies matrices on this device: "
+						  "use the GPU's OpenCL device");
+	if (batches->count > INT32_MAX || routine.sizes[0] > INT32_MAX ||
+	    routine.sizes[1] > INT32_MAX || routine.sizes[2] > INT32_MAX)
+		return refuse_formula(evaluation, "a product's sizes must be below 2^31");
+	if (!device_takes(evaluation, type) ||
+	    !(first = store_factor(evaluation, formula_cast(evaluation, a, type), *batches,
+				   &routine.factors[0])) ||
+	    !(second = store_factor(evaluation, formula_cast(evaluation, b, type), *batches,
+				    &routine.factors[1])))
+		return NULL;
+	/* Matrices that lie one below the other, times the same one, are one tall product. */
+	if (routine.factors[1].is_shared && !routine.factors[0].is_transposed &&
+	    routine.sizes[0] * routine.batches <= INT32_MAX) {
+		routine.sizes[0] *= routine.batches;
+		routine.batches = 1;
+	}
+
+	struct stored *out = evaluation_add_array(evaluation, type, shape);
+	pass_add_routine(evaluation, &routine, out, first, second);
+	return formula_of_places(evaluation, shape, out);
+}
+
+/* Both have the same type, and at least two dimensions. */
+static const struct formula *multiply_matrices(struct evaluation *evaluation,
+					       const struct formula *a, const struct formula *b)
+{
+	struct shape batches = batch_shape(a), others = batch_shape(b), shape;
+	uint64_t rows = from_end(a, 2), columns = from_end(b, 1), terms = from_end(a, 1);
+
+	if (!shapes_broadcast(&batches, &others, evaluation->err))
+		return NULL;
+	shape = batches;
+	if (!add_matrix_axes(&shape, rows, columns, evaluation->err))
+		return NULL;
+
+	/* With a vector, memory is the limit, and the sum can take in what feeds it. */
+	bool is_summed = scalar_is_integer(a->type.scalar) || rows == 1 || columns == 1 ||
+			 terms <= 1 || !shape.count;
+	return formula_cast(evaluation,
+			    is_summed ? sum_products(evaluation, a, b)
+				      : call_library(evaluation, a, b, &batches, &shape),
+			    a->type.scalar);
+}
+
+const struct formula *call_matmul(const struct call_site *call)
+{
+	struct evaluation *evaluation = call->evaluation;
+	const struct formula *a = formula_of(evaluation, call->arguments[0]);
+	const struct formula *b = a ? formula_of(evaluation, call->arguments[1]) : NULL;
+
+	if (!b)
+		return NULL;
+
+	const struct shape *left = &a->type.shape, *right = &b->type.shape;
+	if (!left->rank || !right->rank)
+		return refuse_formula(evaluation, "@ takes no single numbers: use *");
+	if (from_end(a, 1) != from_end(b, MIN(right->rank, 2))) {
+		refuse_shapes("multiply", left, right, evaluation->err);
+		return NULL;
+	}
+
+	/* A vector counts as one row on the left and as one column on the right, and loses that
+	 * axis again. */
+	enum scalar_type type = types_promote(a->type.scalar, b->type.scalar);
+	a = formula_cast(evaluation, left->rank > 1 ? a : formula_add_axis(evaluation, a, 0), type);
+	b = formula_cast(evaluation, right->rank > 1 ? b : formula_add_axis(evaluation, b, 1),
+			 type);
+
+	const struct formula *product = multiply_matrices(evaluation, a, b);
+	if (!product || (left->rank > 1 && right->rank > 1))
+		return product;
+
+	struct shape shape = batch_shape(product);
+	return (left->rank == 1 || shape_extend(&shape, from_end(a, 2), evaluation->err)) &&
+			       (right->rank == 1 ||
+				shape_extend(&shape, from_end(b, 1), evaluation->err))
+		       ? formula_reshape(evaluation, product, &shape)
+		       : NULL;
+}
