@@ -78,6 +78,8 @@ foreach fault : ['CANNOT_BE_KILLED', 'CRASHES', 'HANGS', 'HAS_NO_DEVICE', 'IS_SL
   )
 endforeach
 
+helpers += shared_module('hot-gpu', 'mount/hot_gpu.c', name_prefix: '', override_options: ['b_sanitize=none'])
+
 # The runner finds the files, and keeps every core busy. The suites below share the cores after it.
 test(
   'mount',

@@ -45,6 +45,17 @@ load xpu
 	contains "$(xpu bench k.cl -n 1 in:x.txt -w FAR=1/0)" 'best: -DFAR=0'
 }
 
+# bats test_tags=each-device
+@test "it tells when the device says that it is throttled" {
+	uuid=$(field uuid "$MOUNT/$DEVICE/info")
+	[[ -n $uuid ]] || skip "the device has no UUID"
+	ln -s "$XPUFS_BUILD/tests/hot-gpu.so" libnvidia-ml.so.1
+	export LD_LIBRARY_PATH=$PWD${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} HOT_GPU=GPU-another
+	same "$(xpu bench saxpy.cl -n 2 2 tmp:4 tmp:4 --json | jq .throttled)" null
+	HOT_GPU=GPU-${uuid::8}-${uuid:8:4}-${uuid:12:4}-${uuid:16:4}-${uuid:20}
+	contains "$(xpu bench saxpy.cl -n 2 2 tmp:4 tmp:4)" 'throttled by heat'
+}
+
 @test "what cannot be timed is refused" {
 	fails 2 'expected local, or NAME=VALUE' xpu bench saxpy.cl -w N
 	fails 2 'swept twice' xpu bench saxpy.cl -w N=1 -w N=2

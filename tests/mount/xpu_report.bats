@@ -88,7 +88,7 @@ assert len(parse("chart.svg").getElementsByTagName("rect")) == 6'
 r = json.load(open("result"))
 assert math.isclose(r["gb_per_s"] * r["median_us"], 12.288, rel_tol=1e-4), r
 assert math.isclose(r["gflop_per_s"] * r["median_us"], 2.048, rel_tol=1e-4), r
-assert r["peak_gb_per_s"] > 0 and r["launches"] == 2, r'
+assert r["peak_gb_per_s"] > 0 and r["peak_gflop_per_s"] > r["gflop_per_s"] and r["launches"] == 2, r'
 }
 
 @test "bad shards, conditions and files are refused" {

@@ -46,6 +46,8 @@ void table_print_row(const struct table *table, const json_t *result)
 		       result_number(result, "private_memory"));
 	if (json_object_get(result, "occupancy"))
 		printf(" %8.0f%%", 100 * result_number(result, "occupancy"));
+	if (*result_text(result, "throttled"))
+		printf("  throttled by %s", result_text(result, "throttled"));
 	puts(json_is_true(json_object_get(result, "slowed")) ? "  slowed" : "");
 }
 
@@ -72,6 +74,9 @@ void table_print_summary(const GPtrArray *results)
 	if (json_object_get(best, "peak_gb_per_s"))
 		printf("peak: %.1f GB/s, in a copy on the device\n",
 		       result_number(best, "peak_gb_per_s"));
+	if (json_object_get(best, "peak_gflop_per_s"))
+		printf("peak: %.1f GFLOP/s, in multiply-adds of f32\n",
+		       result_number(best, "peak_gflop_per_s"));
 	if (!result_is_ok(best) || !*result_text(best, "variant"))
 		return;
 	print_ties(results);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "event_cost.h"
 #include "io.h"
+#include "peak.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,7 +26,6 @@
 #define SLOWING 1.05
 /* Several times the last cache of any GPU. */
 #define FLUSH_SIZE (256 * MIB)
-#define PEAK_COPIES 5
 #define KEPT_SUFFIX "_kept"
 
 /* Interpolates linearly between the two nearest times. */
@@ -57,8 +57,7 @@ struct timing timing_summarize(const GArray *times)
 						SLOWING * quantile(all, half, 0.75) };
 }
 
-/* Reads trace.json, which has every launch, since the file `profile` has no quartiles. */
-static json_t *read_profile(const struct job *job, struct error *err)
+json_t *profile_read(const struct job *job, struct error *err)
 {
 	return read_json_at(job->session.directory, "trace.json", err);
 }
@@ -80,27 +79,6 @@ GArray *profile_list_times(const json_t *profile, const char *kind, const char *
 	return times;
 }
 
-static bool measure_peak(struct stopwatch *stopwatch, struct job *job, struct error *err)
-{
-	uint64_t size = stopwatch->flush_size;
-	g_autoptr(GString) lines = g_string_new(NULL);
-
-	g_string_printf(lines, "alloc peak %" PRIu64 "\nfill peak u8:1\n", 2 * size);
-	for (int i = 0; i < PEAK_COPIES; i++)
-		g_string_append_printf(lines, "copy peak peak+%" PRIu64 " %" PRIu64 "\n", size,
-				       size);
-	job->session.held += 2 * size;
-	if (!job_clear(job, "profile", err) ||
-	    !session_control(&job->session, err, "%sfree peak", lines->str))
-		return fail_within(err, "measuring the peak for --bytes");
-
-	g_autoptr(json_t) profile = read_profile(job, err);
-	g_autoptr(GArray) times = profile_list_times(profile, "copy", "");
-	double least = times->len ? timing_summarize(times).least : 0;
-	stopwatch->peak_bandwidth = least > 0 ? 2.0 * (double)size / least / 1000 : 0;
-	return profile != NULL;
-}
-
 bool stopwatch_prepare(struct stopwatch *stopwatch, struct job *job, struct error *err)
 {
 	if (stopwatch->is_ready)
@@ -112,10 +90,14 @@ bool stopwatch_prepare(struct stopwatch *stopwatch, struct job *job, struct erro
 
 	g_autofree char *backend = line_after(info->str, "backend: ");
 	g_autofree char *largest = line_after(info->str, "max_allocation: ");
+	stopwatch->sensor = sensor_find(info->str);
 	stopwatch->flush_size = MIN(FLUSH_SIZE, g_ascii_strtoull(largest, NULL, 10) / 4);
 	stopwatch->is_ready =
 		(g_strcmp0(backend, "cuda") != 0 || event_cost_prepare(job, stopwatch, err)) &&
-		(!job->invocation->tuning.bytes || measure_peak(stopwatch, job, err));
+		(!job->invocation->tuning.bytes ||
+		 peak_of_bandwidth(job, stopwatch->flush_size, &stopwatch->peak_bandwidth, err)) &&
+		(!job->invocation->tuning.flops ||
+		 peak_of_arithmetic(job, info->str, &stopwatch->peak_arithmetic, err));
 	return stopwatch->is_ready;
 }
 
@@ -173,7 +155,7 @@ static bool take_samples(struct job *job, const struct stopwatch *stopwatch, uns
 	if (!job_clear(job, "profile", err) || !job_run_lines(job, lines->str, err))
 		return false;
 
-	g_autoptr(json_t) profile = read_profile(job, err);
+	g_autoptr(json_t) profile = profile_read(job, err);
 	g_autoptr(GArray) times = profile_list_times(profile, "launch", PROGRAM "/");
 	double cost = event_cost_read(profile, stopwatch);
 	if (!profile)
@@ -212,6 +194,7 @@ bool timing_measure(struct timing *timing, struct job *job, const struct stopwat
 {
 	g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(double));
 	unsigned repeat = job->invocation->repeat;
+	const char *throttling = NULL;
 
 	if (job->invocation->tuning.is_cold) {
 		if (!session_control(&job->session, err, "alloc flush %" PRIu64,
@@ -224,9 +207,12 @@ bool timing_measure(struct timing *timing, struct job *job, const struct stopwat
 	for (unsigned rounds = repeat ? repeat : FIRST_ROUNDS; rounds;) {
 		if (!take_samples(job, stopwatch, MIN(rounds, ROUNDS_IN_A_WRITE), samples, err))
 			return false;
+		if (!throttling)
+			throttling = sensor_read_throttling(stopwatch->sensor);
 		if (repeat && (rounds = repeat - samples->len))
 			continue;
 		*timing = timing_summarize(samples);
+		timing->throttling = throttling;
 		rounds = repeat ? 0 : choose_rounds(timing, g_get_monotonic_time() - start, best);
 	}
 	return true;

@@ -129,6 +129,11 @@ json_t *trial_measure(struct station *station, const GPtrArray *reference, doubl
 	if (options->bytes)
 		json_object_set_new(figures, "peak_gb_per_s",
 				    json_real(station->stopwatch.peak_bandwidth));
+	if (station->stopwatch.peak_arithmetic > 0)
+		json_object_set_new(figures, "peak_gflop_per_s",
+				    json_real(station->stopwatch.peak_arithmetic));
+	if (timing.throttling)
+		json_object_set_new(figures, "throttled", json_string(timing.throttling));
 	return add_rate(figures, "gb_per_s", job, options->bytes, err) &&
 			       add_rate(figures, "gflop_per_s", job, options->flops, err) &&
 			       resources_add(figures, job, err)
