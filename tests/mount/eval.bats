@@ -2,30 +2,7 @@
 # The command eval. XPUFS_TEST_EXPRESSIONS="SEED COUNT" chooses the random expressions.
 # bats file_tags=each-device
 
-load suite
-
-setup() {
-	TMP=$BATS_TEST_TMPDIR
-	cd "$MOUNT/$DEVICE" || return
-	takes 'CUDA C++' || needs_opencl_c
-	has_doubles || skip "the device has no doubles"
-}
-
-# gives EXPRESSION TYPE:SHAPE NUMBER...
-gives() {
-	ctl "eval result = $1"
-	same "$(<buffers/result@shape)" "$2"
-	holds "result@${2%:*}" "${@:3}"
-}
-
-needs_speed() {
-	! is_oclgrind || skip "a simulator is too slow for long arrays"
-}
-
-against_numpy() {
-	needs_numpy
-	"$PYTHON" "$BATS_TEST_DIRNAME/eval_against_numpy.py" "$@"
-}
+load eval
 
 # bats test_tags=each-memory
 @test "eval makes, overwrites and resizes its target, which may be an input" {
@@ -67,6 +44,11 @@ against_numpy() {
 		x = 1 // 0|division by zero
 		x = bytes + 1|bytes has no type
 		x = bincount(i64(m[0]) - 1)|a number is negative
+		x = f32(x * 1j)|f32 has no imaginary part
+		x = (x * 1j) < 1|less takes no c64
+		x = max(x * 1j)|complex numbers have no max
+		x = sort(x * 1j)|complex numbers have no order
+		x = arange(2j)|expected plain real numbers
 		x[0] = 1|expected eval BUFFER = EXPRESSION
 		x += 1|expected eval BUFFER = EXPRESSION
 	END
@@ -166,11 +148,40 @@ against_numpy() {
 		~32 mean(table, axis=0)
 		~4 f32(cumsum(f64(long)))
 		argsort(f32s)
+		argsort(many_f32)
+		~4 z * z[0] / (z[1] - 2.5j) * (1 + 2j)
 		bincount(u16s, minlength=3)
 		i8s // i8s[::-1] + i64s % i64s[::-1] + i32s ** (u8s % 5)
 		f32s // f32s[::-1] + f16s % 3
 		~8 exp(table) + log1p(table) + tanh(table) + table ** 1.5 + arctan2(table, 2)
 		clip(arange(3, 40, 3).reshape(1, -1), 2**3, 61 // 2) * -2**2 + ones((2, 1), dtype=int8)
+	END
+}
+
+# bats test_tags=once
+@test "sorting agrees with NumPy on rows of each length, and for each kind of number" {
+	needs_speed
+	against_numpy cases <<-'END'
+		sort(f32s.reshape(400, 5), axis=0)
+		argsort(f32s.reshape(400, 5))
+		argsort(long[:9001])
+		sort(many_f64, axis=None)
+		argsort(many_f16)
+		argsort(many_bool)
+		sort(many_i16)
+		argsort(many_u64.T, axis=0)
+		argsort(table[:, :0])
+	END
+}
+
+# bats test_tags=once
+@test "complex numbers agree with NumPy" {
+	against_numpy cases <<-'END'
+		where(z == z[0], -z, z + 1j - conj(z[0]) + real(z) * imag(z)) + i32s[:16]
+		~8 sqrt(z) * exp(z) * log(z * 1e3) * (abs(z) + angle(z) + 4)
+		~16 z ** 3 * z ** -2 * z ** (0.5 + 1j)
+		~8 exp(-2j * pi * arange(8) / 8.0)
+		^8 cumsum(z, axis=2) + mean(z) + prod(z, axis=0)
 	END
 }
 

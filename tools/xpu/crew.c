@@ -9,10 +9,14 @@
 #define MOST_BUILDERS 64
 /* Each builder is at most so many variants ahead, so that the cache still has them when wanted. */
 #define BUILDS_AHEAD 4
+/* Bounds the memory that a huge sweep takes. */
+#define LARGEST_BATCH 4096
 
+/* What becomes of one variant of a batch. */
 struct outcome {
 	struct candidate *candidate;
-	json_t *figures; /* NULL after an error that ends the sweep */
+	enum { UNBUILT, BUILT, CLAIMED, TRIED } stage; /* under the crew's lock */
+	json_t *figures;			       /* NULL after an error that ends the sweep */
 	struct error error;
 };
 
@@ -28,13 +32,11 @@ struct crew {
 	GArray *builders, *testers; /* of struct member; the first tester's station is borrowed */
 	const GPtrArray *reference;
 	bool is_prepared;
-	GAsyncQueue *outcomes;
 
 	GMutex lock; /* guards the rest */
 	GCond changed;
-	struct candidate **batch;
-	unsigned count, next_to_build, next_to_try;
-	bool *is_built;
+	struct outcome *batch;
+	unsigned count, next_to_build, next_to_take, claimed;
 	GHashTable *failures; /* struct error by candidate */
 	double best;
 	bool is_ending;
@@ -69,7 +71,6 @@ struct crew *crew_create(struct station *first, const GArray *sweeps, unsigned v
 			       client,
 			       g_array_new(FALSE, FALSE, sizeof(struct member)),
 			       g_array_new(FALSE, FALSE, sizeof(struct member)),
-			       .outcomes = g_async_queue_new(),
 			       .failures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 			       .best = INFINITY };
 	g_array_append_vals(crew->testers, &(struct member){ crew, first }, 1);
@@ -104,7 +105,6 @@ void crew_destroy(struct crew *crew)
 {
 	dismiss(crew->builders, 0);
 	dismiss(crew->testers, 1);
-	g_async_queue_unref(crew->outcomes);
 	g_hash_table_unref(crew->failures);
 	g_free(crew);
 }
@@ -132,10 +132,18 @@ static bool claim_build(struct crew *crew, unsigned *place)
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
 
 	while (!crew->is_ending && crew->next_to_build < crew->count &&
-	       crew->next_to_build >= crew->next_to_try + BUILDS_AHEAD * crew->builders->len)
+	       crew->next_to_build >= crew->claimed + BUILDS_AHEAD * crew->builders->len)
 		g_cond_wait(&crew->changed, &crew->lock);
 	*place = crew->next_to_build++;
 	return !crew->is_ending && *place < crew->count;
+}
+
+static void advance(struct crew *crew, struct outcome *outcome, unsigned stage)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+
+	outcome->stage = stage;
+	g_cond_broadcast(&crew->changed);
 }
 
 /* What it builds goes into the mount's cache, where a station finds it. */
@@ -148,36 +156,45 @@ static void *build_variants(void *data)
 	progress_mute_thread();
 	for (unsigned place; claim_build(crew, &place);) {
 		g_autoptr(GArray) variant =
-			sweeps_at(crew->sweeps, crew->batch[place]->combination);
+			sweeps_at(crew->sweeps, crew->batch[place].candidate->combination);
 
 		if (!trial_build(&member->station->job, variant, &err))
-			crew_note_failure(crew, crew->batch[place], &err);
-		g_mutex_lock(&crew->lock);
-		crew->is_built[place] = true;
-		g_cond_broadcast(&crew->changed);
-		g_mutex_unlock(&crew->lock);
+			crew_note_failure(crew, crew->batch[place].candidate, &err);
+		advance(crew, &crew->batch[place], BUILT);
 	}
 	return NULL;
 }
 
-/* Returns the next variant once it is built, with its error if that is known; or NULL. */
+static struct outcome *first_built(const struct crew *crew)
+{
+	unsigned end = crew->builders->len ? MIN(crew->next_to_build, crew->count) : crew->count;
+
+	for (unsigned place = crew->next_to_take; place < end; place++)
+		if (crew->batch[place].stage == BUILT)
+			return &crew->batch[place];
+	return NULL;
+}
+
+/*
+ * Returns a variant that is built, with its error if that is known; or NULL. One that takes long to
+ * build holds up no others.
+ */
 static struct outcome *claim_trial(struct crew *crew, double *best)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
-	unsigned place = crew->next_to_try++;
+	struct outcome *outcome = NULL;
 
-	g_cond_broadcast(&crew->changed);
-	while (!crew->is_ending && place < crew->count && crew->builders->len &&
-	       !crew->is_built[place])
+	while (!crew->is_ending && crew->claimed < crew->count && !(outcome = first_built(crew)))
 		g_cond_wait(&crew->changed, &crew->lock);
-	if (crew->is_ending || place >= crew->count)
+	if (!outcome)
 		return NULL;
 
-	const struct error *failure = g_hash_table_lookup(crew->failures, crew->batch[place]);
-	struct outcome *outcome = g_new0(struct outcome, 1);
-	outcome->candidate = crew->batch[place];
+	const struct error *failure = g_hash_table_lookup(crew->failures, outcome->candidate);
 	if (failure)
 		outcome->error = *failure;
+	outcome->stage = CLAIMED;
+	crew->claimed++;
+	g_cond_broadcast(&crew->changed);
 	*best = crew->best;
 	return outcome;
 }
@@ -206,7 +223,7 @@ static void *try_variants(void *data)
 		if (outcome->figures)
 			json_object_set_new(outcome->figures, "directory",
 					    json_from_text(member->station->job.where.device));
-		g_async_queue_push(crew->outcomes, outcome);
+		advance(crew, outcome, TRIED);
 	}
 	return NULL;
 }
@@ -230,31 +247,42 @@ static void join_all(GArray *members)
 	}
 }
 
+/* They are taken in the batch's order, whatever that of their trials. */
+static struct outcome *await_outcome(struct crew *crew)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+
+	while (crew->batch[crew->next_to_take].stage != TRIED)
+		g_cond_wait(&crew->changed, &crew->lock);
+	return &crew->batch[crew->next_to_take++];
+}
+
 static bool take_outcomes(struct crew *crew, struct error *err)
 {
 	for (unsigned i = 0; i < crew->count; i++) {
-		g_autofree struct outcome *outcome = g_async_queue_pop(crew->outcomes);
+		struct outcome *outcome = await_outcome(crew);
 
 		if (!outcome->figures) {
 			*err = outcome->error;
 			return false;
 		}
-		if (!crew->client.take(crew->client.data, outcome->candidate, outcome->figures,
-				       err))
+		if (!crew->client.take(crew->client.data, outcome->candidate,
+				       g_steal_pointer(&outcome->figures), err))
 			return false;
 	}
 	return true;
 }
 
-static bool try_batch(struct crew *crew, struct candidate **batch, unsigned count,
+static bool try_batch(struct crew *crew, struct candidate **candidates, unsigned count,
 		      struct error *err)
 {
-	g_autofree bool *is_built = g_new0(bool, count);
+	g_autofree struct outcome *batch = g_new0(struct outcome, count);
 
+	for (unsigned i = 0; i < count; i++)
+		batch[i] = (struct outcome){ candidates[i], crew->builders->len ? UNBUILT : BUILT };
 	crew->batch = batch;
 	crew->count = count;
-	crew->is_built = is_built;
-	crew->next_to_build = crew->next_to_try = 0;
+	crew->next_to_build = crew->next_to_take = crew->claimed = 0;
 	crew->is_ending = false;
 	start_all(crew->builders, "build", build_variants);
 	crew->is_prepared =
@@ -271,8 +299,8 @@ static bool try_batch(struct crew *crew, struct candidate **batch, unsigned coun
 	g_mutex_unlock(&crew->lock);
 	join_all(crew->builders);
 	join_all(crew->testers);
-	for (struct outcome *left; (left = g_async_queue_try_pop(crew->outcomes)); g_free(left))
-		json_decref(left->figures);
+	for (unsigned i = 0; i < count; i++)
+		json_decref(batch[i].figures);
 	return tried;
 }
 
@@ -281,7 +309,7 @@ bool crew_try(struct crew *crew, const GPtrArray *candidates, struct error *err)
 	/* On a CPU, compilers would disturb the times, so building and timing take turns. */
 	unsigned most = first_station(crew)->is_cpu && crew->builders->len
 				? BUILDS_AHEAD * crew->builders->len
-				: candidates->len;
+				: LARGEST_BATCH;
 
 	for (unsigned done = 0; done < candidates->len; done += most)
 		if (!try_batch(crew, (struct candidate **)candidates->pdata + done,
