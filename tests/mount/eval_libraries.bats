@@ -66,8 +66,7 @@ needs_libraries() {
 	fi
 	cd "$TMP/own/$DEVICE"
 	ctl 'alloc m f32:2x2' 'fill m f32:3'
-	run -1 ctl 'eval m = m @ m'
-	contains "$(<error)" "$package"
+	refused ELIBACC "$package" ctl 'eval m = m @ m'
 	holds m@f32 3 3 3 3
 	cd /
 	end_mount "$TMP/own"

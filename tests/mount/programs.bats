@@ -234,6 +234,8 @@ stores() {
 long_log_is_same_in_reads_of() {
 	padding=$(printf '%0200d' 0)
 	seq -f "#warning number %.0f $padding" 500 >"$TMP/noisy"
+	# NVIDIA's OpenCL leaves warnings out.
+	printf '#error %0110000d\n' 0 >>"$TMP/noisy"
 	refused ENOEXEC 'did not build' program p <(cat "$TMP/noisy" && storing undeclared)
 	cat programs/p/log >"$TMP/log"
 	(($(stat -c %s "$TMP/log") > 100000))

@@ -143,7 +143,8 @@ holds() {
 refused() {
 	local -A reasons=([EINVAL]='Invalid argument' [ENOENT]='No such file' [EIO]='Input/output error'
 		[ENOEXEC]='Exec format error' [ENOSPC]='No space left' [EFBIG]='File too large'
-		[E2BIG]='Argument list too long' [EBUSY]='Device or resource busy' [ETIME]='Timer expired')
+		[E2BIG]='Argument list too long' [EBUSY]='Device or resource busy' [ETIME]='Timer expired'
+		[ELIBACC]='Can not access a needed shared library')
 	local said
 
 	if said=$("${@:3}" 2>&1); then

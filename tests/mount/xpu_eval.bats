@@ -9,6 +9,7 @@ load xpu
 	gives '1.2 33554435' xpu eval 'y * 2 + 1' y=y.txt
 	gives '0 -1 -2 -3' xpu eval -- '-1 * host + 1' host=- <x.txt
 	gives '3 5 7 9' xpu eval 'x * 2 + 1' x=x.txt -o -:i32
+	[[ $DEVICE == ze* ]] || gives '10+0j -2+2j -2+0j' xpu eval 'rfft(x)' x=x.txt
 }
 
 @test "xpu eval keeps the types and shapes of arrays, also through a pipe and in place" {

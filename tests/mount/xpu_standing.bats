@@ -81,7 +81,7 @@ surroundings() {
 		echo "$first"
 		echo "$copy"
 		where
-		where env CUDA_VISIBLE_DEVICES=1
+		where env CUDA_VISIBLE_DEVICES=0
 		where env AnyDriversOwnVariable=1
 		where nice
 		where sh -c 'umask 077; exec "$@"' -

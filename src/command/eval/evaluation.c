@@ -81,12 +81,14 @@ static struct stored *store_anew(struct evaluation *evaluation, const struct for
 {
 	const struct shape *shape = &formula->type.shape;
 	struct stored *array = evaluation_add_array(evaluation, formula->type.scalar, shape);
+	/* A CPU's compiler makes vectors of neighbouring work-items only if each has one element.
+	 */
+	unsigned batch = evaluation->input->device->kind == DEVICE_CPU ? 1 : MAP_BATCH;
 
 	if (!shape->count)
 		return array;
 	pass_add(evaluation, map_source, "map",
-		 divide_up(shape->count, (uint64_t)pass_group_size(evaluation) * MAP_BATCH),
-		 MAP_BATCH);
+		 divide_up(shape->count, (uint64_t)pass_group_size(evaluation) * batch), batch);
 	pass_define_types(evaluation, formula->type.scalar, formula->type.scalar);
 	pass_give_array(evaluation, array);
 	pass_give_whole(evaluation, shape->count);
