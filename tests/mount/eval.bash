@@ -3,6 +3,7 @@
 load suite
 
 setup() {
+	# shellcheck disable=SC2034 # The tests use it.
 	TMP=$BATS_TEST_TMPDIR
 	cd "$MOUNT/$DEVICE" || return
 	takes 'CUDA C++' || needs_opencl_c

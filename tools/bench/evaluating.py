@@ -57,7 +57,10 @@ def is_right(text: str, got: Any, inputs: Any) -> bool:
     if "fft" in text:
         # So do some frequencies. The first is the largest, and sets the scale of the errors.
         turns = np.arange(len(inputs[0])) / len(inputs[0])
-        return all(abs(got[k] - inputs[0] @ np.exp(-2j * np.pi * k * turns)) < 1e-6 * abs(got[0]) for k in (0, 333))
+        return all(
+            abs(got[k] - inputs[0] @ np.exp(-2j * np.pi * k * turns)) < 1e-6 * abs(got[0])
+            for k in (0, 333)
+        )
     # NumPy's running sum of floats is too far off to check against.
     expected = function(np, *(inputs.astype(float) if "cumsum" in text else inputs))
     return np.allclose(got, expected, rtol=1e-5, atol=0)
@@ -75,7 +78,9 @@ def time_expression(bench: Bench, text: str, inputs: Any, batch: int) -> None:
     has_cupy = bench.has_peers and bench.library == "CuPy"
     others = time_cupy(bench, text, inputs, batch) if has_cupy else {}
     if text == DISTANCE and batch < BATCH and bench.has_peers:
-        others["C's copy of as many bytes, read and written"] = bench.native(("across", inputs[0].nbytes, 0))[0]
+        others["C's copy of as many bytes, read and written"] = bench.native(
+            ("across", inputs[0].nbytes, 0)
+        )[0]
     shape = " x ".join(f"{size:,}" for size in inputs[0].shape)
     report(f"`eval z = {text}`, {shape} floats", own, others)
 

@@ -12,7 +12,16 @@ from typing import Any, Protocol, TypeVar, Union
 
 from . import _library
 
-__all__ = ["Array", "Commands", "Loan", "attach", "attach_all", "lend", "lend_file", "use_level_zero"]
+__all__ = [
+    "Array",
+    "Commands",
+    "Loan",
+    "attach",
+    "attach_all",
+    "lend",
+    "lend_file",
+    "use_level_zero",
+]
 
 _Path = Union[str, "os.PathLike[str]"]
 _Self = TypeVar("_Self", bound="_Handle")
@@ -61,7 +70,9 @@ class Array:
 
     def __repr__(self) -> str:
         driver = "CUDA" if self._memory == _library.CUDA else "Level Zero"
-        place = "host memory" if self._memory == _library.HOST else f"{driver} device {self._device}"
+        place = (
+            "host memory" if self._memory == _library.HOST else f"{driver} device {self._device}"
+        )
         return f"<xpufs.Array {self.name}, {self.type} {self.shape} in {place}>"
 
     def __dlpack_device__(self) -> tuple[int, int]:
