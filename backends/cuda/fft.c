@@ -72,7 +72,7 @@ struct routine_plan *cuda_plan_fft(const struct routine *routine, uint64_t *work
 				  .direction = is_forward ? CUFFT_FORWARD : CUFFT_INVERSE };
 
 	if (routine->alignment < scalar_size(routine->type)) {
-		error_set(err, EINVAL,
+		error_set(err, EIO,
 			  "cuFFT needs memory that is aligned for %s: copy the lent array first",
 			  scalar_name(routine->type));
 		return NULL;

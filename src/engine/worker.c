@@ -84,7 +84,8 @@ static void take_answer(struct worker *worker, struct answer *answer, int *fd)
 {
 	answer->error.text[sizeof(answer->error.text) - 1] = '\0';
 	if (answer->error.code && answer->error.code != ENOSPC && answer->error.code != ENOEXEC &&
-	    answer->error.code != EDQUOT && answer->error.code != EFBIG)
+	    answer->error.code != EDQUOT && answer->error.code != EFBIG &&
+	    answer->error.code != ELIBACC)
 		answer->error.code = EIO;
 	if (answer->id == FAULT_ID && !worker->last_words.code)
 		worker->last_words = answer->error;
