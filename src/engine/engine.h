@@ -23,7 +23,7 @@ struct engine {
 	GQueue storages;	/* all that come from the pools */
 	GQueue transfers;	/* the loads and saves that are moving */
 	uint64_t return_count;	/* of storage to the pools */
-	unsigned pending_frees; /* buffers that are kept only in case a queue fails */
+	unsigned pending_frees; /* buffers that are kept only until a queue has gone on */
 	unsigned modules_with_globals;
 	uint64_t allowances[ALLOWANCE_COUNT]; /* as the driver has been told */
 	uint64_t reserved;		      /* device memory held or asked for */

@@ -121,6 +121,20 @@ load eval
 }
 
 # bats test_tags=once
+@test "lines that wait in a queue share the memory of their steps, and give it back" {
+	program basic
+	ctl 'eval x = arange(256K, dtype=f32)' 'eval y = cumsum(x)[::-1] + 1'
+	live=$(field live memory)
+	start_endless queues/q
+	yes 'eval y = cumsum(x)[::-1] + 1' | head -n 50 >queues/q
+	(($(field live memory) < live + (3 << 20)))
+	ctl reset
+	run -1 cat queues/q
+	rm buffers/*
+	same "$(field live memory)" 0
+}
+
+# bats test_tags=once
 @test "random numbers with no seed differ each time" {
 	ctl 'eval a = uniform(size=8)' 'eval b = uniform(size=8)'
 	run -1 cmp buffers/a buffers/b

@@ -2,6 +2,7 @@
 
 #include "command/buffer_verbs.h"
 #include "command/eval/programs.h"
+#include "command/eval/scratch.h"
 #include "command/launch.h"
 #include "command/routine_call.h"
 #include "command/undo.h"
@@ -86,7 +87,12 @@ static WAITS bool allocate_for_pass(struct execution *execution, unsigned pass, 
 	for (unsigned i = 0; i < arrays->len; i++) {
 		const struct stored *array = arrays->pdata[i];
 
-		if (array->first_pass == pass && !buffer_of(execution, array) &&
+		if (array->first_pass != pass || buffer_of(execution, array))
+			continue;
+		if (!array->needs_zeros)
+			execution->buffers->pdata[i] =
+				scratch_reuse(execution->runner->queue, array_size(&array->type));
+		if (!buffer_of(execution, array) &&
 		    !allocate(execution, array,
 			      buffer_create(execution->runner->context->space, &device_buffer, 0),
 			      err))
@@ -102,8 +108,10 @@ static void release_after_pass(struct execution *execution, unsigned pass)
 	for (unsigned i = 0; i < arrays->len; i++) {
 		const struct stored *array = arrays->pdata[i];
 
-		if (array->last_pass == pass && array != execution->evaluation->result)
-			entry_unref(g_steal_pointer(&execution->buffers->pdata[i]));
+		if (array->last_pass == pass && !array->name &&
+		    array != execution->evaluation->result)
+			scratch_release(execution->runner->queue,
+					g_steal_pointer(&execution->buffers->pdata[i]));
 	}
 }
 

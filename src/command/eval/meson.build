@@ -20,6 +20,7 @@ sources += files(
   'programs.c',
   'reductions.c',
   'rows.c',
+  'scratch.c',
   'sorting.c',
   'transforms.c',
   'types.c',

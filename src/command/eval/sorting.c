@@ -29,7 +29,6 @@ struct sorter {
 	bool gives_places;
 	enum scalar_type place_type;
 	struct sorted from, to;
-	unsigned steps;
 };
 
 static struct stored *add_array(const struct sorter *sorter, enum scalar_type type)
@@ -37,16 +36,9 @@ static struct stored *add_array(const struct sorter *sorter, enum scalar_type ty
 	return evaluation_add_array(sorter->evaluation, type, &sorter->rows.shape);
 }
 
-/* The last step has arrays of its own, so that it can write straight to the target. */
-static void begin_step(struct sorter *sorter, bool is_last)
+static void begin_step(struct sorter *sorter)
 {
-	struct sorted free = sorter->steps > 1 ? sorter->from : (struct sorted){ NULL };
-
-	sorter->steps++;
 	sorter->from = sorter->to;
-	sorter->to = free;
-	if (free.numbers && !is_last)
-		return;
 	sorter->to.numbers = add_array(sorter, sorter->rows.formula->type.scalar);
 	sorter->to.places = sorter->gives_places ? add_array(sorter, sorter->place_type) : NULL;
 }
@@ -71,7 +63,7 @@ static bool sort_by_merges(struct sorter *sorter)
 	uint64_t width = pass_lanes(rows->length * PASS_BATCH, tile);
 
 	sorter->place_type = SCALAR_I64;
-	begin_step(sorter, width >= rows->length);
+	begin_step(sorter);
 	pass_add(evaluation, merge_source, "sort_runs",
 		 divide_up(rows->count * divide_up(rows->length, width), tile / width), PASS_BATCH);
 	pass_define_types(evaluation, rows->formula->type.scalar, rows->formula->type.scalar);
@@ -80,7 +72,7 @@ static bool sort_by_merges(struct sorter *sorter)
 	if (!pass_give_formula(evaluation, rows->formula, rows->split, NULL))
 		return false;
 	for (; width < rows->length; width *= 2) {
-		begin_step(sorter, 2 * width >= rows->length);
+		begin_step(sorter);
 		pass_add_sibling(
 			evaluation, "merge_runs",
 			divide_up(rows->count * divide_up(rows->length, PASS_BATCH), group));
@@ -145,7 +137,7 @@ static bool sort_by_digits(struct sorter *sorter)
 		const struct rows totals =
 			rows_of_array(evaluation, counts, sorter->rows.count, DIGITS * tiles);
 
-		begin_step(sorter, shift + DIGIT_BITS == bits);
+		begin_step(sorter);
 		add_radix_pass(sorter, "count_digits", sorter->rows.count * tiles);
 		pass_give_array(evaluation, counts);
 		pass_give_array(evaluation, sorter->from.numbers);
@@ -173,7 +165,7 @@ const struct formula *call_sort(const struct call_site *call)
 	if (type_is_complex(rows->formula->type.scalar))
 		return refuse_formula(evaluation, "complex numbers have no order");
 	if (!rows->count)
-		begin_step(&sorter, true);
+		begin_step(&sorter);
 	else if (!(rows->length > LONGEST_MERGED && rows->length <= UINT32_MAX
 			   ? sort_by_digits
 			   : sort_by_merges)(&sorter))
