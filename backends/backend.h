@@ -102,7 +102,8 @@ struct backend {
 	 * that piece's size; or -1.
 	 */
 	int (*export)(struct region *region, unsigned piece, uint64_t *size, struct error *err);
-	/* Likewise. Adds another worker's piece to the end of `region`, or with NULL starts one. */
+	/* Likewise. Adds another worker's piece, to be read, to `region`, or with NULL starts one.
+	 */
 	struct region *(*join)(struct region *region, int fd, uint64_t size, uint64_t *address,
 			       struct error *err);
 	/* Optional. Opens a client's whole allocation, which must have `size` bytes at the offset.

@@ -57,11 +57,11 @@ static void flush_and_die(int number)
 }
 
 /* A page that nothing can use follows the memory, so that an overrun faults and harms no other. */
-static struct region *import(int fd, size_t size, uint64_t *address, struct error *err)
+static struct region *import(int fd, size_t size, bool writes, uint64_t *address, struct error *err)
 {
 	size_t page = sysconf(_SC_PAGESIZE), usable = round_up(size, page);
-	struct import import = { mmap(NULL, usable + page, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-				      0),
+	struct import import = { mmap(NULL, usable + page, PROT_READ | (writes ? PROT_WRITE : 0),
+				      MAP_SHARED, fd, 0),
 				 usable + page, -1 };
 
 	if (import.memory == MAP_FAILED) {
@@ -102,7 +102,7 @@ static struct region *allocate_in_file(size_t size, uint64_t *address, struct er
 		return NULL;
 	}
 
-	struct region *region = fd < 0 ? NULL : import(fd, size, address, err);
+	struct region *region = fd < 0 ? NULL : import(fd, size, true, address, err);
 	if (region)
 		find_import(region)->fd = g_steal_fd(&fd);
 	return region;
@@ -185,7 +185,7 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 		return backend.grow(subject, call->size, &answer->address, err) ? subject : NULL;
 	case CALL_JOIN:
 		return backend.join ? backend.join(subject, fd, call->size, &answer->address, err)
-				    : import(fd, call->size, &answer->address, err);
+				    : import(fd, call->size, false, &answer->address, err);
 	case CALL_BORROW:
 		return backend.borrow || fail(err, EIO, "this device's memory cannot be lent")
 			       ? backend.borrow(g_bytes_get_data(content, NULL), call->size,
@@ -195,7 +195,7 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 		export(subject, call->index, answer);
 		return NULL;
 	case CALL_IMPORT:
-		return import(fd, call->size, &answer->address, err);
+		return import(fd, call->size, true, &answer->address, err);
 	case CALL_RELEASE:
 		release(subject);
 		return NULL;

@@ -172,6 +172,7 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 		.faults_past_end = granule > 0,
 		.exports = exports ? EXPORT_CUDA : EXPORT_NONE,
 		.exports_any = exports,
+		.joins_read_only = true,
 	};
 	describe_hardware(*device, info);
 	describe_textures(*device, info);

@@ -29,6 +29,7 @@ struct region {
 	void *host;		     /* of imported memory */
 	uint64_t size;
 	bool is_borrowed;	/* from a client */
+	bool is_joined;		/* from another worker, and so only read */
 	GArray *chunks, *views; /* of virtual memory; otherwise NULL */
 };
 

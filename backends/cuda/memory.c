@@ -58,7 +58,8 @@ static void unmap_from(const struct region *region, struct view *view, unsigned 
 static bool map_chunks(const struct region *region, struct view *view, struct error *err)
 {
 	const CUmemAccessDesc access = { device_memory(cuda.device).location,
-					 CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
+					 region->is_joined ? CU_MEM_ACCESS_FLAGS_PROT_READ
+							   : CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
 	unsigned first = view->chunk_count;
 	bool mapped = true;
 
@@ -179,6 +180,7 @@ struct region *cuda_join(struct region *region, int fd, uint64_t size, uint64_t 
 	struct region *joined = region ? region : empty_region();
 	struct chunk chunk = { .offset = joined->size, .size = size };
 
+	joined->is_joined = true;
 	enter_context();
 	if (CHECK(cuMemImportFromShareableHandle, &chunk.handle, from_handle(fd),
 		  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) &&

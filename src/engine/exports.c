@@ -123,7 +123,8 @@ WAITS struct storage *storage_share(struct engine *engine, struct storage *origi
 
 	struct storage *storage = join_pieces(engine, original, err);
 	/* The original may have grown meanwhile, or its engine may have ended. */
-	if (storage && storage->capacity >= original->capacity && storage_is_alive(original)) {
+	if (storage && supervisor_capabilities(engine->supervisor)->joins_read_only &&
+	    storage->capacity >= original->capacity && storage_is_alive(original)) {
 		storage_unref(original->shared);
 		original->shared = storage_ref(storage);
 	}

@@ -27,8 +27,8 @@ void storage_unpin(struct storage *storage);
 uint64_t engine_inherited_bytes(const struct engine *engine);
 
 /*
- * The same memory as `original`, for an engine that can reach it. Otherwise it fails. The mapping
- * is kept for the next time, since Linux cuts a large `cp` into pieces.
+ * The same memory as `original`, to be read by an engine that can reach it. Otherwise it fails.
+ * Where no kernel can harm it, the mapping is kept, since Linux cuts a large `cp` into pieces.
  */
 WAITS struct storage *storage_share(struct engine *engine, struct storage *original,
 				    struct error *err);

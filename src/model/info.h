@@ -24,6 +24,7 @@ struct memory_capabilities {
 	bool faults_past_end; /* nothing lies straight after a region, so that using it faults */
 	uint8_t exports;      /* an enum export_kind */
 	bool exports_any;     /* region, and not only one that was allocated for that */
+	bool joins_read_only; /* no kernel can write what another worker has exported to it */
 };
 
 enum image_format {

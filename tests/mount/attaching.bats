@@ -269,4 +269,12 @@ load sharing
 	run ! grep upload contexts/other/profile
 	cmp "$TMP/data" contexts/other/buffers/grown
 	cmp "$TMP/data" contexts/other/buffers/aligned
+
+	# A mapping that is kept follows its source.
+	ctl 'fill grown u8:1'
+	cp buffers/grown contexts/other/buffers
+	cmp {,contexts/other/}buffers/grown
+	cat "$TMP/data" >>buffers/grown
+	cp buffers/grown contexts/other/buffers
+	cmp {,contexts/other/}buffers/grown
 }
