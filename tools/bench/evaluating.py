@@ -10,7 +10,8 @@ import numpy as np
 from harness import MIB, Bench, Side, expect, report, run
 
 # An array is timed so many times in a row.
-SMALL, BATCH, LARGE_BATCH = 1000, 200, 4
+SMALL, BATCH = 1000, 200
+LARGE_BATCH_ON_GPU = 20
 FUSED = "sqrt(x*x + y*y) * 2.5 + 1"
 DISTANCE = "sum((x - y)**2)"
 # Each as a function of NumPy or CuPy and two arrays, and whether cupy.fuse takes it.
@@ -93,13 +94,15 @@ def upload(bench: Bench, inputs: Any) -> None:
 
 
 def expressions_of(bench: Bench, count: int) -> None:
-    inputs, batch = make_inputs(count), BATCH if count == SMALL else LARGE_BATCH
+    is_gpu = bench.info["kind"] == "gpu"
+    inputs = make_inputs(count)
+    batch = BATCH if count == SMALL else LARGE_BATCH_ON_GPU if is_gpu else 1
     upload(bench, inputs)
     for text in EXPRESSIONS:
         if "@" not in text:
             time_expression(bench, text, inputs, batch)
     # A CPU's product of the large matrices would take minutes.
-    side = math.isqrt(count if bench.info["kind"] == "gpu" else min(count, MIB))
+    side = math.isqrt(count if is_gpu else min(count, MIB))
     inputs = inputs[:, : side**2].reshape(2, side, side)
     upload(bench, inputs)
     time_expression(bench, "x @ y", inputs, batch)
