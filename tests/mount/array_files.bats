@@ -174,6 +174,7 @@ at = b.index(b'PK\1\2') + 24; b[at:at + 4] = b'\0\0\0\xf0'; open('bomb.npz', 'wb
 }
 
 @test "a failed queue takes back the types and the directories' buffers that it loaded" {
+	needs_pinning_beside_kernels
 	program basic
 	numpy "save('a.npy', float32([1, 2])); save('b.npy', arange(2.)); savez('c.npz', x=ones(2), new=ones(1))"
 	for words in "x $TMP/a.npy" "x $TMP/b.npy type=f32" "x $TMP/b.npy type=f16" "buffers/ $TMP/c.npz"; do

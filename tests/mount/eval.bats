@@ -82,7 +82,7 @@ load eval
 }
 
 # bats test_tags=once
-@test "eval works in queues and graphs, and a queue that fails takes it back" {
+@test "eval works in queues and graphs" {
 	seq 4 >buffers/x@f32
 	echo 'eval x = x * {size(x)} + 1' >graphs/step
 	printf '%s\n' 'replay step 2' 'eval y = x * 1 + 1' >queues/q
@@ -93,7 +93,12 @@ load eval
 	echo 'eval done = any(x > 1000)' >>graphs/grow
 	ctl 'replay grow 100 until=done@bool rounds=taken'
 	holds taken@u64 4
+}
 
+# bats test_tags=once
+@test "a queue that fails takes back what eval has made" {
+	needs_pinning_beside_kernels
+	seq 4 >buffers/x@f32
 	program basic
 	start_endless queues/q
 	printf '%s\n' 'eval made = x * 2 + 1' 'eval host/made = x * 2 + 1' >queues/q
@@ -121,15 +126,12 @@ load eval
 }
 
 # bats test_tags=once
-@test "lines that wait in a queue share the memory of their steps, and give it back" {
-	program basic
-	ctl 'eval x = arange(256K, dtype=f32)' 'eval y = cumsum(x)[::-1] + 1'
-	live=$(field live memory)
-	start_endless queues/q
-	yes 'eval y = cumsum(x)[::-1] + 1' | head -n 50 >queues/q
-	(($(field live memory) < live + (3 << 20)))
-	ctl reset
-	run -1 cat queues/q
+@test "lines in a row share the memory of their steps, and give it back" {
+	mkdir contexts/own && cd contexts/own
+	ctl 'eval x = arange(1M, dtype=f32)' 'eval y = cumsum(x)[::-1] + 1'
+	peak=$(field peak memory)
+	yes 'eval y = cumsum(x)[::-1] + 1' | head -n 50 >ctl
+	(($(field peak memory) < peak + (1 << 20)))
 	rm buffers/*
 	same "$(field live memory)" 0
 }

@@ -55,6 +55,12 @@ needs_opencl_c() {
 	takes 'OpenCL C' || skip "the device takes no OpenCL C"
 }
 
+# For a test that makes a buffer in host/ while a kernel runs without end.
+needs_pinning_beside_kernels() {
+	[[ $(field platform "$MOUNT/$DEVICE/info") != 'NVIDIA CUDA' ]] ||
+		skip "NVIDIA's OpenCL may pin memory only once the kernel has ended"
+}
+
 needs_spirv() {
 	takes SPIR-V || skip "the device takes no SPIR-V"
 }
