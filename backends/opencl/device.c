@@ -122,6 +122,7 @@ static void describe_memory(cl_device_id device, struct device_info *info)
 								: CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
 		.lanes_overlap = true,
 		.has_slabs = true,
+		.joins_read_only = true,
 	};
 
 	if (info->kind == DEVICE_CPU && pointers.reaches_host)

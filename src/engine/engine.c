@@ -44,6 +44,7 @@ static void end(struct engine *engine, const char *what, const char *why)
 		storage_forget_export(link->data);
 	g_queue_clear_full(&engine->recent_modules, (GDestroyNotify)resource_unref);
 	engine_forget_routines(engine);
+	engine_forget_shared(engine);
 }
 
 void engine_fault(struct engine *engine, const char *what, const char *why)

@@ -18,12 +18,13 @@ struct engine {
 	struct scheduler *scheduler;
 	struct pool *device_pool, *shared_pool;
 	struct staging *staging;
-	GQueue recent_modules;	/* resources, referenced */
-	GQueue recent_routines; /* see routines.h */
-	GQueue storages;	/* all that come from the pools */
-	GQueue transfers;	/* the loads and saves that are moving */
-	uint64_t return_count;	/* of storage to the pools */
-	unsigned pending_frees; /* buffers that are kept only until a queue has gone on */
+	GQueue recent_modules;		 /* resources, referenced */
+	GQueue recent_routines;		 /* see routines.h */
+	struct storage *shared_original; /* whose `shared` is this engine's; or NULL */
+	GQueue storages;		 /* all that come from the pools */
+	GQueue transfers;		 /* the loads and saves that are moving */
+	uint64_t return_count;		 /* of storage to the pools */
+	unsigned pending_frees;		 /* buffers that are kept only until a queue has gone on */
 	unsigned modules_with_globals;
 	uint64_t allowances[ALLOWANCE_COUNT]; /* as the driver has been told */
 	uint64_t reserved;		      /* device memory held or asked for */

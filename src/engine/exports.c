@@ -45,10 +45,24 @@ WAITS GArray *storage_export(struct storage *storage, struct error *err)
 	return g_steal_pointer(&pieces);
 }
 
+void engine_forget_shared(struct engine *engine)
+{
+	struct storage *original = g_steal_pointer(&engine->shared_original);
+
+	if (original)
+		storage_unref(g_steal_pointer(&original->shared));
+}
+
+static void forget_shared(const struct storage *original)
+{
+	if (original->shared)
+		engine_forget_shared(original->shared->engine);
+}
+
 void storage_forget_export(struct storage *storage)
 {
 	g_clear_pointer(&storage->pieces, g_array_unref);
-	storage_unref(g_steal_pointer(&storage->shared));
+	forget_shared(storage);
 }
 
 static void count_pinned(struct storage *storage, uint64_t bytes)
@@ -122,10 +136,13 @@ WAITS struct storage *storage_share(struct engine *engine, struct storage *origi
 		return storage_ref(original->shared);
 
 	struct storage *storage = join_pieces(engine, original, err);
-	/* The original may have grown meanwhile, or its engine may have ended. */
-	if (storage && supervisor_capabilities(engine->supervisor)->joins_read_only &&
+	/* The original may have grown meanwhile, or either engine may have ended. */
+	if (storage_is_alive(storage) &&
+	    supervisor_capabilities(engine->supervisor)->joins_read_only &&
 	    storage->capacity >= original->capacity && storage_is_alive(original)) {
-		storage_unref(original->shared);
+		forget_shared(original);
+		engine_forget_shared(engine);
+		engine->shared_original = original;
 		original->shared = storage_ref(storage);
 	}
 	return storage;

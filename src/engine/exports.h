@@ -28,10 +28,14 @@ uint64_t engine_inherited_bytes(const struct engine *engine);
 
 /*
  * The same memory as `original`, to be read by an engine that can reach it. Otherwise it fails.
- * Where no kernel can harm it, the mapping is kept, since Linux cuts a large `cp` into pieces.
+ * Where no kernel can harm it, an engine keeps its latest, since Linux cuts a large `cp` into
+ * pieces.
  */
 WAITS struct storage *storage_share(struct engine *engine, struct storage *original,
 				    struct error *err);
+
+/* Drops the one that it keeps. */
+void engine_forget_shared(struct engine *engine);
 
 /* `size` bytes of a client's memory, which come pinned. Host memory is in the file `fd`. */
 WAITS struct storage *storage_borrow(struct engine *engine, const struct lent_memory *loan, int fd,

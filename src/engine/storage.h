@@ -28,7 +28,7 @@ struct storage {
 	unsigned pins; /* the clients that use the memory directly */
 	uint64_t pinned_bytes;
 	GArray *pieces;		/* or NULL */
-	struct storage *shared; /* referenced: what storage_share() gave last; or NULL */
+	struct storage *shared; /* referenced: its mapping that another engine keeps; or NULL */
 };
 
 /* Part of a storage, from `offset` on. */

@@ -249,6 +249,14 @@ load sharing
 	END
 }
 
+maps_nothing_read_only() {
+	local worker
+
+	for worker in $(pgrep -P "$(server_of "$MOUNT")"); do
+		! grep -qs ' r--s .*memfd' "/proc/$worker/maps" || return
+	done
+}
+
 @test "cp of exportable memory between contexts goes from device to device" {
 	needs_exports
 	random "$TMP/data" 5M
@@ -277,4 +285,13 @@ load sharing
 	cat "$TMP/data" >>buffers/grown
 	cp buffers/grown contexts/other/buffers
 	cmp {,contexts/other/}buffers/grown
+
+	# It outlasts neither side.
+	for end in 'rmdir contexts/other' 'ctl reset'; do
+		cp buffers/aligned contexts/other/buffers
+		cmp "$TMP/data" contexts/other/buffers/aligned
+		$end
+		mkdir -p contexts/other
+	done
+	[[ $MEMORY == cuda || $DEVICE == ze* ]] || eventually maps_nothing_read_only
 }
