@@ -127,6 +127,7 @@ load eval
 
 # bats test_tags=once
 @test "lines in a row share the memory of their steps, and give it back" {
+	needs_speed
 	mkdir contexts/own && cd contexts/own
 	ctl 'eval x = arange(1M, dtype=f32)' 'eval y = cumsum(x)[::-1] + 1'
 	peak=$(field peak memory)
