@@ -17,7 +17,6 @@ WAITS struct planned_routine *engine_plan_routine(struct engine *engine,
 						  const struct routine *routine, struct error *err);
 
 void planned_routine_unref(struct planned_routine *planned);
-DEFINE_AUTO(planned_routine, planned_routine_unref)
 
 /* Each goes when its last command has run. */
 void engine_forget_routines(struct engine *engine);

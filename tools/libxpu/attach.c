@@ -1,6 +1,7 @@
 #include "library.h"
 
 #include "base/scalar_type.h"
+#include "base/units.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -123,7 +124,7 @@ static bool add_piece(struct xpu_attachment *attachment, uint64_t size, int fd)
 	if (!attached->has_piece)
 		attached->array.data = piece + attached->offset;
 	attached->has_piece = true;
-	range->used += (size + page - 1) / page * page;
+	range->used += round_up(size, page);
 	return true;
 }
 

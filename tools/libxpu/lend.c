@@ -42,11 +42,14 @@ struct xpu_loan *xpu_lend(const char *path, const struct xpu_array *array)
 {
 	struct client_request request = { REQUEST_LEND };
 
-	return (cuda_describe_loan || fail(ENOTSUP, "this libxpu was built without CUDA")) &&
-			       describe_array(array, &request.array) &&
-			       cuda_describe_loan(array->data, &request.loan)
-		       ? lend(path, &request, -1)
-		       : NULL;
+	if (!cuda_describe_loan) {
+		set_error(ENOTSUP, "this libxpu was built without CUDA");
+		return NULL;
+	}
+	if (!describe_array(array, &request.array) ||
+	    !cuda_describe_loan(array->data, &request.loan))
+		return NULL;
+	return lend(path, &request, -1);
 }
 
 struct xpu_loan *xpu_lend_file(const char *path, const struct xpu_array *array, int fd,

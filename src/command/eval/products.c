@@ -9,7 +9,7 @@ static uint64_t bit(unsigned axis)
 
 static uint64_t from_end(const struct formula *formula, unsigned distance)
 {
-	return formula->type.shape.sizes[formula->type.shape.rank - distance];
+	return size_from_end(&formula->type.shape, distance);
 }
 
 /* The axes before a matrix's own two. */

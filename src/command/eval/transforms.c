@@ -20,7 +20,7 @@ struct transform {
 /* Of the last axis. */
 static uint64_t length_of(const struct formula *formula)
 {
-	return formula->type.shape.sizes[formula->type.shape.rank - 1];
+	return size_from_end(&formula->type.shape, 1);
 }
 
 static bool with_length(struct evaluation *evaluation, const struct formula *formula,

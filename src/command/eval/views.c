@@ -28,7 +28,7 @@ bool refuse_shapes(const char *verb, const struct shape *a, const struct shape *
 	return fail(err, EINVAL, "the shapes %s and %s do not %s", first, second, verb);
 }
 
-static uint64_t size_from_end(const struct shape *shape, unsigned distance)
+uint64_t size_from_end(const struct shape *shape, unsigned distance)
 {
 	return distance <= shape->rank ? shape->sizes[shape->rank - distance] : 1;
 }

@@ -7,7 +7,7 @@ from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_
 from pathlib import Path
 from typing import Any
 
-HOST, CUDA, LEVEL_ZERO = 1, 2, 14
+HOST, CUDA = 1, 2
 
 
 class ArrayStruct(ctypes.Structure):
