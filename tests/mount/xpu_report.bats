@@ -112,4 +112,11 @@ assert r["peak_gb_per_s"] > 0 and r["peak_gflop_per_s"] > r["gflop_per_s"] and r
 	contains "$(grep '"variant":"local=1"' results)" 'the timeout of 3 s ran out'
 	sweep --json >results
 	same "$(values directory results | tr ' ' '\n' | sort -u)" "$DEVICE"
+
+	# The results that wait behind it for their rows are already safe in the file.
+	background env -u XPU_DEVICE xpu bench k.cl -n 1 -U -R kept -w local=1/2/4 tmp:4 '{local == 1}'
+	eventually grep -qs '"variant":"local=4"' kept
+	kill $!
+	ends_with 143 $!
+	same "$(values variant kept)" 'local=2 local=4'
 }

@@ -99,11 +99,19 @@ static bool prepare_reference(void *data, const GPtrArray **reference, struct er
 	return prepared;
 }
 
-static bool take_result(void *data, struct candidate *candidate, json_t *figures, struct error *err)
+static json_t *keep_result(void *data, const struct candidate *candidate, json_t *figures,
+			   struct error *err)
+{
+	const struct bench *bench = data;
+
+	return ledger_keep(&bench->ledger, candidate, figures, err);
+}
+
+static bool take_result(void *data, struct candidate *candidate, json_t *result, struct error *err)
 {
 	struct bench *bench = data;
 
-	if (!ledger_add(&bench->ledger, candidate, figures, err))
+	if (!ledger_show(&bench->ledger, candidate, result, err))
 		return false;
 	show_progress(bench);
 	return true;
@@ -131,7 +139,9 @@ static bool bench_one(struct bench *bench, struct error *err)
 	g_autofree char *title = job_title(job);
 	json_object_set_new(figures, "kernel", json_from_text(title));
 	json_object_set_new(figures, "directory", json_from_text(job->where.device));
-	return ledger_add(&bench->ledger, only, figures, err);
+
+	json_t *result = ledger_keep(&bench->ledger, only, figures, err);
+	return result && ledger_show(&bench->ledger, only, result, err);
 }
 
 /* All that are left; or with a budget, a third of it by chance, and then what looks best. */
@@ -160,8 +170,9 @@ static bool bench_each(struct bench *bench, struct error *err)
 	const GPtrArray *results = bench->ledger.results;
 	g_autoptr(GRand) chance = g_rand_new_with_seed(bench->invocation->tuning.seed);
 	AUTO(crew)
-	crew = crew_create(&bench->station, bench->sweeps, bench->share - results->len,
-			   (struct crew_client){ prepare_reference, take_result, bench }, err);
+	crew = crew_create(
+		&bench->station, bench->sweeps, bench->share - results->len,
+		(struct crew_client){ prepare_reference, keep_result, take_result, bench }, err);
 
 	if (!crew)
 		return false;

@@ -16,7 +16,7 @@
 struct outcome {
 	struct candidate *candidate;
 	enum { UNBUILT, BUILT, CLAIMED, TRIED } stage; /* under the crew's lock */
-	json_t *figures;			       /* NULL after an error that ends the sweep */
+	json_t *result;				       /* NULL after an error that ends the sweep */
 	struct error error;
 };
 
@@ -199,31 +199,36 @@ static struct outcome *claim_trial(struct crew *crew, double *best)
 	return outcome;
 }
 
+/* Returns NULL after an error that ends the sweep. */
+static json_t *try_variant(const struct member *member, struct outcome *outcome, double best)
+{
+	struct crew *crew = member->crew;
+	g_autoptr(GArray) variant = sweeps_at(crew->sweeps, outcome->candidate->combination);
+	struct error *err = &outcome->error;
+	json_t *figures =
+		err->code ? NULL : trial_run(member->station, variant, crew->reference, best, err);
+
+	if (figures)
+		crew_note_time(crew, result_number(figures, "median_us"));
+	else if (trial_error_is_general(err))
+		return NULL;
+	else
+		figures = json_pack("{ss so}", "status", err->code == DIFFERS ? "wrong" : "failed",
+				    "message", json_from_text(err->text));
+	json_object_set_new(figures, "directory",
+			    json_from_text(member->station->job.where.device));
+	return crew->client.keep(crew->client.data, outcome->candidate, figures, err);
+}
+
 static void *try_variants(void *data)
 {
 	struct member *member = data;
-	struct crew *crew = member->crew;
 	double best;
 
 	progress_mute_thread();
-	for (struct outcome *outcome; (outcome = claim_trial(crew, &best));) {
-		g_autoptr(GArray) variant =
-			sweeps_at(crew->sweeps, outcome->candidate->combination);
-		struct error *err = &outcome->error;
-
-		if (!err->code)
-			outcome->figures =
-				trial_run(member->station, variant, crew->reference, best, err);
-		if (outcome->figures)
-			crew_note_time(crew, result_number(outcome->figures, "median_us"));
-		else if (!trial_error_is_general(err))
-			outcome->figures = json_pack("{ss so}", "status",
-						     err->code == DIFFERS ? "wrong" : "failed",
-						     "message", json_from_text(err->text));
-		if (outcome->figures)
-			json_object_set_new(outcome->figures, "directory",
-					    json_from_text(member->station->job.where.device));
-		advance(crew, outcome, TRIED);
+	for (struct outcome *outcome; (outcome = claim_trial(member->crew, &best));) {
+		outcome->result = try_variant(member, outcome, best);
+		advance(member->crew, outcome, TRIED);
 	}
 	return NULL;
 }
@@ -262,12 +267,12 @@ static bool take_outcomes(struct crew *crew, struct error *err)
 	for (unsigned i = 0; i < crew->count; i++) {
 		struct outcome *outcome = await_outcome(crew);
 
-		if (!outcome->figures) {
+		if (!outcome->result) {
 			*err = outcome->error;
 			return false;
 		}
 		if (!crew->client.take(crew->client.data, outcome->candidate,
-				       g_steal_pointer(&outcome->figures), err))
+				       g_steal_pointer(&outcome->result), err))
 			return false;
 	}
 	return true;
@@ -300,7 +305,7 @@ static bool try_batch(struct crew *crew, struct candidate **candidates, unsigned
 	join_all(crew->builders);
 	join_all(crew->testers);
 	for (unsigned i = 0; i < count; i++)
-		json_decref(batch[i].figures);
+		json_decref(batch[i].result);
 	return tried;
 }
 

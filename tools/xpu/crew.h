@@ -8,8 +8,14 @@
 struct crew_client {
 	/* Called once, while the first variants are being built, and before any is tried. */
 	bool (*prepare)(void *data, const GPtrArray **reference, struct error *err);
-	/* Takes over `figures`, which have a status, and a message unless that is "ok". */
-	bool (*take)(void *data, struct candidate *candidate, json_t *figures, struct error *err);
+	/*
+	 * Called on a device's thread as soon as it has tried a variant. Takes over `figures`,
+	 * which have a status, and a message unless that is "ok". Returns the result, or NULL.
+	 */
+	json_t *(*keep)(void *data, const struct candidate *candidate, json_t *figures,
+			struct error *err);
+	/* Takes over each such result, in the order of the candidates. */
+	bool (*take)(void *data, struct candidate *candidate, json_t *result, struct error *err);
 	void *data;
 };
 
@@ -25,5 +31,5 @@ void crew_note_time(struct crew *crew, double time);
 void crew_note_failure(struct crew *crew, const struct candidate *candidate,
 		       const struct error *err);
 
-/* The client is called on the caller's thread. */
+/* But for `keep`, the client is called on the caller's thread. */
 bool crew_try(struct crew *crew, const GPtrArray *candidates, struct error *err);

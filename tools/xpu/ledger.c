@@ -114,8 +114,7 @@ void ledger_name_reference(struct ledger *ledger, const char *name)
 	set_text(ledger->label, "reference", name);
 }
 
-/* Takes over the result. */
-static bool show(struct ledger *ledger, struct candidate *candidate, json_t *result,
+bool ledger_show(struct ledger *ledger, struct candidate *candidate, json_t *result,
 		 struct error *err)
 {
 	g_autofree char *line = result_line(result);
@@ -140,11 +139,11 @@ bool ledger_recall(struct ledger *ledger, struct candidate *candidate, struct er
 	json_t *result = g_hash_table_lookup(ledger->earlier, GUINT_TO_POINTER(candidate->index));
 
 	return !result || result_is_failure(result) ||
-	       show(ledger, candidate, json_incref(result), err);
+	       ledger_show(ledger, candidate, json_incref(result), err);
 }
 
-bool ledger_add(struct ledger *ledger, struct candidate *candidate, json_t *figures,
-		struct error *err)
+json_t *ledger_keep(const struct ledger *ledger, const struct candidate *candidate, json_t *figures,
+		    struct error *err)
 {
 	g_autoptr(GArray) variant = sweeps_at(ledger->sweeps, candidate->combination);
 	g_autoptr(GString) name = sweeps_name(variant, false);
@@ -159,10 +158,10 @@ bool ledger_add(struct ledger *ledger, struct candidate *candidate, json_t *figu
 	g_autofree char *line = result_line(result);
 	bool is_known = result_is_failure(result) &&
 			g_hash_table_contains(ledger->earlier, GUINT_TO_POINTER(candidate->index));
-	return (ledger->file < 0 || is_known ||
-		write_all(ledger->file, line, strlen(line), ledger->invocation->tuning.resumed,
-			  err)) &&
-	       show(ledger, candidate, g_steal_pointer(&result), err);
+	if (ledger->file >= 0 && !is_known &&
+	    !write_all(ledger->file, line, strlen(line), ledger->invocation->tuning.resumed, err))
+		return NULL;
+	return g_steal_pointer(&result);
 }
 
 void ledger_conclude(struct ledger *ledger)

@@ -27,9 +27,16 @@ void ledger_name_reference(struct ledger *ledger, const char *name);
 /* Gives the candidate its time if an earlier call has settled it. A failure settles nothing. */
 bool ledger_recall(struct ledger *ledger, struct candidate *candidate, struct error *err);
 
-/* Gives the candidate its time, and takes over `figures`. */
-bool ledger_add(struct ledger *ledger, struct candidate *candidate, json_t *figures,
-		struct error *err);
+/*
+ * Takes over `figures`, and returns them with their label once they are in the file of --resume; or
+ * NULL. Any thread may call this.
+ */
+json_t *ledger_keep(const struct ledger *ledger, const struct candidate *candidate, json_t *figures,
+		    struct error *err);
+
+/* Takes over the result, prints it, and gives the candidate its time. */
+bool ledger_show(struct ledger *ledger, struct candidate *candidate, json_t *result,
+		 struct error *err);
 
 /* Sorts the results, and prints what follows the table. */
 void ledger_conclude(struct ledger *ledger);
