@@ -26,8 +26,7 @@ static GPtrArray *recall_free_memory(void)
 	return returning;
 }
 
-/* Waits, cancellably, for memory that is on its way back to the device. */
-static WAITS void await_returns(struct engine *own)
+WAITS void regions_await_returns(struct engine *own)
 {
 	g_autoptr(GPtrArray) returning = recall_free_memory();
 	int64_t deadline = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
@@ -80,7 +79,7 @@ static WAITS bool obtain(struct engine *engine, struct call call, struct region 
 	bool obtained = worker_call(engine->worker, call, -1, &answer, err);
 	/* Memory may have come back while the call was failing, so there is always a second. */
 	if (!obtained && err->code == ENOSPC) {
-		await_returns(engine);
+		regions_await_returns(engine);
 		obtained = worker_call(engine->worker, call, -1, &answer, err);
 	}
 	if (obtained)

@@ -1,5 +1,7 @@
 #include "engine/routines.h"
 
+#include "engine/regions.h"
+
 #include <string.h>
 
 #define MOST_KEPT 32
@@ -55,8 +57,7 @@ static WAITS bool ask_for_plan(struct engine *engine, const struct routine *rout
 	if (err->code != ENOSPC)
 		return false;
 	/* A library takes the memory for its tables from the driver, and not from the pool. */
-	engine_trim(engine);
-	worker_await_posts(engine->worker, 0);
+	regions_await_returns(engine);
 	return engine_call_with(engine, call, content, answer, err);
 }
 
