@@ -187,10 +187,11 @@ static void *perform(const struct call *call, int fd, struct answer *answer)
 		return backend.join ? backend.join(subject, fd, call->size, &answer->address, err)
 				    : import(fd, call->size, false, &answer->address, err);
 	case CALL_BORROW:
-		return backend.borrow || fail(err, EIO, "this device's memory cannot be lent")
-			       ? backend.borrow(g_bytes_get_data(content, NULL), call->size,
-						&answer->address, err)
-			       : NULL;
+		if (backend.borrow)
+			return backend.borrow(g_bytes_get_data(content, NULL), call->size,
+					      &answer->address, err);
+		error_set(err, EIO, "this device's memory cannot be lent");
+		return NULL;
 	case CALL_EXPORT:
 		export(subject, call->index, answer);
 		return NULL;

@@ -72,15 +72,18 @@ static void delete_managed(void *managed)
 void *xpu_to_dlpack(struct xpu_attachment *attachment, size_t index, int versioned)
 {
 	const struct xpu_array *array = xpu_array_at(attachment, index);
-	struct managed *managed =
-		array && (array->memory != XPU_LEVEL_ZERO ||
-			  fail(ENOTSUP,
-			       "DLPack has no name for a context of Level Zero: use the address"))
-			? allocate(sizeof(*managed))
-			: NULL;
 	enum scalar_type scalar = SCALAR_U8;
 	uint64_t stride = 1;
 
+	if (!array)
+		return NULL;
+	if (array->memory == XPU_LEVEL_ZERO) {
+		set_error(ENOTSUP,
+			  "DLPack has no name for a context of Level Zero: use the address");
+		return NULL;
+	}
+
+	struct managed *managed = allocate(sizeof(*managed));
 	if (!managed)
 		return NULL;
 	scalar_type_from_name(array->type, strlen(array->type), &scalar);
