@@ -57,6 +57,7 @@ enum term_kind {
 	TERM_IMAGINARY, /* the number, times the root of -1 */
 	TERM_QUOTED,	/* a name in backticks */
 	TERM_TUPLE,
+	TERM_LIST,
 	TERM_INDEX, /* the operand, with the `list` in square brackets */
 	TERM_SLICE, /* any of its three operands may be missing */
 	TERM_ELLIPSIS,
@@ -70,13 +71,16 @@ struct expression {
 	bool is_indirect;
 	struct expression *operands[3];
 
-	struct expression *list, *next; /* the first item of its list, and the item after it */
-	char *keyword;			/* of an item KEYWORD=VALUE */
-	unsigned at;			/* where it is in the text */
+	struct expression *list, *next;	   /* the first item of its list, and the item after it */
+	char *keyword;			   /* of an item KEYWORD=VALUE */
+	unsigned at;			   /* where it is in the text */
+	const struct expression *original; /* of a copy, which owns nothing */
 };
 
 /* An expression has at most so many terms, which bounds the depth of every recursion. */
 #define MAX_TERMS 128
+/* A stencil's slices need more. Whoever walks such a tree must mind its depth. */
+#define MAX_NUMPY_TERMS 1024
 
 struct expression *expression_parse(const char *text, size_t length, struct error *err);
 /* In NumPy's notation. Such a tree is not for expression_evaluate(). */

@@ -157,19 +157,16 @@ static bool expect(struct parser *parser, const char *spelling)
 	return take(parser, spelling) || refuse(parser, spelling);
 }
 
-static bool refuse_length(const struct parser *parser)
-{
-	return fail(parser->err, E2BIG, "an expression may have at most %d terms", MAX_TERMS);
-}
-
 /*
  * Puts a new term in the place, with what was there as its first operand. Each of the functions
  * below likewise builds in a place of the tree, so that a failure leaves nothing else to free.
  */
 static bool add_term(struct parser *parser, enum term_kind kind, struct expression **place)
 {
-	if (++parser->terms > MAX_TERMS)
-		return refuse_length(parser);
+	unsigned most = parser->is_numpy ? MAX_NUMPY_TERMS : MAX_TERMS;
+
+	if (++parser->terms > most)
+		return fail(parser->err, E2BIG, "an expression may have at most %u terms", most);
 	*place = g_memdup2(&(struct expression){ kind, .operands = { *place } }, sizeof(**place));
 	(*place)->at = parser->next - parser->start;
 	return true;
@@ -378,12 +375,15 @@ static bool parse_numpy_atom(struct parser *parser, struct expression **place)
 {
 	if (comes_next(parser, "("))
 		return parse_brackets(parser, place);
+	if (comes_next(parser, "["))
+		return add_term(parser, TERM_LIST, place) && take(parser, "[") &&
+		       parse_list(parser, "]", parse_choice, &(*place)->list, NULL);
 	if (comes_next(parser, "`"))
 		return parse_quoted(parser, place);
 	if (number_comes_next(parser))
 		return parse_number(parser, place);
-	if (take(parser, "np."))
-		take(parser, "fft.");
+	if (take(parser, "np.") && !take(parser, "fft.") && !take(parser, "linalg."))
+		take(parser, "random.");
 	return parse_numpy_name(parser, place);
 }
 
@@ -444,7 +444,8 @@ static bool parse_infixes(struct parser *parser, unsigned precedence, struct exp
 static bool parse_choice(struct parser *parser, struct expression **place)
 {
 	if (++parser->depth > MAX_TERMS)
-		return refuse_length(parser);
+		return fail(parser->err, E2BIG,
+			    "an expression may have at most %d terms inside each other", MAX_TERMS);
 
 	bool parsed = parse_infixes(parser, 0, place) &&
 		      (parser->is_numpy || !take(parser, "?") ||

@@ -101,3 +101,19 @@ TEMPLATE='typedef float real; template <class T, unsigned N, bool> __global__ vo
 	same "$(grep -c 'nvrtcCompileProgram' log)" 4
 	[[ $NVRTC == *.so.12* ]] || contains "$(ls -l "/proc/$(pgrep -fP "$(server_of "$CUDA")" ' build ')/fd")" '.pch (deleted)'
 }
+
+has_worker_or_error() {
+	[[ -n $(latest_worker) || -n $(<error) ]]
+}
+
+# An expression's kernels are all built before it starts a worker, which here never gets a context.
+@test "the kernels of eval build as CUDA" {
+	needs_toolkit
+	start_cuda_mount
+	echo 'eval x = flatnonzero(f16(normal(size=9))[argsort(uniform(size=9))] > nanmax(cumsum(ones(9, c64)).real) +' \
+		'hstack([sort(uniform(size=40000, dtype=f32)), bincount(ones(9, u8), 256)])[:9])' >ctl 3>&- &
+	PATIENCE=200 eventually has_worker_or_error
+	same "$(<error)" ''
+	ctl reset
+	ends_with 1 $!
+}

@@ -38,7 +38,20 @@ load eval
 		x = sum(m, axis=2)|an array of 2 dimensions has no axis 2
 		x = sum(m, along=1)|expected sum(a, axis=, keepdims=)
 		x = m[2]|axis 0 has size 2, and so no index 2
-		x = m[x]|expected a whole number
+		x = m[x]|an index must be an integer, not f32
+		x = x[i32(x)]|axis 0 has size 4, and so no index 4
+		x = x[-2 * i8(x)]|axis 0 has size 4, and an index lies outside it
+		x = x[u8(x) % 5]|no index 4
+		x = m[:0][[0]]|axis 0 has size 0, and an index lies outside it
+		x = m[x > 1]|the shapes 2x3 and 4 do not match
+		x = m[:x[0]]|expected a whole number
+		x = m[[0, 1], [0, 1, 2]]|the shapes 2 and 3 do not broadcast
+		x = 1 + outer(x, m) @ x|column 17, at '@ x': the shapes 4x6 and 4 do not multiply
+		x = 1 + roll(x, 1, 2)|column 5, at 'roll(x, 1, 2)': an array of 1 dimension has no axis 2
+		x = eye(3, rows=2)|expected eye(N, M=, k=, dtype=)
+		x = concatenate([m, m.T])|the shapes 2x3 and 3x2 do not fit together
+		x = norm(m, 2)|only along one axis
+		x = dot(m, ones((2, 3, 2)))|no stack of matrices
 		x = m.reshape(4, -1)|do not hold equally many
 		x = max(x[:0])|an empty array has no max
 		x = 1 // 0|division by zero
@@ -53,7 +66,10 @@ load eval
 		x += 1|expected eval BUFFER = EXPRESSION
 	END
 	refused ENOENT "column 5, at 'y': there is no buffer 'y'" ctl 'eval x = x + y'
-	refused E2BIG 'at most 128 terms' ctl "eval x = $(printf '(%.0s' {1..500})"
+	refused E2BIG 'at most 128 terms inside' ctl "eval x = $(printf '(%.0s' {1..500})"
+	refused E2BIG 'at most 128 terms inside' ctl "eval x = x$(printf '.T%.0s' {1..500})"
+	refused E2BIG 'at most 1024 terms' ctl "eval x = [$(printf '1,%.0s' {1..1024})]"
+	refused E2BIG 'too many operations' ctl "eval x = x$(printf '.diff()%.0s' {1..60})"
 	holds x@f32 1 2 3 4
 }
 
@@ -200,6 +216,63 @@ load eval
 		~8 exp(-2j * pi * arange(8) / 8.0)
 		^8 cumsum(z, axis=2) + mean(z) + prod(z, axis=0)
 	END
+}
+
+@test "indices, masks and joins agree with NumPy" {
+	needs_speed
+	against_numpy cases <<-'END'
+		stack[[2, 0], :, u8s[:3, None] % 37, 5] + v[argsort(v)][argmax(v)]
+		f16s[u8s] + i8s[u16s % 2000]
+		table[table > 0.9]
+		flatnonzero(bools[:65]) + ones(shape(v))[shape(a)[0]]
+		concatenate([a[:, :1], 2 * a, a[:, :0], u8s[:37, None]], axis=1)
+	END
+}
+
+# bats test_tags=once
+@test "an array may be its own table, and a number on the device may give a size" {
+	echo 3 0 1 2 >buffers/x@i32
+	ctl 'eval x = x[x]'
+	holds x@i32 2 3 0 1
+	gives 'x[x[3]:sum(x > 0)]' i32:2 3 0
+	gives 'x[x > 5]' i32:0
+	echo 7 0 6 1 >buffers/x@i32
+	gives 'x[x > 5]' i32:2 7 6
+	gives 'any(isnan(nanmax(x / 0 * 0))) & allclose(rand(2, 3).size, 6)' 'bool:()' 1
+}
+
+# bats test_tags=once
+@test "a definition computes its argument once" {
+	ctl 'eval x = isclose(0, uniform(size=1000), rtol=1)'
+	gives 'all(x)' 'bool:()' 1
+}
+
+# bats test_tags=once
+@test "statistics, and the functions that are made of others, agree with NumPy" {
+	needs_speed
+	against_numpy cases <<-'END'
+		~64 std(table, axis=1, ddof=1, keepdims=True) + var(long + 1000) + var(z)
+		~8 norm(a) + norm(a, 1, 0) + norm(v, inf) + f32(np.linalg.norm(u8s))
+		median(f32s.reshape(-1, 4), axis=1) + median(u8s[1:])
+		~8 nanmean(sqrt(a), axis=0) + nansum(sqrt(v))
+		nanmin(f32s.reshape(-1, 2), axis=1) + nanmax(f16s.reshape(-1, 2), axis=1) + nanmax(i8s)
+		isclose(u8s, u8s[::-1], atol=3) * 2 + isclose(f64s, f32s, 0.5) + count_nonzero(f32s)
+		^8 dot(a, v) + dot(v, v) + dot(v[:37], v[1]) + outer(v[:37], v)[:, 3]
+		tril(a, -1) + eye(len(a), a.shape[-1], 2, dtype=a.dtype) + full_like(a, a.ndim)
+		linspace(-1, 0.3, 7) + linspace(0, 1, 7, False) + linspace(-4, 4, 7, dtype=int)
+		roll(a, 3) + roll(a, -60, axis=1) + tile(flip(v[:25]), 2) + repeat(v[:10], 5).astype(float)
+		diff(b, axis=0).flatten()[:3] * [1, 2.5, True] + zeros_like(v[:3]).copy() + array([[1], [2]])
+	END
+}
+
+# bats test_tags=once
+@test "a stencil of many slices fits in one expression" {
+	needs_speed
+	for shifts in {0,1,2}\ {0,1,2}\ {0,1,2}; do
+		read -r i j k <<<"$shifts"
+		sum+=" + stack[0, $((i % 2)), $j:$((j - 3)), $k:$((k - 3))] * 0.$i$j$k"
+	done
+	against_numpy cases <<<"1$sum"
 }
 
 @test "random expressions agree with NumPy" {

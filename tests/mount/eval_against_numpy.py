@@ -34,6 +34,11 @@ FUNCTIONS += ["where({}, {}, {})", "logical_xor({}, {})", "fmod({}, {})"]
 VIEWS = [".T", "[::-1]", "[..., 1:]", "[..., ::2]", "[None]", "[..., None]", "[-1]", ".ravel()"]
 VIEWS += ["[1:-1]", "[..., -2::-3]"]
 ALONG_AXES = ["min", "max", "argmin", "argmax", "any", "all", "sum", "cumsum", "sort", "argsort"]
+REARRANGERS = ["flip({}, {axis})", "roll({}, -2, {axis})", "repeat({}, 2, {axis})", "tile({}, 2)"]
+REARRANGERS += ["squeeze({})", "expand_dims({}, {axis})", "swapaxes({}, 0, {axis})", "triu({}, 1)"]
+REARRANGERS += ["diff({}, axis={axis})", "take({}, [0, -1], {axis})", "flatnonzero({})"]
+REARRANGERS += ["concatenate([{}, {other}], {axis})", "stack(({}, {other}), {axis})"]
+REARRANGERS += ["hstack([{other}, {}])", "vstack([{}, {other}, {other}])"]
 SHAPES = [(), (1,), (7,), (3000,), (0, 3), (5, 1), (3, 5), (40, 70), (600, 2), (2, 3, 5)]
 EDGES = [0, 1, -1, 2, 0.5, -2.5, 1e-7, 65504, numpy.inf, -numpy.inf, numpy.nan]
 
@@ -76,6 +81,7 @@ def transform(name: str):
 TRANSFORMS = {name: transform(name) for name in numpy.fft.__all__}
 
 NAMES = vars(numpy) | CASTS | TRANSFORMS | {"argsort": stable_argsort}
+NAMES |= {"np": numpy, "norm": numpy.linalg.norm}
 
 
 def by_numpy(text: str, arrays: dict[str, Array]) -> Array:
@@ -114,8 +120,25 @@ class Grower:
         sizes = shape[self.choices.choice([0, 0, 1, 2]) :]
         return self.new_array(tuple(self.choices.choice([size, size, 1]) for size in sizes))
 
+    def new_indices(self, size: int) -> str:
+        name = f"a{len(self.arrays)}"
+        shape = self.choices.choice([(), (0,), (1,), (4,), (4,), (3, 1)]) if size else (0,)
+        self.arrays[name] = self.generator.integers(-size, size or 1, shape, numpy.int32)
+        return name
+
+    def subscript(self, shape: tuple[int, ...]) -> str:
+        items = []
+        while shape and self.choices.random() < 0.9:
+            item = self.choices.choice(["indices"] * 3 + ["mask", ":", "1:", "-1", "None", "..."])
+            taken = {"None": 0, "...": self.choices.randrange(2), "mask": self.choices.randint(1, 2)}
+            sizes, shape = shape[: taken.get(item, 1)], shape[taken.get(item, 1) :]
+            if item == "mask":
+                item = f"({self.new_array(sizes)} > 0)"
+            items.append(self.new_indices(sizes[0]) if item == "indices" else item)
+        return f"[{', '.join(items) or '...'}]"
+
     def step(self, text: str, value: Array) -> str:
-        choose, kind = self.choices.choice, self.choices.randrange(9)
+        choose, kind = self.choices.choice, self.choices.randrange(12)
         if kind < 4:
             pair = self.choices.sample([text, self.partner(value.shape)], 2)
             # NumPy 1 compares a u64 with a signed integer by way of floats.
@@ -130,6 +153,11 @@ class Grower:
             return f"{choose(names)}({text})"
         if kind == 6 or not value.ndim:
             return text + choose(VIEWS)
+        if kind == 7:
+            axis, other = choose([-1, *range(value.ndim)]), self.new_array(value.shape)
+            return choose(REARRANGERS).format(text, axis=axis, other=other)
+        if kind < 10:
+            return text + self.subscript(value.shape)
         # Sums of floats depend on their order, and the least of 0.0 and -0.0 may be either.
         names = ALONG_AXES if value.dtype.kind != "f" else ["argmin", "argmax", "any", "argsort"]
         return f"{choose(names)}({text}, axis={choose([None, -1, *range(value.ndim)])})"

@@ -1,10 +1,9 @@
 /* Calls: the functions that are not element-wise, and the matching of arguments to parameters. */
 #include "command/eval/formula.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-static array_function call_astype, call_clip, call_size;
+static array_function call_astype, call_clip;
 
 #define REDUCTION(name)                                                                            \
 	{                                                                                          \
@@ -18,16 +17,14 @@ static array_function call_astype, call_clip, call_size;
 		name "n", 1, { "a", "s", "axes" }, call_fft                                        \
 	}
 
-static const struct function {
-	const char *name;
-	unsigned required;
-	const char *parameters[MAX_CALL_ARGUMENTS];
-	array_function *call;
-} functions[] = {
+static const struct known_function functions[] = {
 	{ "astype", 2, { "a", "dtype" }, call_astype },
 	{ "clip", 1, { "a", "min", "max" }, call_clip },
-	{ "size", 1, { "a" }, call_size },
+	{ "size", 1, { "a", "axis" }, call_size },
+	{ "ndim", 1, { "a" }, call_ndim },
+	{ "shape", 1, { "a" }, call_shape },
 	{ "matmul", 2, { "a", "b" }, call_matmul },
+	{ "dot", 2, { "a", "b" }, call_matmul },
 	FFT("fft"),
 	FFT("ifft"),
 	FFT("rfft"),
@@ -36,6 +33,17 @@ static const struct function {
 	{ "transpose", 1, { "a", "axes" }, call_transpose },
 	{ "reshape", 2, { "a", "shape" }, call_reshape },
 	{ "ravel", 1, { "a" }, call_ravel },
+	{ "swapaxes", 3, { "a", "axis1", "axis2" }, call_swapaxes },
+	{ "expand_dims", 2, { "a", "axis" }, call_expand_dims },
+	{ "squeeze", 1, { "a", "axis" }, call_squeeze },
+	{ "flip", 1, { "m", "axis" }, call_flip },
+	{ "diff", 1, { "a", "n", "axis" }, call_diff },
+	{ "take", 2, { "a", "indices", "axis" }, call_take },
+	{ "flatnonzero", 1, { "a" }, call_flatnonzero },
+	{ "concatenate", 1, { "arrays", "axis" }, call_join },
+	{ "stack", 1, { "arrays", "axis" }, call_join },
+	{ "hstack", 1, { "tup" }, call_join },
+	{ "vstack", 1, { "tup" }, call_join },
 	REDUCTION("sum"),
 	REDUCTION("prod"),
 	REDUCTION("mean"),
@@ -45,11 +53,17 @@ static const struct function {
 	REDUCTION("argmax"),
 	REDUCTION("any"),
 	REDUCTION("all"),
+	REDUCTION("nanmin"),
+	REDUCTION("nanmax"),
+	{ "var", 1, { "a", "axis", "ddof", "keepdims" }, call_variance },
+	{ "std", 1, { "a", "axis", "ddof", "keepdims" }, call_variance },
+	{ "norm", 1, { "x", "ord", "axis", "keepdims" }, call_norm },
 	{ "cumsum", 1, { "a", "axis" }, call_cumsum },
 	{ "sort", 1, { "a", "axis" }, call_sort },
 	{ "argsort", 1, { "a", "axis" }, call_sort },
 	{ "bincount", 1, { "x", "minlength" }, call_bincount },
 	{ "arange", 1, { "start", "stop", "step", "dtype" }, call_arange },
+	{ "linspace", 2, { "start", "stop", "num", "endpoint", "dtype" }, call_linspace },
 	{ "zeros", 1, { "shape", "dtype" }, call_constant },
 	{ "ones", 1, { "shape", "dtype" }, call_constant },
 	{ "full", 2, { "shape", "fill_value", "dtype" }, call_full },
@@ -57,105 +71,6 @@ static const struct function {
 	{ "normal", 0, { "loc", "scale", "size", "dtype", "seed" }, call_random_floats },
 	{ "integers", 1, { "low", "high", "size", "dtype", "seed" }, call_integers },
 };
-
-bool term_is_none(const struct expression *term)
-{
-	return !term || (term->kind == TERM_NAME &&
-			 (!strcmp(term->text, "None") || !strcmp(term->text, "newaxis")));
-}
-
-const struct expression *term_first_item(const struct expression *term)
-{
-	return term->kind == TERM_TUPLE ? term->list : term;
-}
-
-const struct expression *term_next_item(const struct expression *term,
-					const struct expression *item)
-{
-	return term->kind == TERM_TUPLE ? item->next : NULL;
-}
-
-bool term_to_whole(struct evaluation *evaluation, const struct expression *term, int64_t *whole)
-{
-	if (term_is_none(term))
-		return true;
-
-	const struct formula *formula = formula_of(evaluation, term);
-	if (!formula)
-		return false;
-	if (formula->kind != FORMULA_NUMBER || formula->number.kind != QUANTITY_WHOLE ||
-	    formula->type.shape.rank)
-		return fail(evaluation->err, EINVAL,
-			    "expected a whole number, and no array or fraction, in column %u",
-			    term->at + 1);
-	*whole = formula->number.whole;
-	return true;
-}
-
-bool term_to_type(struct evaluation *evaluation, const struct expression *term,
-		  enum scalar_type *type)
-{
-	return term_is_none(term) ||
-	       (term->kind == TERM_NAME && type_from_name(term->text, type)) ||
-	       fail(evaluation->err, EINVAL, "expected a type such as f32 in column %u",
-		    term->at + 1);
-}
-
-bool term_to_shape(struct evaluation *evaluation, const struct expression *term,
-		   struct shape *shape)
-{
-	if (term_is_none(term))
-		return true;
-	if (term->kind == TERM_CALL && term->operands[0] && !strcmp(term->text, "shape")) {
-		const struct formula *formula = formula_of(evaluation, term->operands[0]);
-
-		*shape = formula ? formula->type.shape : SHAPE_SCALAR;
-		return formula != NULL;
-	}
-	*shape = SHAPE_SCALAR;
-	for (const struct expression *item = term_first_item(term); item;
-	     item = term_next_item(term, item)) {
-		int64_t size = -1;
-
-		if (!term_to_whole(evaluation, item, &size) ||
-		    (size < 0 && !fail(evaluation->err, EINVAL, "expected sizes from 0 up")) ||
-		    !shape_extend(shape, size, evaluation->err))
-			return false;
-	}
-	return true;
-}
-
-bool term_to_axis(struct evaluation *evaluation, const struct expression *term, unsigned rank,
-		  unsigned *axis)
-{
-	int64_t given = -1;
-
-	if (!term_to_whole(evaluation, term, &given))
-		return false;
-	*axis = given < 0 ? given + rank : given;
-	return (given >= -(int64_t)rank && given < rank) ||
-	       fail(evaluation->err, EINVAL, "an array of %u dimension%s has no axis %" PRId64,
-		    rank, rank == 1 ? "" : "s", given);
-}
-
-bool term_to_axes(struct evaluation *evaluation, const struct expression *term, unsigned rank,
-		  uint64_t *axes)
-{
-	if (term_is_none(term))
-		return true;
-	*axes = 0;
-	for (const struct expression *item = term_first_item(term); item;
-	     item = term_next_item(term, item)) {
-		unsigned axis;
-
-		if (!term_to_axis(evaluation, item, rank, &axis))
-			return false;
-		if (*axes >> axis & 1)
-			return fail(evaluation->err, EINVAL, "axis %u is given twice", axis);
-		*axes |= UINT64_C(1) << axis;
-	}
-	return true;
-}
 
 static const struct formula *call_astype(const struct call_site *call)
 {
@@ -179,11 +94,16 @@ static const struct formula *call_clip(const struct call_site *call)
 	return formula;
 }
 
-static const struct formula *call_size(const struct call_site *call)
+const struct formula *call_read_axes(const struct call_site *call, unsigned index, uint64_t *axes)
 {
 	const struct formula *formula = formula_of(call->evaluation, call->arguments[0]);
 
-	return formula ? formula_of_whole(call->evaluation, (int64_t)formula->type.shape.count)
+	if (!formula)
+		return NULL;
+	*axes = (UINT64_C(1) << formula->type.shape.rank) - 1;
+	return term_to_axes(call->evaluation, call->arguments[index], formula->type.shape.rank,
+			    axes)
+		       ? formula
 		       : NULL;
 }
 
@@ -221,10 +141,16 @@ static const struct formula *call_elementwise(const struct call_site *call, unsi
 		return formula_fold(call->evaluation, call->name, operands[0], operands[1]);
 	if (arity == 2 && !strcmp(call->name, "power"))
 		return apply_power(call->evaluation, operands[0], operands[1]);
-	return formula_apply(call->evaluation, call->name, operands[0], operands[1], operands[2]);
+
+	const struct formula *result =
+		formula_apply(call->evaluation, call->name, operands[0], operands[1], operands[2]);
+	if (arity == 2 && !strcmp(call->name, "remainder") && operands[1]->is_weak &&
+	    operands[1]->number.kind == QUANTITY_WHOLE && operands[1]->number.whole > 0)
+		return formula_below(call->evaluation, result, operands[1]->number.whole);
+	return result;
 }
 
-static bool refuse_arguments(const struct function *function, struct error *err)
+static bool refuse_arguments(const struct known_function *function, struct error *err)
 {
 	error_set(err, EINVAL, "expected %s(", function->name);
 	for (unsigned i = 0; i < MAX_CALL_ARGUMENTS && function->parameters[i]; i++)
@@ -234,7 +160,7 @@ static bool refuse_arguments(const struct function *function, struct error *err)
 	return false;
 }
 
-static bool match_arguments(const struct function *function, const struct expression *term,
+static bool match_arguments(const struct known_function *function, const struct expression *term,
 			    struct call_site *call)
 {
 	unsigned given = 0;
@@ -257,23 +183,33 @@ static bool match_arguments(const struct function *function, const struct expres
 	return true;
 }
 
-/* The methods reshape() and transpose() also take a tuple's items as arguments of their own. */
+/* Some functions also take a tuple's items as arguments of their own. */
 static bool takes_items(const struct expression *term)
 {
-	return term->operands[0] && term->list && term->list->next &&
-	       (!strcmp(term->text, "reshape") || !strcmp(term->text, "transpose"));
+	static const char *const methods[] = { "reshape", "transpose", NULL };
+	static const char *const others[] = { "rand", "randn", NULL };
+
+	return term->list && term->list->next &&
+	       g_strv_contains(term->operands[0] ? methods : others, term->text);
+}
+
+static const struct known_function *find_function(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+		if (!strcmp(functions[i].name, name))
+			return &functions[i];
+	return definition_find(name);
 }
 
 const struct formula *formula_of_call(struct evaluation *evaluation, const struct expression *term)
 {
 	const struct elementwise *elementwise = elementwise_find(term->text);
-	const struct expression items = { TERM_TUPLE, .list = term->list, .at = term->at };
-	struct call_site call = { evaluation, term->text };
+	struct call_site call = { evaluation, term->text, .at = term->at };
 	enum scalar_type type;
 
 	if (elementwise) {
 		unsigned arity = elementwise_arity(elementwise);
-		const struct function function = {
+		const struct known_function function = {
 			term->text, arity, { "a", arity > 1 ? "b" : NULL, arity > 2 ? "c" : NULL }
 		};
 
@@ -281,20 +217,19 @@ const struct formula *formula_of_call(struct evaluation *evaluation, const struc
 			       ? call_elementwise(&call, arity, term->kind == TERM_OPERATOR)
 			       : NULL;
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-		if (strcmp(functions[i].name, term->text) != 0)
-			continue;
-		if (takes_items(term))
-			call = (struct call_site){ evaluation,
-						   term->text,
-						   { term->operands[0], &items } };
-		else if (!match_arguments(&functions[i], term, &call))
-			return NULL;
-		return functions[i].call(&call);
-	}
-	if (!type_from_name(term->text, &type))
+	if (type_from_name(term->text, &type))
+		return match_arguments(&(struct known_function){ term->text, 1, { "a" } }, term,
+				       &call)
+			       ? formula_cast(evaluation, formula_of(evaluation, call.arguments[0]),
+					      type)
+			       : NULL;
+
+	const struct known_function *function = find_function(term->text);
+	struct expression items = { TERM_TUPLE, .list = term->list, .at = term->at },
+			  gathered = *term;
+	if (!function)
 		return refuse_formula(evaluation, "'%.80s' is not a function", term->text);
-	return match_arguments(&(struct function){ term->text, 1, { "a" } }, term, &call)
-		       ? formula_cast(evaluation, formula_of(evaluation, call.arguments[0]), type)
-		       : NULL;
+	if (takes_items(term))
+		gathered.list = &items;
+	return match_arguments(function, &gathered, &call) ? function->call(&call) : NULL;
 }

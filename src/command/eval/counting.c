@@ -68,21 +68,6 @@ const struct formula *call_cumsum(const struct call_site *call)
 			    rows_put_back(evaluation, &rows, rows_scan(evaluation, &rows)), type);
 }
 
-/* A negative number counts as the largest of all. */
-static bool ask_largest(struct evaluation *evaluation, const struct formula *numbers,
-			int64_t *largest)
-{
-	bool is_known = evaluation->questions < evaluation->input->answers->len;
-	const struct formula *marked =
-		formula_of_code(evaluation, "$0 < 0 ? I64_MAX : $0", SCALAR_I64,
-				(const struct formula *[]){ numbers, NULL });
-
-	return formula_ask(evaluation,
-			   is_known ? NULL
-				    : formula_reduce(evaluation, "max", marked, UINT64_MAX, false),
-			   largest);
-}
-
 const struct formula *call_bincount(const struct call_site *call)
 {
 	struct evaluation *evaluation = call->evaluation;
@@ -100,11 +85,9 @@ const struct formula *call_bincount(const struct call_site *call)
 				      "expected one dimension of fewer than 2^32 integers, "
 				      "and a minlength from 0 up");
 
-	/* No number of the type may be past the bins that are asked for. */
-	bool is_bounded = type_is_unsigned(numbers->type.scalar) &&
-			  scalar_largest(numbers->type.scalar) < (uint64_t)least;
+	bool is_bounded = formula_is_below(numbers, least);
 	numbers = formula_cast(evaluation, numbers, SCALAR_I64);
-	if (count && !is_bounded && !ask_largest(evaluation, numbers, &largest))
+	if (!is_bounded && !formula_ask_largest(evaluation, numbers, 0, &largest))
 		return NULL;
 	if (largest == INT64_MAX)
 		return refuse_formula(evaluation, "a number is negative, or too large");

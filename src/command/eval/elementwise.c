@@ -143,10 +143,12 @@ const struct formula *formula_of_code(struct evaluation *evaluation, const char 
 {
 	struct formula *formula = formula_copy(
 		evaluation,
-		&(struct formula){ FORMULA_CODE, { type, SHAPE_SCALAR }, .code = code });
+		&(struct formula){
+			FORMULA_CODE, { type, SHAPE_SCALAR }, .code = code, .operations = 1 });
 
 	for (unsigned i = 0; i < MAX_OPERANDS && operands[i]; i++) {
 		formula->operands[i] = operands[i];
+		formula->operations += operands[i]->operations;
 		if (!shapes_broadcast(&formula->type.shape, &operands[i]->type.shape,
 				      evaluation->err))
 			return NULL;

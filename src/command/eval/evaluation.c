@@ -7,12 +7,16 @@
 #include <math.h>
 
 #define MAP_BATCH 4
+/* These bound the stack, the kernel's text and the time of planning. */
+#define MAX_DEPTH 128
+#define MAX_OPERATIONS 1024
+#define MAX_SCRAPS 8192
 
 struct formula *formula_copy(struct evaluation *evaluation, const struct formula *formula)
 {
 	struct formula *copy = g_memdup2(formula, sizeof(*formula));
 
-	g_ptr_array_add(evaluation->formulas, copy);
+	g_ptr_array_add(evaluation->scraps, copy);
 	return copy;
 }
 
@@ -28,6 +32,11 @@ const struct formula *formula_of_number(struct evaluation *evaluation, struct qu
 const struct formula *formula_of_whole(struct evaluation *evaluation, int64_t whole)
 {
 	return formula_of_number(evaluation, (struct quantity){ QUANTITY_WHOLE, .whole = whole });
+}
+
+const struct formula *formula_of_i64(struct evaluation *evaluation, int64_t whole)
+{
+	return formula_cast(evaluation, formula_of_whole(evaluation, whole), SCALAR_I64);
 }
 
 const struct formula *formula_of_complex(struct evaluation *evaluation, double real,
@@ -127,6 +136,27 @@ bool formula_ask(struct evaluation *evaluation, const struct formula *formula, i
 	return false;
 }
 
+bool formula_ask_total(struct evaluation *evaluation, const char *reduction,
+		       const struct formula *formula, int64_t *answer)
+{
+	if (!formula)
+		return false;
+	if (evaluation->questions == evaluation->input->answers->len)
+		formula = formula_reduce(evaluation, reduction, formula, UINT64_MAX, false);
+	return formula_ask(evaluation, formula, answer);
+}
+
+bool formula_ask_largest(struct evaluation *evaluation, const struct formula *numbers,
+			 int64_t lowest, int64_t *largest)
+{
+	const struct formula *operands[] = { numbers, formula_of_i64(evaluation, lowest), NULL };
+
+	return formula_ask_total(
+		evaluation, "max",
+		formula_of_code(evaluation, "$0 < $1 ? I64_MAX : $0", SCALAR_I64, operands),
+		largest);
+}
+
 static const struct formula *formula_of_buffer(struct evaluation *evaluation, const char *name)
 {
 	const struct evaluation_input *input = evaluation->input;
@@ -153,8 +183,12 @@ static const struct formula *formula_of_name(struct evaluation *evaluation, cons
 		const char *name;
 		double value;
 	} constants[] = { { "pi", M_PI }, { "e", M_E }, { "inf", INFINITY }, { "nan", NAN } };
-	const struct formula *buffer = formula_of_buffer(evaluation, name);
 
+	if (!strcmp(name, "True") || !strcmp(name, "False"))
+		return formula_cast(evaluation, formula_of_whole(evaluation, *name == 'T'),
+				    SCALAR_BOOL);
+
+	const struct formula *buffer = formula_of_buffer(evaluation, name);
 	if (buffer || evaluation->err->code != ENOENT)
 		return buffer;
 	/* Such a buffer may yet be made. */
@@ -164,9 +198,6 @@ static const struct formula *formula_of_name(struct evaluation *evaluation, cons
 			return formula_of_number(
 				evaluation,
 				(struct quantity){ QUANTITY_REAL, .real = constants[i].value });
-	if (!strcmp(name, "True") || !strcmp(name, "False"))
-		return formula_cast(evaluation, formula_of_whole(evaluation, *name == 'T'),
-				    SCALAR_BOOL);
 	return NULL;
 }
 
@@ -186,17 +217,44 @@ static const struct formula *formula_by_kind(struct evaluation *evaluation,
 	case TERM_OPERATOR:
 		return formula_of_call(evaluation, term);
 	case TERM_INDEX:
-		return formula_subscript(evaluation, formula_of(evaluation, term->operands[0]),
-					 term->list);
+		return formula_of_subscript(evaluation, term);
+	case TERM_LIST:
+		return call_join(&(struct call_site){ evaluation, "stack", { term } });
 	default:
 		return refuse_formula(evaluation, "expected an array or a number");
 	}
 }
 
+static const struct formula *formula_within_limits(struct evaluation *evaluation,
+						   const struct expression *term)
+{
+	if (evaluation->depth == MAX_DEPTH) {
+		error_set(evaluation->err, E2BIG,
+			  "an expression may have at most %d terms inside each other", MAX_DEPTH);
+		return NULL;
+	}
+	evaluation->depth++;
+
+	const struct formula *formula = formula_by_kind(evaluation, term);
+	evaluation->depth--;
+	if (formula &&
+	    (formula->operations > MAX_OPERATIONS || evaluation->scraps->len > MAX_SCRAPS)) {
+		error_set(evaluation->err, E2BIG,
+			  "it takes too many operations: compute it in two steps");
+		return NULL;
+	}
+	return formula;
+}
+
 const struct formula *formula_of(struct evaluation *evaluation, const struct expression *term)
 {
-	const struct formula *formula = formula_by_kind(evaluation, term);
+	/* An argument is planned once, however often a definition names it. */
+	const struct formula *formula = g_hash_table_lookup(evaluation->arguments, term->original);
 
+	if (!formula)
+		formula = formula_within_limits(evaluation, term);
+	if (term->original)
+		g_hash_table_insert(evaluation->arguments, (void *)term->original, (void *)formula);
 	if (!formula && !evaluation->has_blamed && !evaluation->is_question) {
 		error_prefix(evaluation->err, "column %u, at '%.24s'", term->at + 1,
 			     evaluation->input->text + term->at);
@@ -217,7 +275,8 @@ struct evaluation *evaluation_plan(const struct evaluation_input *input,
 				   const struct expression *expression, struct error *err)
 {
 	AUTO(evaluation) evaluation = g_rc_box_new(struct evaluation);
-	g_autoptr(GPtrArray) formulas = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) scraps = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) arguments = g_hash_table_new(NULL, NULL);
 
 	*evaluation = (struct evaluation){
 		g_ptr_array_new_with_free_func(stored_destroy),
@@ -225,7 +284,8 @@ struct evaluation *evaluation_plan(const struct evaluation_input *input,
 		.is_repeatable = true,
 		.input = input,
 		.err = err,
-		.formulas = formulas,
+		.scraps = scraps,
+		.arguments = arguments,
 	};
 
 	const struct formula *formula = formula_of(evaluation, expression);

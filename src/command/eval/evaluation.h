@@ -41,8 +41,8 @@ struct evaluation {
 	GPtrArray *arrays, *passes;
 	const struct stored *result; /* only the last pass writes it */
 	/*
-	 * A shape depends on the data. The result is then one i64, which is to be added to the
-	 * answers before the expression is planned again.
+	 * A shape or a check depends on the data. The result is then one i64, which is to be added
+	 * to the answers before the expression is planned again.
 	 */
 	bool is_question;
 	/* It would be planned the same again, for as long as its buffers keep their types. */
@@ -52,8 +52,9 @@ struct evaluation {
 	const struct evaluation_input *input;
 	struct error *err;
 	bool has_blamed;
-	GPtrArray *formulas;
-	unsigned questions, seeds;
+	GPtrArray *scraps;     /* formulas and copies of terms */
+	GHashTable *arguments; /* the formula of each term that has copies */
+	unsigned questions, seeds, depth;
 };
 
 extern const char evaluation_library[];

@@ -74,13 +74,59 @@ const struct formula *call_arange(const struct call_site *call)
 	if (!shape_extend(&shape, count, evaluation->err))
 		return NULL;
 
-	const struct formula *places =
-		formula_cast(evaluation, formula_of_places(evaluation, &shape, NULL), type);
+	const struct formula *range = scale_and_shift(
+		evaluation,
+		formula_cast(evaluation, formula_of_places(evaluation, &shape, NULL), type),
+		numbers[2], numbers[0]);
+	if (count && are_whole && numbers[0]->number.whole >= 0 && numbers[2]->number.whole > 0)
+		range = formula_below(evaluation, range, numbers[1]->number.whole);
 	return term_to_type(evaluation, call->arguments[3], &type)
-		       ? formula_cast(evaluation,
-				      scale_and_shift(evaluation, places, numbers[2], numbers[0]),
-				      type)
+		       ? formula_cast(evaluation, range, type)
 		       : NULL;
+}
+
+const struct formula *call_linspace(const struct call_site *call)
+{
+	struct evaluation *evaluation = call->evaluation;
+	const struct formula *start = formula_of(evaluation, call->arguments[0]);
+	const struct formula *stop = start ? formula_of(evaluation, call->arguments[1]) : NULL;
+	const struct formula *quotient = formula_apply(evaluation, "divide", start, stop, NULL);
+	struct shape shape = SHAPE_SCALAR;
+	int64_t count = 50, has_end = true;
+
+	if (!quotient)
+		return NULL;
+
+	enum scalar_type computed = quotient->type.scalar, type = computed;
+	if (!term_to_whole(evaluation, call->arguments[2], &count) ||
+	    !term_to_whole(evaluation, call->arguments[3], &has_end) ||
+	    !term_to_type(evaluation, call->arguments[4], &type))
+		return NULL;
+	if (quotient->type.shape.rank || count < 0)
+		return refuse_formula(evaluation,
+				      "expected two single numbers, and a count from 0 up");
+	if (!shape_extend(&shape, count, evaluation->err))
+		return NULL;
+
+	int64_t steps = MAX(count - (has_end != 0), 1);
+	const struct formula *places = formula_of_places(evaluation, &shape, NULL);
+	start = formula_cast(evaluation, start, computed);
+	stop = formula_cast(evaluation, stop, computed);
+
+	const struct formula *step = formula_apply(
+		evaluation, "divide", formula_apply(evaluation, "subtract", stop, start, NULL),
+		formula_of_whole(evaluation, steps), NULL);
+	/* The end is exact, whatever the rounding of the steps. */
+	const struct formula *numbers = formula_apply(
+		evaluation, "where",
+		formula_apply(evaluation, "equal", places, formula_of_whole(evaluation, steps),
+			      NULL),
+		stop,
+		scale_and_shift(evaluation, formula_cast(evaluation, places, computed), step,
+				start));
+	if (scalar_is_integer(type))
+		numbers = formula_apply(evaluation, "floor", numbers, NULL, NULL);
+	return formula_cast(evaluation, numbers, type);
 }
 
 static const struct formula *fill(const struct call_site *call, const struct formula *value,
@@ -122,10 +168,8 @@ static const struct formula *draw(const struct call_site *call, struct shape *sh
 		return NULL;
 	return formula_of_code(
 		evaluation, code, type,
-		(const struct formula *[]){
-			formula_of_places(evaluation, shape, NULL),
-			formula_cast(evaluation, formula_of_whole(evaluation, seed), SCALAR_I64),
-			NULL });
+		(const struct formula *[]){ formula_of_places(evaluation, shape, NULL),
+					    formula_of_i64(evaluation, seed), NULL });
 }
 
 const struct formula *call_random_floats(const struct call_site *call)

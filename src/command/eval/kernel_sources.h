@@ -2,4 +2,4 @@
 #pragma once
 
 extern const char map_source[], reduce_source[], scan_source[], merge_source[], radix_source[],
-	pad_source[], bincount_source[];
+	pad_source[], bincount_source[], compact_source[];

@@ -335,6 +335,15 @@ static unsigned start_variable(struct writer *writer, enum scalar_type type)
 	return writer->variable_count++;
 }
 
+static unsigned write_load(struct writer *writer, enum scalar_type type, const char *stored)
+{
+	unsigned variable = start_variable(writer, type);
+
+	code_append(writer->body, loading_code(type), type, (const char *[]){ stored });
+	g_string_append(writer->body, ";\n");
+	return variable;
+}
+
 static void write_access(struct writer *writer, struct access *access, const struct stored *written)
 {
 	const struct formula *formula = access->formula;
@@ -359,9 +368,7 @@ static void write_access(struct writer *writer, struct access *access, const str
 			g_string_append_printf(place, " + i%u * p%u", at,
 					       add_whole(writer, access->strides[at]));
 	g_string_append(place, formula->array ? "]" : "");
-	access->variable = start_variable(writer, type);
-	code_append(writer->body, loading_code(type), type, (const char *[]){ place->str });
-	g_string_append(writer->body, ";\n");
+	access->variable = write_load(writer, type, place->str);
 }
 
 /* `type` is f32 or f64. */
@@ -393,6 +400,18 @@ static unsigned write_number(struct writer *writer, const struct formula *formul
 	return variable;
 }
 
+/* `place` names the variable that holds the place. */
+static unsigned write_gather(struct writer *writer, const struct formula *formula,
+			     const char *place)
+{
+	enum scalar_type type = formula->type.scalar;
+	g_autofree char *element = g_strdup_printf(
+		"p%u[%s]", add_parameter(writer, scalar_name(type_for_storing(type)), true), place);
+
+	give_array(writer->evaluation, formula->array, true);
+	return write_load(writer, type, element);
+}
+
 /* Returns the number of the variable that holds it. */
 static unsigned write_formula(struct writer *writer, const struct formula *formula)
 {
@@ -402,13 +421,15 @@ static unsigned write_formula(struct writer *writer, const struct formula *formu
 
 	if (formula->kind == FORMULA_NUMBER)
 		return write_number(writer, formula);
-	if (formula->kind != FORMULA_CODE)
+	if (formula->kind == FORMULA_PLACE || formula->kind == FORMULA_ELEMENT)
 		return find_access(writer, formula)->variable;
 	for (unsigned i = 0; i < MAX_OPERANDS && formula->operands[i]; i++) {
 		g_snprintf(names[i], sizeof(names[i]), "v%u",
 			   write_formula(writer, formula->operands[i]));
 		operand_type = formula->operands[i]->type.scalar;
 	}
+	if (formula->kind == FORMULA_GATHER)
+		return write_gather(writer, formula, names[0]);
 
 	/* A small float is rounded after each step, as if it had been stored. */
 	bool is_small = type_is_small_float(type);

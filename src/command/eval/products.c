@@ -2,6 +2,8 @@
  */
 #include "command/eval/pass.h"
 
+#include <string.h>
+
 static uint64_t bit(unsigned axis)
 {
 	return UINT64_C(1) << axis;
@@ -41,8 +43,8 @@ static const struct formula *sum_products(struct evaluation *evaluation, const s
 	}
 
 	const struct formula *terms = formula_apply(
-		evaluation, "multiply", formula_add_axis(evaluation, a, a->type.shape.rank),
-		formula_add_axis(evaluation, b, b->type.shape.rank - 2), NULL);
+		evaluation, "multiply", formula_add_axes(evaluation, a, a->type.shape.rank, 1),
+		formula_add_axes(evaluation, b, b->type.shape.rank - 2, 1), NULL);
 	return terms ? formula_reduce(evaluation, type == SCALAR_BOOL ? "any" : "sum", terms,
 				      bit(terms->type.shape.rank - 2), false)
 		     : NULL;
@@ -135,8 +137,15 @@ const struct formula *call_matmul(const struct call_site *call)
 		return NULL;
 
 	const struct shape *left = &a->type.shape, *right = &b->type.shape;
+	bool is_dot = !strcmp(call->name, "dot");
 	if (!left->rank || !right->rank)
-		return refuse_formula(evaluation, "@ takes no single numbers: use *");
+		return is_dot ? formula_apply(evaluation, "multiply",
+					      formula_cast(evaluation, a, a->type.scalar),
+					      formula_cast(evaluation, b, b->type.scalar), NULL)
+			      : refuse_formula(evaluation, "@ takes no single numbers: use *");
+	if (is_dot && left->rank > 1 && right->rank > 2)
+		return refuse_formula(evaluation, "dot takes no stack of matrices on its right: "
+						  "see whether @ does what you want");
 	if (from_end(a, 1) != from_end(b, MIN(right->rank, 2))) {
 		refuse_shapes("multiply", left, right, evaluation->err);
 		return NULL;
@@ -145,9 +154,8 @@ const struct formula *call_matmul(const struct call_site *call)
 	/* A vector counts as one row on the left and as one column on the right, and loses that
 	 * axis again. */
 	enum scalar_type type = types_promote(a->type.scalar, b->type.scalar);
-	a = formula_cast(evaluation, left->rank > 1 ? a : formula_add_axis(evaluation, a, 0), type);
-	b = formula_cast(evaluation, right->rank > 1 ? b : formula_add_axis(evaluation, b, 1),
-			 type);
+	a = formula_cast(evaluation, formula_add_axes(evaluation, a, 0, left->rank == 1), type);
+	b = formula_cast(evaluation, formula_add_axes(evaluation, b, 1, right->rank == 1), type);
 
 	const struct formula *product = multiply_matrices(evaluation, a, b);
 	if (!product || (left->rank > 1 && right->rank > 1))

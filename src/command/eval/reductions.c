@@ -15,14 +15,20 @@
 static const struct reduction {
 	const char *name;
 	const char *combine; /* an element-wise function, or for a place the comparison that wins */
-	enum { TOTAL, AVERAGE, EXTREME, PLACE, TRUTH } kind;
+	enum { TOTAL, AVERAGE, EXTREME, EXTREME_NUMBER, PLACE, TRUTH } kind;
 	enum { ZERO, ONE, LOWEST, HIGHEST } identity;
 } reductions[] = {
-	{ "sum", "add", TOTAL, ZERO },	       { "prod", "multiply", TOTAL, ONE },
-	{ "mean", "add", AVERAGE, ZERO },      { "min", "minimum", EXTREME, HIGHEST },
-	{ "max", "maximum", EXTREME, LOWEST }, { "argmin", "<", PLACE, HIGHEST },
-	{ "argmax", ">", PLACE, LOWEST },      { "any", "logical_or", TRUTH, ZERO },
+	{ "sum", "add", TOTAL, ZERO },
+	{ "prod", "multiply", TOTAL, ONE },
+	{ "mean", "add", AVERAGE, ZERO },
+	{ "min", "minimum", EXTREME, HIGHEST },
+	{ "max", "maximum", EXTREME, LOWEST },
+	{ "argmin", "<", PLACE, HIGHEST },
+	{ "argmax", ">", PLACE, LOWEST },
+	{ "any", "logical_or", TRUTH, ZERO },
 	{ "all", "logical_and", TRUTH, ONE },
+	{ "nanmin", "fmin", EXTREME_NUMBER, HIGHEST },
+	{ "nanmax", "fmax", EXTREME_NUMBER, LOWEST },
 };
 
 struct stage {
@@ -59,6 +65,8 @@ static void define_reduction(struct evaluation *evaluation, const struct reducti
 	else if (scalar_is_integer(type))
 		pass_define(evaluation, "IDENTITY (T)%s%" PRIu64 "UL", is_lowest ? "~" : "",
 			    scalar_largest(type));
+	else if (reduction->kind == EXTREME_NUMBER)
+		pass_define(evaluation, "IDENTITY F32_NAN");
 	else
 		pass_define(evaluation, "IDENTITY %sF32_INFINITY", is_lowest ? "-" : "");
 	if (reduction->kind == PLACE)
@@ -165,20 +173,22 @@ const struct formula *formula_reduce(struct evaluation *evaluation, const char *
 	struct stored *result = evaluation_add_array(
 		evaluation, reduction->kind == PLACE ? SCALAR_I64 : type, &shape);
 	formula = formula_move_last(evaluation, formula_cast(evaluation, formula, type), axes);
-	return formula && (!shape.count ||
-			   add_stages(evaluation, reduction, formula, split, result))
-		       ? formula_of_places(evaluation, &shape, result)
-		       : NULL;
+	if (!formula || (shape.count && !add_stages(evaluation, reduction, formula, split, result)))
+		return NULL;
+
+	struct formula *reduced = formula_of_places(evaluation, &shape, result);
+	if (reduction->kind == PLACE && shape.count)
+		reduced->limit = formula->type.shape.count / shape.count;
+	return reduced;
 }
 
 const struct formula *call_reduction(const struct call_site *call)
 {
-	const struct formula *formula = formula_of(call->evaluation, call->arguments[0]);
-	uint64_t axes = UINT64_MAX;
+	uint64_t axes;
+	const struct formula *formula = call_read_axes(call, 1, &axes);
 	int64_t keeps_axes = false;
 
-	if (!formula || !term_to_whole(call->evaluation, call->arguments[2], &keeps_axes) ||
-	    !term_to_axes(call->evaluation, call->arguments[1], formula->type.shape.rank, &axes))
+	if (!formula || !term_to_whole(call->evaluation, call->arguments[2], &keeps_axes))
 		return NULL;
 	return formula_reduce(call->evaluation, call->name, formula, axes, keeps_axes);
 }

@@ -170,8 +170,10 @@ const struct formula *call_sort(const struct call_site *call)
 			   ? sort_by_digits
 			   : sort_by_merges)(&sorter))
 		return NULL;
-	return sorter.gives_places
-		       ? formula_cast(evaluation, rows_put_back(evaluation, rows, sorter.to.places),
-				      SCALAR_I64)
-		       : rows_put_back(evaluation, rows, sorter.to.numbers);
+	if (!sorter.gives_places)
+		return rows_put_back(evaluation, rows, sorter.to.numbers);
+
+	const struct formula *places = rows_put_back(evaluation, rows, sorter.to.places);
+	return formula_below(evaluation, formula_cast(evaluation, places, SCALAR_I64),
+			     rows->length);
 }

@@ -10,9 +10,13 @@ bool type_from_name(const char *name, enum scalar_type *type)
 		"int64",	 "uint64",	"float16", "bfloat16",	"float32",    "float64",
 		"float8_e4m3fn", "float8_e5m2", "bool_",   "complex64", "complex128",
 	};
+	static const char *const python_names[G_N_ELEMENTS(numpy_names)] = {
+		[SCALAR_I64] = "int", [SCALAR_F64] = "float", [SCALAR_C128] = "complex"
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(numpy_names); i++) {
-		if (!strcmp(name, numpy_names[i]) || !strcmp(name, scalar_name(i))) {
+		if (!strcmp(name, numpy_names[i]) || !strcmp(name, scalar_name(i)) ||
+		    !g_strcmp0(name, python_names[i])) {
 			*type = i;
 			return true;
 		}
