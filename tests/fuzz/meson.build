@@ -1,4 +1,4 @@
-foreach name : ['arrays', 'commands', 'descriptors', 'expressions', 'images', 'numbers', 'tables']
+foreach name : ['arrays', 'commands', 'descriptors', 'evaluations', 'expressions', 'images', 'numbers', 'tables']
   if get_option('fuzzer')
     executable('fuzz-' + name, name + '.c', dependencies: runtime, link_args: '-fsanitize=fuzzer')
   else
