@@ -59,6 +59,7 @@ static const struct example headings[] = {
 	{ "a.csv f32", "hello\n", "line 1: 'hello' is not a number" },
 	{ "a.csv f32 columns=z", "x,y\n1,2\n",
 	  "no column 'z': give numbers from 1 to 2, or names of x, y" },
+	{ "a.csv f32 columns=z", "", "it is empty, and so has no column 'z'" },
 	{ "a.csv f32 columns=x,1", "x,y\n1,2\n", "a column twice" },
 	{ "a.csv f32 skip=3", "1\n", "it has fewer lines" },
 	{ 0 },

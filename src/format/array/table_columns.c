@@ -20,6 +20,8 @@ char *table_name(const struct table *table, uint64_t index)
 
 static bool fail_unknown(const struct table *table, const char *word, struct error *err)
 {
+	if (!table->width)
+		return fail(err, EINVAL, "it is empty, and so has no column '%.80s'", word);
 	error_set(err, EINVAL, "it has no column '%.80s': give numbers from 1 to %" PRIu64, word,
 		  table->width);
 	for (uint64_t i = 0; table->names && i < table->names->len && i <= NAMES_SHOWN; i++) {
