@@ -130,8 +130,8 @@ class Grower:
         items = []
         while shape and self.choices.random() < 0.9:
             item = self.choices.choice(["indices"] * 3 + ["mask", ":", "1:", "-1", "None", "..."])
-            taken = {"None": 0, "...": self.choices.randrange(2), "mask": self.choices.randint(1, 2)}
-            sizes, shape = shape[: taken.get(item, 1)], shape[taken.get(item, 1) :]
+            taken = self.choices.choice({"None": [0], "...": [0, 1], "mask": [1, 2]}.get(item, [1]))
+            sizes, shape = shape[:taken], shape[taken:]
             if item == "mask":
                 item = f"({self.new_array(sizes)} > 0)"
             items.append(self.new_indices(sizes[0]) if item == "indices" else item)
