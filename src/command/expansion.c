@@ -52,8 +52,11 @@ bool measurement_holds(const struct measurement *measurement)
 {
 	const struct buffer *buffer = measurement->entry->object;
 
-	return buffer && array_types_equal(&(struct array_type){ .shape = buffer_shape(buffer) },
-					   &(struct array_type){ .shape = measurement->shape });
+	if (!buffer)
+		return false;
+
+	const struct shape shape = buffer_shape(buffer);
+	return shapes_equal(&shape, &measurement->shape);
 }
 
 static void measurement_finish(void *data)

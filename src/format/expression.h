@@ -82,6 +82,9 @@ struct expression {
 /* A stencil's slices need more. Whoever walks such a tree must mind its depth. */
 #define MAX_NUMPY_TERMS 1024
 
+/* Fails if a term is too deep for a recursion. The outermost is at depth 1. */
+bool expression_may_nest(unsigned depth, struct error *err);
+
 struct expression *expression_parse(const char *text, size_t length, struct error *err);
 /* In NumPy's notation. Such a tree is not for expression_evaluate(). */
 struct expression *expression_parse_numpy(const char *text, size_t length, struct error *err);

@@ -77,6 +77,13 @@ void expression_destroy(struct expression *expression)
 	g_free(expression);
 }
 
+bool expression_may_nest(unsigned depth, struct error *err)
+{
+	return depth <= MAX_TERMS ||
+	       fail(err, E2BIG, "an expression may have at most %d terms inside each other",
+		    MAX_TERMS);
+}
+
 bool expression_is_name(const char *text, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
@@ -443,9 +450,8 @@ static bool parse_infixes(struct parser *parser, unsigned precedence, struct exp
 
 static bool parse_choice(struct parser *parser, struct expression **place)
 {
-	if (++parser->depth > MAX_TERMS)
-		return fail(parser->err, E2BIG,
-			    "an expression may have at most %d terms inside each other", MAX_TERMS);
+	if (!expression_may_nest(++parser->depth, parser->err))
+		return false;
 
 	bool parsed = parse_infixes(parser, 0, place) &&
 		      (parser->is_numpy || !take(parser, "?") ||

@@ -44,10 +44,14 @@ struct array_type array_type_of_list(enum scalar_type scalar, uint64_t size)
 	return (struct array_type){ scalar, shape_of_list(size / scalar_size(scalar)) };
 }
 
+bool shapes_equal(const struct shape *a, const struct shape *b)
+{
+	return a->rank == b->rank && !memcmp(a->sizes, b->sizes, a->rank * sizeof(*a->sizes));
+}
+
 bool array_types_equal(const struct array_type *a, const struct array_type *b)
 {
-	return a->scalar == b->scalar && a->shape.rank == b->shape.rank &&
-	       !memcmp(a->shape.sizes, b->shape.sizes, a->shape.rank * sizeof(*a->shape.sizes));
+	return a->scalar == b->scalar && shapes_equal(&a->shape, &b->shape);
 }
 
 bool array_type_parse(const char *text, struct array_type *array, struct error *err)

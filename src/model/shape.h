@@ -22,6 +22,8 @@ static inline struct shape shape_of_list(uint64_t count)
 	return (struct shape){ true, 1, { count }, count };
 }
 
+bool shapes_equal(const struct shape *a, const struct shape *b);
+
 /* Adds a last dimension. Fails if the array would be larger than any buffer. */
 bool shape_extend(struct shape *shape, uint64_t size, struct error *err);
 

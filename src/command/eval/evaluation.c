@@ -7,8 +7,7 @@
 #include <math.h>
 
 #define MAP_BATCH 4
-/* These bound the stack, the kernel's text and the time of planning. */
-#define MAX_DEPTH 128
+/* These bound the kernel's text and the time of planning. */
 #define MAX_OPERATIONS 1024
 #define MAX_SCRAPS 8192
 
@@ -228,11 +227,8 @@ static const struct formula *formula_by_kind(struct evaluation *evaluation,
 static const struct formula *formula_within_limits(struct evaluation *evaluation,
 						   const struct expression *term)
 {
-	if (evaluation->depth == MAX_DEPTH) {
-		error_set(evaluation->err, E2BIG,
-			  "an expression may have at most %d terms inside each other", MAX_DEPTH);
+	if (!expression_may_nest(evaluation->depth + 1, evaluation->err))
 		return NULL;
-	}
 	evaluation->depth++;
 
 	const struct formula *formula = formula_by_kind(evaluation, term);

@@ -142,7 +142,6 @@ const struct formula *formula_fold(struct evaluation *evaluation, const char *na
 /* views.c */
 /* The last axis is at distance 1. An axis that the shape lacks has size 1. */
 uint64_t size_from_end(const struct shape *shape, unsigned distance);
-bool shapes_equal(const struct shape *a, const struct shape *b);
 bool shapes_broadcast(struct shape *shape, const struct shape *other, struct error *err);
 /* Of a place or an element, along an axis of a shape of that rank to which it is broadcast. */
 int64_t formula_stride(const struct formula *formula, unsigned rank, unsigned axis);

@@ -20,9 +20,7 @@ static struct shape batch_shape(const struct formula *formula)
 	struct shape shape = formula->type.shape;
 
 	shape.rank -= 2;
-	shape.count = 1;
-	for (unsigned axis = 0; axis < shape.rank; axis++)
-		shape.count *= shape.sizes[axis];
+	shape.count = count_along(&shape, UINT64_MAX);
 	return shape;
 }
 

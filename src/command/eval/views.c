@@ -22,12 +22,6 @@ uint64_t size_from_end(const struct shape *shape, unsigned distance)
 	return distance <= shape->rank ? shape->sizes[shape->rank - distance] : 1;
 }
 
-bool shapes_equal(const struct shape *a, const struct shape *b)
-{
-	return array_types_equal(&(struct array_type){ .shape = *a },
-				 &(struct array_type){ .shape = *b });
-}
-
 bool shapes_broadcast(struct shape *shape, const struct shape *other, struct error *err)
 {
 	struct shape both = SHAPE_SCALAR;
