@@ -44,6 +44,7 @@ load eval
 		x = x[u8(x) % 5]|no index 4
 		x = m[:0][[0]]|axis 0 has size 0, and an index lies outside it
 		x = m[x > 1]|the shapes 2x3 and 4 do not match
+		x = m.shape[[0, 1]]|a shape is no array
 		x = m[:x[0]]|expected a whole number
 		x = m[[0, 1], [0, 1, 2]]|the shapes 2 and 3 do not broadcast
 		x = 1 + outer(x, m) @ x|column 17, at '@ x': the shapes 4x6 and 4 do not multiply

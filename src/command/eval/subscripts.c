@@ -188,7 +188,7 @@ const struct formula *formula_of_subscript(struct evaluation *evaluation,
 	const struct expression *array = term->operands[0], *items = term->list;
 	const struct expression *owner = term_owner(array, "shape");
 
-	if (owner && items && !items->next && has_value(items))
+	if (owner && items && !items->next && has_value(items) && !term_is_sequence(items))
 		return call_size(&(struct call_site){ evaluation, "size", { owner, items } });
 
 	const struct formula *formula = formula_of(evaluation, array);
