@@ -85,6 +85,14 @@ load eval
 }
 
 # bats test_tags=once
+@test "what neither a check nor the result needs is not run" {
+	echo 3 0 1 2 >buffers/x@i32
+	ctl 'set profile on' 'eval y = cumsum(x)[x] + len(sort(x))'
+	holds y@i64 10 7 7 8
+	same "$(awk -F '[ /]+' '$NF ~ /scan|sort/ { print $NF, $2 }' profile)" 'scan 1'
+}
+
+# bats test_tags=once
 @test "the same text follows its buffers, also after trim" {
 	seq 2 >buffers/x@f32
 	gives 'x * e + 1' f32:2 3.7182817 6.4365635

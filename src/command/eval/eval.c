@@ -18,7 +18,7 @@ struct execution {
 	struct runner *runner;
 	const struct evaluation *evaluation;
 	GPtrArray *buffers;  /* an entry or NULL for each array */
-	GPtrArray *programs; /* an entry for each pass, or NULL for a routine */
+	GPtrArray *programs; /* an entry for each pass that is run and is no routine, or NULL */
 };
 
 static struct buffer *find_named(const struct runner *runner, const char *path, struct error *err)
@@ -108,7 +108,7 @@ static void release_after_pass(struct execution *execution, unsigned pass)
 	for (unsigned i = 0; i < arrays->len; i++) {
 		const struct stored *array = arrays->pdata[i];
 
-		if (array->last_pass == pass && !array->name &&
+		if (array->last_pass == pass && array->feeds_result &&
 		    array != execution->evaluation->result)
 			scratch_release(execution->runner->queue,
 					g_steal_pointer(&execution->buffers->pdata[i]));
@@ -140,9 +140,12 @@ G_NO_INLINE static WAITS bool launch_pass(struct execution *execution, unsigned 
 
 static WAITS bool run_passes(struct execution *execution, struct error *err)
 {
-	for (unsigned pass = 1; pass <= execution->programs->len; pass++) {
-		if (!allocate_for_pass(execution, pass, err) ||
-		    !launch_pass(execution, pass - 1, err))
+	const GPtrArray *passes = execution->evaluation->passes;
+
+	for (unsigned pass = 1; pass <= passes->len; pass++) {
+		if (((const struct pass *)passes->pdata[pass - 1])->feeds_result &&
+		    (!allocate_for_pass(execution, pass, err) ||
+		     !launch_pass(execution, pass - 1, err)))
 			return false;
 		release_after_pass(execution, pass);
 		task_yield_if_due();
@@ -191,12 +194,6 @@ static WAITS bool assign(struct execution *execution, const char *path, struct e
 		      : runner_name_buffer(runner, path, fresh, err);
 }
 
-static void append_bytes(const struct iovec *parts, int count, void *bytes)
-{
-	for (int i = 0; i < count; i++)
-		g_byte_array_append(bytes, parts[i].iov_base, parts[i].iov_len);
-}
-
 static WAITS bool answer(struct execution *execution, GArray *answers, struct error *err)
 {
 	const struct evaluation *evaluation = execution->evaluation;
@@ -206,7 +203,7 @@ static WAITS bool answer(struct execution *execution, GArray *answers, struct er
 		return false;
 
 	AUTO(reader) reader = reader_create(buffer_of(execution, evaluation->result));
-	if (!reader_read(reader, 0, sizeof(int64_t), append_bytes, bytes, err))
+	if (!reader_append(reader, 0, sizeof(int64_t), bytes, err))
 		return false;
 	g_array_append_vals(answers, bytes->data, 1);
 	return true;
@@ -228,9 +225,10 @@ static WAITS bool execute(struct runner *runner, const struct evaluation *evalua
 	}
 	for (unsigned i = 0; i < evaluation->passes->len; i++) {
 		const struct pass *pass = evaluation->passes->pdata[i];
-		struct entry *program = pass->form ? pass_program(runner, pass, err) : NULL;
+		bool has_program = pass->form && pass->feeds_result;
+		struct entry *program = has_program ? pass_program(runner, pass, err) : NULL;
 
-		if (pass->form && !program)
+		if (has_program && !program)
 			return false;
 		g_ptr_array_add(programs, program);
 	}

@@ -119,6 +119,8 @@ static bool set_result(struct evaluation *evaluation, const struct formula *form
 	else
 		array = store_anew(evaluation, formula);
 	evaluation->result = array;
+	if (array)
+		passes_trace_back(evaluation, array);
 	return array != NULL;
 }
 

@@ -11,6 +11,7 @@ struct stored {
 	char *name; /* of a buffer; NULL if the evaluation makes the array */
 	struct array_type type;
 	bool needs_zeros;
+	bool feeds_result;
 	unsigned first_pass, last_pass; /* that use it, counted from 1 */
 	unsigned last_gather; /* the last that reads any of it but where it writes its own result */
 };
@@ -25,6 +26,8 @@ struct pass {
 	unsigned group_size;
 	GString *descriptor;
 	struct routine routine;
+	GPtrArray *made_arrays; /* those that it uses and that have no name */
+	bool feeds_result;	/* or else it is not run */
 };
 
 struct evaluation_input {

@@ -56,6 +56,7 @@ unsigned pass_lanes(uint64_t length, unsigned most)
 static void add_pass(struct evaluation *evaluation, struct pass pass)
 {
 	pass.descriptor = g_string_sized_new(256);
+	pass.made_arrays = g_ptr_array_new();
 	g_ptr_array_add(evaluation->passes, g_memdup2(&pass, sizeof(pass)));
 }
 
@@ -98,6 +99,8 @@ static void note_use(const struct evaluation *evaluation, struct stored *array, 
 		array->first_pass = array->last_pass;
 	if (gathers)
 		array->last_gather = array->last_pass;
+	if (!array->name)
+		g_ptr_array_add(last_pass(evaluation)->made_arrays, array);
 }
 
 void pass_add_routine(struct evaluation *evaluation, const struct routine *routine,
@@ -113,8 +116,23 @@ void pass_add_routine(struct evaluation *evaluation, const struct routine *routi
 	}
 }
 
+void passes_trace_back(struct evaluation *evaluation, struct stored *result)
+{
+	result->feeds_result = true;
+	for (unsigned index = evaluation->passes->len; index--;) {
+		struct pass *pass = evaluation->passes->pdata[index];
+		struct stored **arrays = (struct stored **)pass->made_arrays->pdata;
+
+		for (unsigned i = 0; i < pass->made_arrays->len; i++)
+			pass->feeds_result |= arrays[i]->feeds_result;
+		for (unsigned i = 0; i < pass->made_arrays->len; i++)
+			arrays[i]->feeds_result |= pass->feeds_result;
+	}
+}
+
 void pass_destroy(struct pass *pass)
 {
+	g_ptr_array_unref(pass->made_arrays);
 	if (pass->form)
 		g_string_free(pass->form, TRUE);
 	g_string_free(pass->descriptor, TRUE);

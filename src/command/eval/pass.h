@@ -50,4 +50,7 @@ void pass_add_sibling(struct evaluation *evaluation, const char *kernel, uint64_
 void pass_add_routine(struct evaluation *evaluation, const struct routine *routine,
 		      struct stored *out, struct stored *first, struct stored *second);
 
+/* Sets `feeds_result` of the passes and the arrays. */
+void passes_trace_back(struct evaluation *evaluation, struct stored *result);
+
 void pass_destroy(struct pass *pass);
