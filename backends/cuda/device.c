@@ -153,6 +153,7 @@ static bool describe(int index, CUdevice *device, struct device_info *info, stru
 		.has_fp16 = true,
 		.has_fp64 = true,
 		.warp_size = attribute(*device, CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+		.splits_products = true,
 		.product_types = 1U << SCALAR_F16 |
 				 (architecture(*device) >= FIRST_WITH_BF16) << SCALAR_BF16 |
 				 1U << SCALAR_F32 | 1U << SCALAR_F64 | 1U << SCALAR_C64 |

@@ -79,6 +79,7 @@ struct device_info {
 	bool has_tensor_maps;
 	bool has_fp16, has_fp64;
 	bool has_fft, has_real_fft; /* see model/routine.h */
+	bool splits_products;	    /* its library shares a long sum among work-items */
 	bool has_cooperation;	    /* all groups of a launch can be made to run at once */
 	bool has_partial_groups;    /* for kernels that were built for them */
 	bool builds_apart;	    /* its compiler holds nothing of the device */

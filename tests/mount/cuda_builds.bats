@@ -110,7 +110,7 @@ has_worker_or_error() {
 @test "the kernels of eval build as CUDA" {
 	needs_toolkit
 	start_cuda_mount
-	echo 'eval x = flatnonzero(f16(normal(size=9))[argsort(uniform(size=9))] > nanmax(cumsum(ones(9, c64)).real) +' \
+	echo 'eval x = flatnonzero(f16(normal(size=(3, 3))).T.ravel()[argsort(uniform(size=9))] > nanmax(cumsum(ones(9, c64)).real) +' \
 		'hstack([sort(uniform(size=40000, dtype=f32)), bincount(ones(9, u8), 256)])[:9])' >ctl 3>&- &
 	PATIENCE=200 eventually has_worker_or_error
 	same "$(<error)" ''

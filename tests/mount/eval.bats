@@ -189,6 +189,11 @@ load eval
 		~2 sum(long) + sum(long[1:]**2)
 		~32 mean(table, axis=0)
 		~4 f32(cumsum(f64(long)))
+		table.T + table.ravel()[:700]
+		transpose(stack, (1, 0, 3, 2))[..., ::-1, :] + a.T
+		long[1:].reshape(-1, 3).T
+		long[1:].reshape(3, -1).T
+		argmax(u8s[:, None] ^ u8s, axis=1) + argmin(f32s[:, None] * f32s[:700], axis=1)
 		argsort(f32s)
 		argsort(many_f32)
 		~4 z * z[0] / (z[1] - 2.5j) * (1 + 2j)

@@ -102,10 +102,18 @@ needs_libraries() {
 		^8 stack @ v
 		^8 v @ b
 		^2 f16(a) @ f16(b)
+		floor(4 * long[1:].reshape(2, 3, -1)) @ floor(4 * long[1:100001].reshape(-1, 2))
 		i8s.reshape(40, 50) @ i8s.reshape(50, 40)
 		bools.reshape(1000, 2) @ bools[:6].reshape(2, 3)
 		a[:, :0] @ b[:0]
 	END
+}
+
+# bats test_tags=each-device
+@test "a product with millions of terms stays accurate" {
+	needs_libraries
+	ctl 'eval p = uniform(size=(2000003, 2), dtype=f32, seed=1)'
+	gives 'allclose(p.T @ p, sum(f64(p)[:, None] * p[..., None], axis=0), rtol=2e-6)' 'bool:()' 1
 }
 
 @test "products of doubles and of complex numbers agree with NumPy" {

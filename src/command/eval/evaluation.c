@@ -1,12 +1,9 @@
 #include "command/eval/evaluation.h"
 
-#include "base/units.h"
-#include "command/eval/kernel_sources.h"
 #include "command/eval/pass.h"
 
 #include <math.h>
 
-#define MAP_BATCH 4
 /* These bound the kernel's text and the time of planning. */
 #define MAX_OPERATIONS 1024
 #define MAX_SCRAPS 8192
@@ -79,37 +76,6 @@ struct stored *evaluation_add_array(struct evaluation *evaluation, enum scalar_t
 	return array;
 }
 
-bool formula_is_whole_array(const struct formula *formula)
-{
-	return formula->kind == FORMULA_ELEMENT && formula_is_contiguous(formula) &&
-	       formula->type.shape.count == formula->array->type.shape.count;
-}
-
-static struct stored *store_anew(struct evaluation *evaluation, const struct formula *formula)
-{
-	const struct shape *shape = &formula->type.shape;
-	struct stored *array = evaluation_add_array(evaluation, formula->type.scalar, shape);
-	/* A CPU's compiler makes vectors of neighbouring work-items only if each has one element.
-	 */
-	unsigned batch = evaluation->input->device->kind == DEVICE_CPU ? 1 : MAP_BATCH;
-
-	if (!shape->count)
-		return array;
-	pass_add(evaluation, map_source, "map",
-		 divide_up(shape->count, (uint64_t)pass_group_size(evaluation) * batch), batch);
-	pass_define_types(evaluation, formula->type.scalar, formula->type.scalar);
-	pass_give_array(evaluation, array);
-	pass_give_whole(evaluation, shape->count);
-	return pass_give_formula(evaluation, formula, shape->rank, array) ? array : NULL;
-}
-
-struct stored *formula_store(struct evaluation *evaluation, const struct formula *formula)
-{
-	if (!formula)
-		return NULL;
-	return formula_is_whole_array(formula) ? formula->array : store_anew(evaluation, formula);
-}
-
 static bool set_result(struct evaluation *evaluation, const struct formula *formula)
 {
 	struct stored *array = formula_is_whole_array(formula) ? formula->array : NULL;
@@ -117,7 +83,7 @@ static bool set_result(struct evaluation *evaluation, const struct formula *form
 	if (array && !array->name && array->first_pass == evaluation->passes->len)
 		array->type = formula->type;
 	else
-		array = store_anew(evaluation, formula);
+		array = formula_store_anew(evaluation, formula);
 	evaluation->result = array;
 	if (array)
 		passes_trace_back(evaluation, array);

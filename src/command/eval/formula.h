@@ -63,10 +63,6 @@ struct formula *formula_of_places(struct evaluation *evaluation, const struct sh
 				  struct stored *array);
 struct stored *evaluation_add_array(struct evaluation *evaluation, enum scalar_type scalar,
 				    const struct shape *shape);
-/* Returns an array that holds the formula, which may be one that is there already. */
-struct stored *formula_store(struct evaluation *evaluation, const struct formula *formula);
-/* Whether it reads all of one array, in the order in which that lies. */
-bool formula_is_whole_array(const struct formula *formula);
 /* Fails if the type is made of doubles, and the device has none. */
 bool device_takes(struct evaluation *evaluation, enum scalar_type type);
 /* Gives the value of an i64. It fails the first time; see `is_question`. */
@@ -77,6 +73,13 @@ bool formula_ask_total(struct evaluation *evaluation, const char *reduction,
 /* The numbers are i64. One below `lowest` counts as INT64_MAX. */
 bool formula_ask_largest(struct evaluation *evaluation, const struct formula *numbers,
 			 int64_t lowest, int64_t *largest);
+
+/* storing.c */
+struct stored *formula_store_anew(struct evaluation *evaluation, const struct formula *formula);
+/* Returns an array that holds the formula, which may be one that is there already. */
+struct stored *formula_store(struct evaluation *evaluation, const struct formula *formula);
+/* Whether it reads all of one array, in the order in which that lies. */
+bool formula_is_whole_array(const struct formula *formula);
 
 /* calls.c */
 const struct formula *formula_of_call(struct evaluation *evaluation, const struct expression *term);
@@ -146,6 +149,9 @@ bool shapes_broadcast(struct shape *shape, const struct shape *other, struct err
 /* Of a place or an element, along an axis of a shape of that rank to which it is broadcast. */
 int64_t formula_stride(const struct formula *formula, unsigned rank, unsigned axis);
 bool formula_is_contiguous(const struct formula *formula);
+/* Whether some array is read in its order by a step along the axes from `start` up to `end`. */
+bool formula_reads_along(const struct formula *formula, unsigned rank, unsigned start,
+			 unsigned end);
 const struct formula *formula_broadcast(struct evaluation *evaluation,
 					const struct formula *formula, const struct shape *shape);
 /* `order` has the old number of each new axis. */

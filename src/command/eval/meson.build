@@ -1,6 +1,6 @@
 # Each file of kernels/ becomes a string.
 eval_kernels = configuration_data()
-foreach name : ['prelude', 'complex', 'random', 'map', 'pad', 'reduce', 'scan', 'merge', 'radix', 'bincount', 'compact']
+foreach name : ['prelude', 'complex', 'random', 'map', 'tiles', 'pad', 'reduce', 'scan', 'merge', 'radix', 'bincount', 'compact']
   text = import('fs').read('kernels' / name + '.cl')
   text = text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
   eval_kernels.set(name, text)
@@ -28,6 +28,7 @@ sources += files(
   'scratch.c',
   'sorting.c',
   'statistics.c',
+  'storing.c',
   'subscripts.c',
   'terms.c',
   'transforms.c',

@@ -329,6 +329,20 @@ static void add_dimensions(struct writer *writer, unsigned start, unsigned end)
 		writer->dimensions[writer->rank - 1].is_last = true;
 }
 
+/*
+ * A device has no instruction that divides. With a factor just above 2^(63 + shift) / divisor, the
+ * high half of a product is exact for every count below 2^63.
+ */
+static void write_quotient(struct writer *writer, char counter, uint64_t divisor)
+{
+	unsigned shift = divisor > 1 ? g_bit_storage(divisor - 1) : 0;
+	uint64_t factor = (uint64_t)(((__uint128_t)1 << (63 + shift)) / MAX(divisor, 1)) + 1;
+	unsigned parameter = add_whole(writer, (int64_t)factor);
+
+	g_string_append_printf(writer->body, "\t%c = QUOTIENT(%c, p%u, p%u);\n", counter, counter,
+			       parameter, add_whole(writer, shift));
+}
+
 /* Splits the counter into an index for each of the dimensions that the axes come to. */
 static void write_indices(struct writer *writer, char counter, unsigned start, unsigned end)
 {
@@ -338,10 +352,12 @@ static void write_indices(struct writer *writer, char counter, unsigned start, u
 	if (writer->rank == first)
 		return;
 	for (unsigned at = writer->rank - 1; at > first; at--) {
-		unsigned size = add_whole(writer, (int64_t)writer->dimensions[at].size);
+		uint64_t size = writer->dimensions[at].size;
 
-		g_string_append_printf(writer->body, "\ti64 i%u = %c %% p%u;\n\t%c /= p%u;\n", at,
-				       counter, size, counter, size);
+		g_string_append_printf(writer->body, "\ti64 i%u = %c;\n", at, counter);
+		write_quotient(writer, counter, size);
+		g_string_append_printf(writer->body, "\ti%u -= %c * p%u;\n", at, counter,
+				       add_whole(writer, (int64_t)size));
 	}
 	g_string_append_printf(writer->body, "\ti64 i%u = %c;\n", first, counter);
 }

@@ -38,7 +38,7 @@ void pass_give_whole(struct evaluation *evaluation, uint64_t whole);
 /*
  * Defines VALUE(i, j), where i counts through the axes before `split` and j through the others, and
  * the PARAMETERS that it needs, which come last. It gives their arguments. `written` is the array
- * whose element i the kernel writes once it has read VALUE(i, 0), or NULL.
+ * of which the kernel writes each element once it has read its VALUE(), or NULL.
  */
 bool pass_give_formula(struct evaluation *evaluation, const struct formula *formula, unsigned split,
 		       const struct stored *written);

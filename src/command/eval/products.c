@@ -1,8 +1,13 @@
 /* Matrix products. A library computes those of floats, and a fused sum those that it does not take.
  */
 #include "command/eval/pass.h"
+#include "command/eval/view.h"
 
 #include <string.h>
+
+/* A library may add the terms of a sum one by one, so a long sum is cut into pieces of so many. */
+#define SHORTEST_PIECE 4096
+#define FEWEST_PIECES 4
 
 static uint64_t bit(unsigned axis)
 {
@@ -103,6 +108,48 @@ static const struct formula *call_library(struct evaluation *evaluation, const s
 	return formula_of_places(evaluation, shape, out);
 }
 
+static const struct formula *multiply_matrices(struct evaluation *evaluation,
+					       const struct formula *a, const struct formula *b);
+
+/* Stacks the whole pieces into which one of the matrix's axes is cut. */
+static const struct formula *stack_pieces(struct evaluation *evaluation,
+					  const struct formula *formula, unsigned distance,
+					  uint64_t piece)
+{
+	const struct shape *shape = &formula->type.shape;
+	struct view view = { SHAPE_SCALAR, shape->rank };
+	unsigned cut = shape->rank - distance, axis = 0;
+	bool fits = view_keep_axes(&view, shape, &axis, shape->rank - 2, evaluation->err) &&
+		    view_add_axis(&view, shape->sizes[cut] / piece, cut, (int64_t)piece,
+				  evaluation->err);
+
+	for (; fits && axis < shape->rank; axis++)
+		fits = view_add_axis(&view, axis == cut ? piece : shape->sizes[axis], axis, 1,
+				     evaluation->err);
+	return fits ? view_apply(evaluation, formula, &view) : NULL;
+}
+
+static const struct formula *multiply_in_pieces(struct evaluation *evaluation,
+						const struct formula *a, const struct formula *b,
+						uint64_t piece)
+{
+	uint64_t terms = from_end(a, 1);
+	const struct slice rest = { (int64_t)(terms - terms % piece), terms % piece, 1 };
+	const struct formula *left = stack_pieces(evaluation, a, 1, piece);
+	const struct formula *right = left ? stack_pieces(evaluation, b, 2, piece) : NULL;
+	const struct formula *pieces = right ? multiply_matrices(evaluation, left, right) : NULL;
+	const struct formula *sum = pieces ? formula_reduce(evaluation, "sum", pieces,
+							    bit(pieces->type.shape.rank - 3), false)
+					   : NULL;
+
+	if (!sum || !rest.count)
+		return sum;
+	left = formula_slice(evaluation, a, a->type.shape.rank - 1, rest);
+	right = formula_slice(evaluation, b, b->type.shape.rank - 2, rest);
+	return formula_apply(evaluation, "add", sum, multiply_matrices(evaluation, left, right),
+			     NULL);
+}
+
 /* Both have the same type, and at least two dimensions. */
 static const struct formula *multiply_matrices(struct evaluation *evaluation,
 					       const struct formula *a, const struct formula *b)
@@ -119,10 +166,19 @@ static const struct formula *multiply_matrices(struct evaluation *evaluation,
 	/* With a vector, memory is the limit, and the sum can take in what feeds it. */
 	bool is_summed = scalar_is_integer(a->type.scalar) || rows == 1 || columns == 1 ||
 			 terms <= 1 || !shape.count;
-	return formula_cast(evaluation,
-			    is_summed ? sum_products(evaluation, a, b)
-				      : call_library(evaluation, a, b, &batches, &shape),
-			    a->type.scalar);
+	/* The pieces' products take less memory than either factor. */
+	uint64_t piece = MAX(SHORTEST_PIECE, MAX(rows, columns));
+	enum scalar_type type = a->type.scalar, wide = type_for_computing(type);
+	const struct formula *product;
+
+	if (is_summed)
+		product = sum_products(evaluation, a, b);
+	else if (evaluation->input->device->splits_products || terms / piece < FEWEST_PIECES)
+		product = call_library(evaluation, a, b, &batches, &shape);
+	else
+		product = multiply_in_pieces(evaluation, formula_cast(evaluation, a, wide),
+					     formula_cast(evaluation, b, wide), piece);
+	return formula_cast(evaluation, product, type);
 }
 
 const struct formula *call_matmul(const struct call_site *call)

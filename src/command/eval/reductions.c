@@ -8,8 +8,10 @@
 
 /* So many elements go to one work-item. Few additions in a row keep a sum accurate. */
 #define DEPTH 64
-/* Where rows lie side by side in memory, so many neighbouring work-items take one each. */
-#define ROWS_ABREAST 32
+/* So many work-items read neighbours in memory: of one row, or of rows that lie side by side. */
+#define NEIGHBOURS 32
+/* So many work-items keep a large GPU busy. */
+#define PLENTY_OF_ITEMS 131072
 #define LARGEST_PARTIAL 16
 
 static const struct reduction {
@@ -32,7 +34,7 @@ static const struct reduction {
 };
 
 struct stage {
-	uint64_t rows, length, parts, groups;
+	uint64_t rows, length, parts, blocks;
 	unsigned lanes, step;
 };
 
@@ -79,26 +81,19 @@ static void define_reduction(struct evaluation *evaluation, const struct reducti
 						 : "a");
 }
 
-/* Whether some array is read in its order by a step along the axes from `start` up to `end`. */
-static bool reads_along(const struct formula *formula, unsigned rank, unsigned start, unsigned end)
-{
-	for (unsigned axis = start; formula->kind == FORMULA_ELEMENT && axis < end; axis++)
-		if (ABS(formula_stride(formula, rank, axis)) == 1)
-			return true;
-	for (unsigned i = 0; i < MAX_OPERANDS && formula->operands[i]; i++)
-		if (reads_along(formula->operands[i], rank, start, end))
-			return true;
-	return false;
-}
-
 static struct stage plan_stage(unsigned group, uint64_t rows, uint64_t length, bool is_abreast)
 {
-	unsigned abreast = is_abreast ? pass_lanes(rows * PASS_BATCH, MIN(ROWS_ABREAST, group)) : 1;
+	unsigned abreast = is_abreast ? pass_lanes(rows * PASS_BATCH, MIN(NEIGHBOURS, group)) : 1;
 	unsigned lanes = pass_lanes(length, group / abreast);
-	uint64_t parts = MAX(divide_up(length, (uint64_t)lanes * DEPTH), 1);
 
+	/* Adding within a work-item costs less than adding across them. */
+	while (lanes * abreast > NEIGHBOURS && length <= (uint64_t)lanes / 2 * DEPTH &&
+	       rows >= PLENTY_OF_ITEMS / (lanes / 2))
+		lanes /= 2;
+
+	uint64_t parts = MAX(divide_up(length, (uint64_t)lanes * DEPTH), 1);
 	return (struct stage){ rows,  length,
-			       parts, parts * divide_up(rows, group / lanes),
+			       parts, divide_up(rows, group / lanes),
 			       lanes, is_abreast ? group / lanes : 1 };
 }
 
@@ -109,8 +104,13 @@ static struct stored *give_stage(struct evaluation *evaluation, const struct sta
 	const struct shape bytes = shape_of_list(stage->rows * stage->parts * LARGEST_PARTIAL);
 	struct stored *out =
 		stage->parts > 1 ? evaluation_add_array(evaluation, SCALAR_U8, &bytes) : result;
-	const uint64_t sizes[] = { stage->rows, stage->length, stage->parts,
-				   total,	stage->lanes,  stage->step };
+	const uint64_t sizes[] = { stage->rows,
+				   stage->length,
+				   stage->parts,
+				   stage->blocks,
+				   total,
+				   __builtin_ctz(stage->lanes),
+				   __builtin_ctz(stage->step) };
 
 	pass_give_array(evaluation, out);
 	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
@@ -124,9 +124,10 @@ static bool add_stages(struct evaluation *evaluation, const struct reduction *re
 {
 	unsigned group = pass_group_size(evaluation), rank = formula->type.shape.rank;
 	uint64_t rows = result->type.shape.count, total = formula->type.shape.count / rows;
-	struct stage stage = plan_stage(group, rows, total, reads_along(formula, rank, 0, split));
+	struct stage stage =
+		plan_stage(group, rows, total, formula_reads_along(formula, rank, 0, split));
 
-	pass_add(evaluation, reduce_source, "reduce", stage.groups, PASS_BATCH);
+	pass_add(evaluation, reduce_source, "reduce", stage.parts * stage.blocks, PASS_BATCH);
 	pass_define_types(evaluation, formula->type.scalar, result->type.scalar);
 	define_reduction(evaluation, reduction, formula->type.scalar);
 
@@ -137,7 +138,7 @@ static bool add_stages(struct evaluation *evaluation, const struct reduction *re
 		struct stored *partials = out;
 
 		stage = plan_stage(group, rows, stage.parts, false);
-		pass_add_sibling(evaluation, "merge", stage.groups);
+		pass_add_sibling(evaluation, "merge", stage.parts * stage.blocks);
 		out = give_stage(evaluation, &stage, total, result);
 		pass_give_array(evaluation, partials);
 	}

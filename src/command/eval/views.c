@@ -57,6 +57,17 @@ bool formula_is_contiguous(const struct formula *formula)
 	return true;
 }
 
+bool formula_reads_along(const struct formula *formula, unsigned rank, unsigned start, unsigned end)
+{
+	for (unsigned axis = start; formula->kind == FORMULA_ELEMENT && axis < end; axis++)
+		if (ABS(formula_stride(formula, rank, axis)) == 1)
+			return true;
+	for (unsigned i = 0; i < MAX_OPERANDS && formula->operands[i]; i++)
+		if (formula_reads_along(formula->operands[i], rank, start, end))
+			return true;
+	return false;
+}
+
 const struct formula *view_apply(struct evaluation *evaluation, const struct formula *formula,
 				 const struct view *view)
 {

@@ -50,6 +50,9 @@ typedef float f32;
 #define I64_MAX 0x7fffffffffffffffL
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
+/* Divides a count by multiplying it. write_quotient() in pass.c finds the factor and the shift. */
+#define QUOTIENT(count, factor, shift) (i64)(HIGH_64((u64)(count) * 2, (u64)(factor)) >> (int)(shift))
+
 /* The floats of fewer than 32 bits have so many bits of exponent and of fraction. */
 #define FORMAT_f16 5, 10, true
 #define FORMAT_bf16 8, 7, true

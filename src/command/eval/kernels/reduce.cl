@@ -1,7 +1,8 @@
 /*
  * Each of `rows` rows of `length` numbers is cut into `parts`, and `lanes` work-items share a part.
- * They lie `step` apart in their group. With more than one part, `out` gets a partial result for
- * each, and merge() goes on from those. The order of the operations depends only on the shape.
+ * They lie `step` apart in their group, and `blocks` groups cover one part of every row. With more
+ * than one part, `out` gets a partial result for each, and merge() goes on from those. The order of
+ * the operations depends only on the shape.
  */
 #ifdef BEATS
 typedef struct {
@@ -24,9 +25,18 @@ FUNCTION partial combine(partial a, partial b)
 		return a.at < b.at ? a : b;
 	return a_is_nan || a.value BEATS b.value ? a : b;
 }
+
+/* The same, if `a` is known to come first. */
+FUNCTION partial follow(partial a, partial b)
+{
+	bool stays = a.value != a.value | a.value == b.value | a.value BEATS b.value;
+
+	return make_partial(stays ? a.value : b.value, stays ? a.at : b.at);
+}
 #else
 typedef T partial;
 #define make_partial(value, at) ((T)(value))
+#define follow combine
 
 FUNCTION partial combine(partial a, partial b)
 {
@@ -36,42 +46,46 @@ FUNCTION partial combine(partial a, partial b)
 
 #define REDUCE(ELEMENT)                                                                            \
 	LOCAL partial shared[GROUP_SIZE];                                                          \
-	const partial nothing = make_partial(IDENTITY, I64_MAX);                                   \
-	int lane = ITEM / step % lanes;                                                            \
-	i64 blocks = (rows - 1) / (GROUP_SIZE / lanes) + 1, part = GROUP / blocks;                 \
-	i64 row = GROUP % blocks * (GROUP_SIZE / lanes) + ITEM / (step * lanes) * step +           \
-		  ITEM % step;                                                                     \
-	i64 start = part * lanes * DEPTH, end = LESSER(start + lanes * DEPTH, length);             \
-	partial a = nothing;                                                                       \
-	for (i64 first = start + lane; row < rows && first < end; first += lanes * BATCH) {        \
-		partial batch = nothing;                                                           \
-		for (int k = 0; k < BATCH; k++) {                                                  \
-			i64 at = LESSER(first + k * lanes, end - 1);                               \
-			partial element = ELEMENT;                                                 \
-			batch = combine(batch, first + k * lanes < end ? element : nothing);       \
-		}                                                                                  \
+	int lanes = 1 << lane_bits, step = 1 << step_bits, lane = ITEM >> step_bits & (lanes - 1); \
+	i64 part = parts > 1 ? GROUP / blocks : 0;                                                 \
+	i64 row = (GROUP - part * blocks) * (GROUP_SIZE >> lane_bits) +                            \
+		  (ITEM >> (step_bits + lane_bits)) * step + (ITEM & (step - 1));                  \
+	i64 start = part * lanes * DEPTH;                                                          \
+	int count = row < rows ? LESSER(lanes * DEPTH, length - start) : 0, next = lane;           \
+	partial a = make_partial(IDENTITY, I64_MAX);                                               \
+	for (; next + (BATCH - 1) * lanes < count; next += BATCH * lanes) {                        \
+		partial batch = ELEMENT(start + next);                                             \
+		for (int k = 1; k < BATCH; k++)                                                    \
+			batch = follow(batch, ELEMENT(start + next + k * lanes));                  \
 		a = combine(a, batch);                                                             \
 	}                                                                                          \
+	if (next < count) {                                                                        \
+		partial rest = ELEMENT(start + next);                                              \
+		while ((next += lanes) < count)                                                    \
+			rest = follow(rest, ELEMENT(start + next));                                \
+		a = combine(a, rest);                                                              \
+	}                                                                                          \
+	shared[ITEM] = a;                                                                          \
 	for (int apart = lanes / 2; apart; apart /= 2) {                                           \
-		shared[ITEM] = a;                                                                  \
 		BARRIER;                                                                           \
 		if (lane < apart)                                                                  \
-			a = combine(a, shared[ITEM + apart * step]);                               \
-		BARRIER;                                                                           \
+			shared[ITEM] = a = combine(a, shared[ITEM + apart * step]);                \
 	}                                                                                          \
 	if (!lane && row < rows && parts > 1)                                                      \
 		((GLOBAL partial *)out)[row * parts + part] = a;                                   \
 	else if (!lane && row < rows)                                                              \
 		((GLOBAL STORED *)out)[row] = STORE(FINISH);
 
-#define SIZES i64 rows, i64 length, i64 parts, i64 total, int lanes, int step
+#define SIZES i64 rows, i64 length, i64 parts, i64 blocks, i64 total, int lane_bits, int step_bits
+#define NUMBER_AT(at) make_partial(VALUE(row, at), at)
+#define PARTIAL_AT(at) ((GLOBAL const partial *)partials)[row * length + (at)]
 
 KERNEL void reduce(GLOBAL u8 *out, SIZES PARAMETERS)
 {
-	REDUCE(make_partial(VALUE(row, at), at))
+	REDUCE(NUMBER_AT)
 }
 
 KERNEL void merge(GLOBAL u8 *out, SIZES, GLOBAL const u8 *partials)
 {
-	REDUCE(((GLOBAL const partial *)partials)[row * length + at])
+	REDUCE(PARTIAL_AT)
 }
