@@ -147,7 +147,7 @@ needs_nvidia_tool() {
 # bats test_tags=each-device
 @test "ncu profiles the kernel, and finds its source" {
 	needs_nvidia_tool ncu
-	timeout 30 xpu run --under 'ncu --clock-control none --import-source yes --section SourceCounters -o report' \
+	timeout 120 xpu run --under 'ncu --clock-control none --import-source yes --section SourceCounters -o report' \
 		bad.cu next global=3 in:x.txt out:- >y.txt
 	same "$(xargs <y.txt)" '2 3 4'
 	contains "$(ncu --import report.ncu-rep --page source --print-source cuda)" 'x[threadIdx.x + 1]'

@@ -14,19 +14,26 @@ SMALL, BATCH = 1000, 200
 LARGE_BATCH_ON_GPU = 20
 FUSED = "sqrt(x*x + y*y) * 2.5 + 1"
 DISTANCE = "sum((x - y)**2)"
-# Each as a function of NumPy or CuPy and two arrays, and whether cupy.fuse takes it.
-EXPRESSIONS: dict[str, tuple[Callable[[Any, Any, Any], Any], bool]] = {
-    FUSED: (lambda xp, x, y: xp.sqrt(x * x + y * y) * 2.5 + 1, True),
-    DISTANCE: (lambda xp, x, y: xp.sum((x - y) ** 2), True),
-    "cumsum(x)": (lambda xp, x, _: xp.cumsum(x), False),
-    "sort(x)": (lambda xp, x, _: xp.sort(x), False),
-    "std(x)": (lambda xp, x, _: xp.std(x), False),
-    "x[y > 0.5]": (lambda _, x, y: x[y > 0.5], False),
-    "x[i32(y * 999)]": (lambda _, x, y: x[(y * 999).astype("i4")], False),
-    "x @ y": (lambda _, x, y: x @ y, False),
-    "fft(x)": (lambda xp, x, _: xp.fft.fft(x), False),
-    "rfft(x)": (lambda xp, x, _: xp.fft.rfft(x), False),
+# Each as a function of NumPy, or a library like it, and two arrays.
+Expressions = dict[str, Callable[[Any, Any, Any], Any]]
+ON_VECTORS: Expressions = {
+    FUSED: lambda xp, x, y: xp.sqrt(x * x + y * y) * 2.5 + 1,
+    DISTANCE: lambda xp, x, y: xp.sum((x - y) ** 2),
+    "cumsum(x)": lambda xp, x, _: xp.cumsum(x),
+    "sort(x)": lambda xp, x, _: xp.sort(x),
+    "std(x)": lambda xp, x, _: xp.std(x),
+    "x[y > 0.5]": lambda _, x, y: x[y > 0.5],
+    "x[i32(y * 999)]": lambda _, x, y: x[(y * 999).astype("i4")],
+    "fft(x)": lambda xp, x, _: xp.fft.fft(x),
+    "rfft(x)": lambda xp, x, _: xp.fft.rfft(x),
 }
+ON_MATRICES: Expressions = {
+    "x.T + y": lambda _, x, y: x.T + y,
+    "sum(x, axis=0)": lambda xp, x, _: xp.sum(x, axis=0),
+    "x @ y": lambda _, x, y: x @ y,
+}
+EXPRESSIONS = ON_VECTORS | ON_MATRICES
+IN_PYOPENCL = (FUSED, DISTANCE, "cumsum(x)")
 SCRIPT = """import sys, {} as xp
 x, y = xp.load(sys.argv[1]), xp.load(sys.argv[2])
 xp.save(sys.argv[3], xp.sqrt(x*x + y*y) * 2.5 + 1)"""
@@ -36,25 +43,23 @@ def make_inputs(count: int) -> Any:
     return np.random.default_rng(count).random((2, count), np.float32)
 
 
-def time_cupy(bench: Bench, text: str, inputs: Any, batch: int) -> dict[str, float]:
-    import cupy
-
-    function, can_fuse = EXPRESSIONS[text]
-    x, y = cupy.asarray(inputs)
-    ways = {"CuPy": partial(function, cupy)}
-    if can_fuse:
-        ways["`cupy.fuse`"] = cupy.fuse(kernel_name="fused")(lambda a, b: function(cupy, a, b))
+def time_peer(bench: Bench, text: str, inputs: Any, batch: int) -> dict[str, float]:
+    function, xp = EXPRESSIONS[text], bench.peer.functions()
+    x, y = map(xp.asarray, inputs)
+    ways = {bench.library: partial(function, xp)}
+    if bench.library == "CuPy" and text in (FUSED, DISTANCE):
+        ways["`cupy.fuse`"] = xp.fuse(kernel_name="fused")(lambda a, b: function(xp, a, b))
 
     def repeat(way: Callable[[Any, Any], Any]) -> None:
         for _ in range(batch):
             way(x, y)
-        cupy.cuda.get_current_stream().synchronize()
+        bench.peer.finish()
 
     return {name: bench.timed_peer(partial(repeat, way)) / batch for name, way in ways.items()}
 
 
 def is_right(text: str, got: Any, inputs: Any) -> bool:
-    function = EXPRESSIONS[text][0]
+    function = EXPRESSIONS[text]
     if "@" in text:
         # Some rows stand for all, which would take NumPy too long.
         return np.allclose(got[::97], function(np, inputs[0, ::97], inputs[1]), rtol=1e-4, atol=0)
@@ -65,8 +70,8 @@ def is_right(text: str, got: Any, inputs: Any) -> bool:
             abs(got[k] - inputs[0] @ np.exp(-2j * np.pi * k * turns)) < 1e-6 * abs(got[0])
             for k in (0, 333)
         )
-    # NumPy's running sum of floats is too far off to check against.
-    expected = function(np, *(inputs.astype(float) if "cumsum" in text else inputs))
+    # NumPy's sums of floats, where it adds one by one, are too far off to check against.
+    expected = function(np, *(inputs.astype(float) if "sum(x" in text else inputs))
     return np.allclose(got, expected, rtol=1e-5, atol=0)
 
 
@@ -79,8 +84,8 @@ def time_expression(bench: Bench, text: str, inputs: Any, batch: int) -> None:
         side.ctl(f"save z {bench.scratch}/z.npy")
         expect(is_right(text, np.load(bench.scratch / "z.npy"), inputs), text)
     (bench.scratch / "z.npy").unlink()
-    has_cupy = bench.has_peers and bench.library == "CuPy"
-    others = time_cupy(bench, text, inputs, batch) if has_cupy else {}
+    has_peer = bench.has_peers and (bench.library == "CuPy" or text in IN_PYOPENCL)
+    others = time_peer(bench, text, inputs, batch) if has_peer else {}
     if text == DISTANCE and batch < BATCH and bench.has_peers:
         others["C's copy of as many bytes, read and written"] = bench.native(
             ("across", inputs[0].nbytes, 0)
@@ -101,14 +106,14 @@ def expressions_of(bench: Bench, count: int) -> None:
     inputs = make_inputs(count)
     batch = BATCH if count == SMALL else LARGE_BATCH_ON_GPU if is_gpu else 1
     upload(bench, inputs)
-    for text in EXPRESSIONS:
-        if "@" not in text:
-            time_expression(bench, text, inputs, batch)
+    for text in ON_VECTORS:
+        time_expression(bench, text, inputs, batch)
     # A CPU's product of the large matrices would take minutes.
     side = math.isqrt(count if is_gpu else min(count, MIB))
     inputs = inputs[:, : side**2].reshape(2, side, side)
     upload(bench, inputs)
-    time_expression(bench, "x @ y", inputs, batch)
+    for text in ON_MATRICES:
+        time_expression(bench, text, inputs, batch)
 
 
 def expressions(bench: Bench) -> None:
@@ -121,7 +126,7 @@ def expression_files(bench: Bench) -> None:
     x, y, z = (bench.scratch / f"{name}.npy" for name in "xyz")
     np.save(x, inputs[0])
     np.save(y, inputs[1])
-    expected = EXPRESSIONS[FUSED][0](np, *inputs)
+    expected = EXPRESSIONS[FUSED](np, *inputs)
 
     def xpu(side: Side) -> None:
         command = [side.server.build / "xpu", "eval", "--device", side.device.name]

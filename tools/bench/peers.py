@@ -6,6 +6,7 @@ a PNG.
 
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,6 +20,11 @@ Words = NDArray[np.uint32]
 
 class Peer(Protocol):
     """Every method waits for the device."""
+
+    def finish(self) -> None: ...
+
+    def functions(self) -> Any:
+        """Those of NumPy that it has, with `asarray`."""
 
     def allocate(self, count: int) -> Any: ...
 
@@ -49,6 +55,9 @@ class CuPy:
         self.kernel = cupy.RawKernel(source.read_text(), "add")
         self.finish = cupy.cuda.get_current_stream().synchronize
         self.one = np.uint32(1)
+
+    def functions(self) -> Any:
+        return self.cupy
 
     def allocate(self, count: int) -> Any:
         return self.cupy.empty(count, np.uint32)
@@ -108,6 +117,18 @@ class PyOpenCL:
         self.program = pyopencl.Program(self.context, source.read_text()).build()
         self.kernel = self.program.add
         self.kernel.set_scalar_arg_dtypes([None, np.uint32])
+        self.finish = self.queue.finish
+
+    def functions(self) -> Any:
+        from pyopencl import array, clmath, tools
+
+        pool = tools.MemoryPool(tools.ImmediateAllocator(self.queue))
+        return SimpleNamespace(
+            asarray=lambda values: array.to_device(self.queue, values, pool),
+            sqrt=clmath.sqrt,
+            sum=array.sum,
+            cumsum=array.cumsum,
+        )
 
     def allocate(self, count: int) -> Any:
         return self.cl.Buffer(self.context, self.cl.mem_flags.READ_WRITE, 4 * count)
