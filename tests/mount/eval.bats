@@ -16,6 +16,8 @@ load eval
 	seq 5000 >buffers/x@f32
 	ctl 'eval x = x[::-1]'
 	cmp buffers/x@f32 <(seq 5000 -1 1)
+	ctl 'eval m = arange(10000, dtype=f32).reshape(100, 100)' 'eval m = m.T' 'eval m = m + m.T'
+	cmp buffers/m@f32 <(for row in {0..99}; do seq $((101 * row)) 101 $((101 * (row + 99))); done)
 	gives 'x[:0]' f32:0
 	gives 'sum(x[:0])' 'f32:()' 0
 	same "$(ls programs)" ''

@@ -16,8 +16,7 @@ static bool add_map(struct evaluation *evaluation, const struct formula *formula
 		    struct stored *array)
 {
 	const struct shape *shape = &formula->type.shape;
-	/* A CPU's compiler makes vectors of neighbouring work-items only if each has one element.
-	 */
+	/* A CPU's compiler makes vectors of work-items only if each has one element. */
 	unsigned batch = evaluation->input->device->kind == DEVICE_CPU ? 1 : MAP_BATCH;
 
 	pass_add(evaluation, map_source, "map",
@@ -70,10 +69,12 @@ struct stored *formula_store_anew(struct evaluation *evaluation, const struct fo
 {
 	const struct shape *shape = &formula->type.shape;
 	struct stored *array = evaluation_add_array(evaluation, formula->type.scalar, shape);
-	bool is_tiled = shape->rank > 1 && reads_transposed(formula, shape->rank);
 
-	return !shape->count || (is_tiled ? add_tiles : add_map)(evaluation, formula, array) ? array
-											     : NULL;
+	if (!shape->count)
+		return array;
+	if (shape->rank > 1 && reads_transposed(formula, shape->rank))
+		return add_tiles(evaluation, formula, array) ? array : NULL;
+	return add_map(evaluation, formula, array) ? array : NULL;
 }
 
 struct stored *formula_store(struct evaluation *evaluation, const struct formula *formula)
